@@ -1,0 +1,60 @@
+// The plugin half: subscribes to OpenClaw's typed hooks and hands each event to the relay.
+import { trim } from "./encode.js";
+import { gate, unrecorded } from "./gate.js";
+import { ID, pluginHost } from "./host.js";
+import { sharedRelay } from "./relay.js";
+import { registerTools } from "./tools.js";
+
+/** @import { PluginApi } from "./host.js" */
+
+// A plugin that blocks a call hides it from handlers of lower priority.
+const FIRST = { priority: Number.MAX_SAFE_INTEGER };
+// Plugins may rewrite or cancel a reply; the last handler sees what goes out.
+const LAST = { priority: Number.MIN_SAFE_INTEGER };
+
+/** Hooks that are passed on without making the agent wait. */
+const OBSERVED = [
+  "after_tool_call", "tool_result_persist", "message_received", "message_sent", "before_agent_run", "llm_output",
+  "agent_end", "session_start", "session_end", "subagent_spawned", "subagent_ended", "cron_changed",
+];
+
+/** @param {PluginApi} api */
+function register(api) {
+  // These two modes have no runtime, and no events follow.
+  if (api.registrationMode === "cli-metadata" || api.registrationMode === "setup-only") return;
+  const host = pluginHost(api);
+  const relay = sharedRelay();
+  relay.host = host;
+
+  /**
+   * Subscribes so that nothing is ever thrown at OpenClaw, which would block the agent.
+   * @param {string} hook
+   * @param {{priority: number}} order
+   * @param {(message: {hook: string, event: any, ctx: any}, ctx: any) => unknown} handle its result goes to OpenClaw
+   * @param {(why: string) => unknown} [fallback] the result when handle throws
+   */
+  function on(hook, order, handle, fallback) {
+    api.on(hook, (event, ctx) => {
+      try {
+        // OpenClaw registers a plugin many times and retires old copies; the one that it calls is alive.
+        relay.host = host;
+        return handle({ hook, event: trim(event), ctx: trim(ctx) }, ctx);
+      } catch (error) {
+        relay.fault(error);
+        return fallback?.("the event could not be read");
+      }
+    }, order);
+  }
+
+  on("before_tool_call", FIRST, (call) => gate(relay, call), (why) => unrecorded(relay, why));
+  for (const hook of OBSERVED) on(hook, FIRST, (message) => void relay.forward(message));
+  on("reply_payload_sending", LAST, (message) => void relay.forward(message));
+  on("before_message_write", FIRST, (message) => {
+    if (message.event.message?.role === "user") relay.forward(message);
+  });
+  on("gateway_start", FIRST, (message) => relay.start(message));
+  on("gateway_stop", FIRST, (message, ctx) => relay.stop(message, ctx?.config));
+  registerTools(api, host);
+}
+
+export default { id: ID, name: "Audit logger", register };
