@@ -1,0 +1,14 @@
+// Command audit-logger records what an OpenClaw agent does in a signed log, and reads that log.
+package main
+
+import (
+	"context"
+	"os"
+
+	"audit-logger/internal/cli"
+)
+
+func main() {
+	app := &cli.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}
+	os.Exit(app.Run(context.Background(), os.Args[1:]))
+}

@@ -1,0 +1,134 @@
+// Package config finds OpenClaw's state folder and reads config.yaml.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+
+	"filippo.io/age"
+	"go.yaml.in/yaml/v3"
+)
+
+// Config is config.yaml. Its zero value is the default.
+type Config struct {
+	Content Content `yaml:"content"`
+	Agents  map[string]struct {
+		Content Content `yaml:"content"`
+	} `yaml:"agents"`
+	Redact struct {
+		Patterns List[Pattern] `yaml:"patterns"`
+	} `yaml:"redact"`
+	EncryptTo  List[Recipient] `yaml:"encrypt_to"`
+	Retention  Duration        `yaml:"retention"`
+	Review     Review          `yaml:"review"`
+	Transcript Transcript      `yaml:"transcript"`
+	Ship       Ship            `yaml:"ship"`
+}
+
+// Load reads the config. A missing file is the default config.
+func Load(path string) (*Config, error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &Config{}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	c := &Config{}
+	if err = DecodeYAML(text, c); err == nil {
+		err = errors.Join(c.Review.validate(c), c.Transcript.validate(c), c.Ship.validate(c))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+// Content says how much of what was written is stored. Later values store less.
+type Content int
+
+// The values of "content". Unset means Full, or for an agent the general setting.
+const (
+	Unset Content = iota
+	Full
+	Tools
+	None
+)
+
+// ParseContent reads a value of "content".
+func ParseContent(s string) (Content, error) {
+	for c := Full; c <= None; c++ {
+		if strings.EqualFold(s, c.String()) {
+			return c, nil
+		}
+	}
+	return Unset, fmt.Errorf("content is full, tools or none, not %q", s)
+}
+
+func (c Content) String() string { return [...]string{"full", "full", "tools", "none"}[c] }
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (c *Content) UnmarshalYAML(node *yaml.Node) (err error) {
+	*c, err = ParseContent(node.Value)
+	return AtLine(node, err)
+}
+
+// ContentFor returns an agent's setting. A record of no known agent may be
+// any agent's, so it gets the strictest.
+func (c *Config) ContentFor(agent string) Content {
+	level := max(c.Content, Full)
+	for name, own := range c.Agents {
+		if agent == "" {
+			level = max(level, own.Content)
+		} else if strings.EqualFold(name, agent) && own.Content != Unset {
+			return own.Content
+		}
+	}
+	return level
+}
+
+// Pattern is a regular expression that compiles.
+type Pattern string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (p *Pattern) UnmarshalYAML(node *yaml.Node) error {
+	if err := node.Decode((*string)(p)); err != nil {
+		return err
+	}
+	_, err := regexp.Compile(string(*p))
+	return AtLine(node, err)
+}
+
+// Patterns returns the user's redaction patterns.
+func (c *Config) Patterns() (patterns []string) {
+	for _, p := range c.Redact.Patterns {
+		patterns = append(patterns, string(p))
+	}
+	return patterns
+}
+
+// Recipient is an age public key.
+type Recipient struct{ age.Recipient }
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (r *Recipient) UnmarshalYAML(node *yaml.Node) error {
+	parsed, err := age.ParseRecipients(strings.NewReader(node.Value))
+	if err != nil || len(parsed) != 1 {
+		// The value is not quoted: it may be a private key, pasted by mistake.
+		return AtLine(node, errors.New(`not an age recipient: use the "age1…" that age-keygen prints`))
+	}
+	r.Recipient = parsed[0]
+	return nil
+}
+
+// Recipients returns those to whom content is encrypted.
+func (c *Config) Recipients() (recipients []age.Recipient) {
+	for _, r := range c.EncryptTo {
+		recipients = append(recipients, r.Recipient)
+	}
+	return recipients
+}

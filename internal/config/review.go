@@ -1,0 +1,6 @@
+package config
+
+// Review is the "review" section.
+type Review struct{}
+
+func (*Review) validate(*Config) error { return nil }

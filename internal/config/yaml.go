@@ -1,0 +1,92 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"audit-logger/internal/plain"
+)
+
+// DecodeYAML reads one YAML document strictly: an unknown key is an error with its line.
+func DecodeYAML(text []byte, into any) error {
+	decoder := yaml.NewDecoder(bytes.NewReader(plain.Decode(text)))
+	decoder.KnownFields(true)
+	err := decoder.Decode(into)
+	for err == nil {
+		var more yaml.Node
+		if err = decoder.Decode(&more); err == nil && len(more.Content) > 0 && more.Content[0].Tag != "!!null" {
+			return AtLine(&more, errors.New("a second document would be ignored: remove the ---"))
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	typeErr, ok := errors.AsType[*yaml.TypeError](err)
+	if !ok {
+		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	// The library's messages name Go types, which mean nothing to users.
+	messages := make([]string, len(typeErr.Errors))
+	for i, message := range typeErr.Errors {
+		if before, _, unknown := strings.Cut(message, " not found in type "); unknown {
+			message = strings.Replace(before, "field ", "unknown key ", 1)
+		} else if before, _, wrong := strings.Cut(message, " into "); wrong {
+			message = strings.Replace(before, "cannot unmarshal !!", "this key does not take a ", 1)
+		}
+		messages[i] = message
+	}
+	return errors.New(strings.Join(messages, "; "))
+}
+
+// AtLine puts a node's line before an error, if there is one.
+func AtLine(node *yaml.Node, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("line %d: %w", node.Line, err)
+}
+
+// List is a list of scalars that may be written as its only item.
+type List[T any] []T
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (l *List[T]) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.SequenceNode {
+		return node.Decode((*[]T)(l))
+	}
+	*l = make(List[T], 1)
+	return node.Decode(&(*l)[0])
+}
+
+// Duration is a length of time such as 90d.
+type Duration struct{ time.Duration }
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (d *Duration) UnmarshalYAML(node *yaml.Node) (err error) {
+	d.Duration, err = ParseDuration(node.Value)
+	return AtLine(node, err)
+}
+
+// ParseDuration reads a positive length of time: Go's forms, or a number of days (d) or weeks (w).
+func ParseDuration(s string) (time.Duration, error) {
+	d, err := time.ParseDuration(s)
+	for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour} {
+		if number, ok := strings.CutSuffix(s, suffix); ok {
+			if n, parseErr := strconv.ParseFloat(number, 64); parseErr == nil && n*float64(unit) < math.MaxInt64 {
+				d, err = time.Duration(n*float64(unit)), nil
+			}
+		}
+	}
+	if err != nil || d <= 0 {
+		return 0, fmt.Errorf("%q is not a length of time, such as 30m, 24h, 7d or 2w", s)
+	}
+	return d, nil
+}

@@ -1,0 +1,76 @@
+package keys
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"os"
+	"strings"
+
+	"audit-logger/internal/plain"
+	"audit-logger/internal/record"
+)
+
+// Public is a public key, with the unsigned notes that stand above it in its file.
+type Public struct {
+	Key                  ed25519.PublicKey
+	Name, Owner, Created string
+}
+
+// Fingerprint returns the name that records give the key.
+func (p Public) Fingerprint() string { return record.Fingerprint(p.Key) }
+
+// Encode returns the key's file. RFC 7468 allows text before the PEM block.
+func (p Public) Encode() []byte {
+	var b []byte
+	for _, note := range [][2]string{{"Name", p.Name}, {"Owner", p.Owner}, {"Created", p.Created}} {
+		if note[1] != "" {
+			b = fmt.Appendf(b, "%s: %s\n", note[0], plain.Line(note[1]))
+		}
+	}
+	der, _ := x509.MarshalPKIXPublicKey(p.Key) // an Ed25519 key always encodes
+	return append(b, pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})...)
+}
+
+// ReadPublic reads a file of one or more public keys.
+func ReadPublic(path string) ([]Public, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	var all []Public
+	for {
+		block, rest := pem.Decode(text)
+		if block == nil {
+			break
+		}
+		parsed, _ := x509.ParsePKIXPublicKey(block.Bytes)
+		key, ok := parsed.(ed25519.PublicKey)
+		if !ok {
+			return nil, fmt.Errorf("%s holds a %s that is not an Ed25519 public key", path, plain.Line(block.Type))
+		}
+		notes, _, _ := bytes.Cut(text, []byte("-----BEGIN"))
+		all = append(all, Public{key, note(notes, "Name"), note(notes, "Owner"), note(notes, "Created")})
+		text = rest
+	}
+	if all == nil {
+		return nil, fmt.Errorf("%s holds no PEM public key", path)
+	}
+	return all, nil
+}
+
+func note(notes []byte, name string) string {
+	for line := range strings.Lines(string(notes)) {
+		if value, ok := strings.CutPrefix(line, name+":"); ok {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+func readText(path string) ([]byte, error) {
+	b, err := os.ReadFile(path)
+	return plain.Decode(b), err
+}

@@ -1,0 +1,156 @@
+package record
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+)
+
+// Record is a line as readers see it. The envelope is decoded and owns its
+// strings. Content is decoded when asked for, from Line.
+type Record struct {
+	Envelope
+	// Line points into the reader's buffer: Clone a record to keep its content.
+	Line []byte
+	// Sealed is false for an older logger's line, and for one that was re-encoded.
+	Sealed bool
+	// Withheld says that the record had content, which this line lacks: it was erased or left out of an export.
+	Withheld bool
+
+	contentAt int // where the members that may hold content start; 0 for none
+}
+
+// Decode reads any line that is a JSON object, sealed or not. It proves nothing.
+func (r *Record) Decode(line []byte) error {
+	*r = Record{Line: line}
+	l, err := Split(line)
+	if err != nil {
+		r.contentAt = bytes.IndexByte(line, '"')
+		whole := Walk(line, func(name, value []byte) bool {
+			if !isContentName(string(name)) && !isSealName(string(name)) {
+				r.set(string(name), string(value))
+			}
+			return true
+		})
+		if !whole {
+			return ErrObject
+		}
+		return nil
+	}
+	r.Sealed, r.Withheld = true, l.Digest != nil && l.Content == nil
+	if l.Content != nil {
+		r.contentAt = len(l.Envelope) + 1
+	}
+	return r.DecodeFields(l.Fields())
+}
+
+// DecodeFields fills an empty envelope from what Line.Fields returned.
+func (e *Envelope) DecodeFields(fields []byte) error {
+	text := string(fields) // one allocation serves every string
+	for i := len(`{"v":1`); i < len(fields); {
+		name, start, end := member(fields, i+1)
+		if end < 0 || fields[i] != ',' {
+			return ErrFraming
+		}
+		if p := e.field(string(name)); p != nil {
+			setField(p, text[start:end])
+		} else {
+			e.set(string(name), text[start:end])
+		}
+		i = end
+	}
+	return nil
+}
+
+func (e *Envelope) set(name, raw string) {
+	if p := e.field(name); p != nil {
+		setField(p, raw)
+	} else if raw[0] == '"' {
+		e.Add(name, unquote(raw))
+	} else if n, err := strconv.ParseInt(raw, 10, 64); err == nil {
+		e.Add(name, n)
+	} else if f, err := strconv.ParseFloat(raw, 64); err == nil {
+		e.Add(name, f)
+	} else if raw == "true" || raw == "false" {
+		e.Add(name, raw == "true")
+	}
+}
+
+// setField leaves a field unset when the value is of another type, except
+// that older loggers wrote ids as numbers.
+func setField(p any, raw string) {
+	switch p := p.(type) {
+	case *string:
+		if raw[0] == '"' {
+			*p = unquote(raw)
+		} else if raw[0] == '-' || raw[0] >= '0' && raw[0] <= '9' {
+			*p = raw
+		}
+	case *int64:
+		*p, _ = strconv.ParseInt(raw, 10, 64)
+	case *Opt[int64]:
+		n, err := strconv.ParseInt(raw, 10, 64)
+		*p = Opt[int64]{n, err == nil}
+	case *Opt[float64]:
+		f, err := strconv.ParseFloat(raw, 64)
+		*p = Opt[float64]{f, err == nil}
+	case *Opt[bool]:
+		*p = Opt[bool]{raw == "true", raw == "true" || raw == "false"}
+	}
+}
+
+func unquote(raw string) string {
+	if strings.IndexByte(raw, '\\') < 0 {
+		return raw[1 : len(raw)-1]
+	}
+	return String([]byte(raw))
+}
+
+// Clone returns a record that outlives the reader's buffer.
+func (r *Record) Clone() *Record {
+	c := *r
+	c.Line = bytes.Clone(r.Line)
+	return &c
+}
+
+// Raw returns the JSON of a content field, or nil.
+func (r *Record) Raw(name string) (raw []byte) {
+	if r.contentAt > 0 {
+		WalkMembers(r.Line[r.contentAt:], finder(name, &raw))
+	}
+	return raw
+}
+
+func finder(want string, found *[]byte) func(name, value []byte) bool {
+	return func(name, value []byte) bool {
+		if string(name) == want {
+			*found = value
+		}
+		return *found == nil
+	}
+}
+
+// Encrypted reports whether the record's content is there but needs an identity.
+func (r *Record) Encrypted() bool { return r.Sealed && isEncrypted(r.Line[r.contentAt:]) }
+
+// Text returns what a person or the model said.
+func (r *Record) Text() string { return String(r.Raw("text")) }
+
+// Output returns what a tool gave back.
+func (r *Record) Output() string { return String(r.Raw("output")) }
+
+// ErrorText returns the "error" field.
+func (r *Record) ErrorText() string { return String(r.Raw("error")) }
+
+// Params returns a call's decoded arguments, or nil.
+func (r *Record) Params() any {
+	params, _ := Unmarshal(r.Raw("params"))
+	return params
+}
+
+// Param returns one string argument, such as "command", without decoding the others.
+func (r *Record) Param(name string) string {
+	var raw []byte
+	Walk(r.Raw("params"), finder(name, &raw))
+	return String(raw)
+}
