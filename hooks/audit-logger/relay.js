@@ -154,10 +154,14 @@ export class Relay {
   }
 }
 
-/** @param {any} config */
+/**
+ * Our own entry outranks the switch for all hooks, which `install` cannot lift without waking the user's other hooks.
+ * @param {any} config
+ * @returns {boolean}
+ */
 function isSwitchedOn(config) {
   const hooks = config?.hooks?.internal;
-  return hooks?.enabled !== false && hooks?.entries?.[ID]?.enabled !== false;
+  return hooks?.entries?.[ID]?.enabled ?? hooks?.enabled !== false;
 }
 
 /** @param {any} config */
