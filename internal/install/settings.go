@@ -1,0 +1,123 @@
+package install
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Settings is the part of OpenClaw's config that decides whether the logger runs.
+type Settings struct {
+	Hooks   HookSettings
+	Plugins PluginSettings
+}
+
+// Switch is an "enabled" setting, which may be unset.
+type Switch struct{ Enabled *bool }
+
+// On reports whether the switch is set to true.
+func (s Switch) On() bool { return s.Enabled != nil && *s.Enabled }
+
+// Off reports whether the switch is set to false.
+func (s Switch) Off() bool { return s.Enabled != nil && !*s.Enabled }
+
+// HookSettings is hooks.internal. Its own switch is the master switch.
+type HookSettings struct {
+	Switch
+	Entries map[string]Switch
+	Load    struct{ ExtraDirs []string }
+}
+
+// PluginSettings is plugins.
+type PluginSettings struct {
+	Switch
+	Allow, Deny []string
+	Load        struct{ Paths []string }
+	Entries     map[string]struct {
+		Switch
+		Hooks struct{ AllowConversationAccess bool }
+	}
+}
+
+// Settings reads both sections at once, because each call takes seconds.
+func (h *Host) Settings(ctx context.Context) (*Settings, error) {
+	var s Settings
+	hooksErr := make(chan error)
+	go func() { hooksErr <- h.get(ctx, "hooks.internal", &s.Hooks) }()
+	err := h.get(ctx, "plugins", &s.Plugins)
+	if <-hooksErr != nil || err != nil {
+		// Two first calls can collide over OpenClaw's state database, so only a lone failure counts.
+		if err = h.get(ctx, "hooks.internal", &s.Hooks); err == nil {
+			err = h.get(ctx, "plugins", &s.Plugins)
+		}
+	}
+	return &s, err
+}
+
+func (h *Host) get(ctx context.Context, path string, into any) error {
+	err := h.JSON(ctx, into, "config", "get", path)
+	if said(err, "valid but unset", "Config path not found") {
+		return nil
+	}
+	return err
+}
+
+// Loads reports whether dir is one of the plugin folders.
+func (p PluginSettings) Loads(dir string) bool {
+	return slices.ContainsFunc(p.Load.Paths, func(path string) bool { return samePath(path, dir) })
+}
+
+// Barred names the list that keeps the plugin out, if one does.
+func (p PluginSettings) Barred() string {
+	switch {
+	case slices.Contains(p.Deny, ID):
+		return "plugins.deny lists it"
+	case len(p.Allow) > 0 && !slices.Contains(p.Allow, ID):
+		return "plugins.allow does not list it"
+	}
+	return ""
+}
+
+// samePath compares a configured path with ours by name, so that a link and its target differ.
+func samePath(configured, dir string) bool {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(configured, "~/") {
+		configured = home + configured[1:]
+	}
+	return filepath.Clean(configured) == dir
+}
+
+// narrows reports whether a first named entry would switch off hooks that now run unnamed.
+func (h *Host) narrows(s HookSettings) bool {
+	extra := slices.ContainsFunc(s.Load.ExtraDirs, func(dir string) bool { return strings.TrimSpace(dir) != "" })
+	return !h.early() && s.On() && len(s.Entries) == 0 && !extra
+}
+
+// unnamedHooks returns the other hooks that an open-ended selection has on.
+func (h *Host) unnamedHooks(ctx context.Context) ([]string, error) {
+	var report struct {
+		Hooks []struct {
+			Name     string
+			Disabled bool
+		}
+	}
+	err := h.JSON(ctx, &report, "hooks", "list")
+	if said(err, "--agent") {
+		// Agents differ only in their workspace hooks, which never run unnamed. Any agent will do.
+		var agents map[string]any
+		if h.get(ctx, "agents.entries", &agents) == nil {
+			for agent := range agents {
+				err = h.JSON(ctx, &report, "hooks", "list", "--agent", agent)
+				break
+			}
+		}
+	}
+	var names []string
+	for _, hook := range report.Hooks {
+		if !hook.Disabled && hook.Name != ID {
+			names = append(names, hook.Name)
+		}
+	}
+	return names, err
+}
