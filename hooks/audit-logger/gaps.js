@@ -8,7 +8,7 @@ import { isLogged, newId } from "./stream.js";
 
 /** @typedef {{count: number, reason: string, from: string, to: string}} Gap */
 
-/** A gap that an exiting process could not record waits in a file of this name. It holds counts and times only. */
+/** A gap that an exiting process could not record waits in a file of this name. It holds nothing of the events. */
 const NOTE = /^gap-([0-9a-f]{32})\.json$/;
 
 export class Gaps {
