@@ -1,0 +1,171 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"io"
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/itchyny/gojq"
+
+	"audit-logger/internal/store"
+)
+
+// Job says how Print feeds a filter and writes its results.
+type Job struct {
+	Format
+	// NullInput runs the filter once, on null. Slurp makes one array of all the records.
+	NullInput, Slurp bool
+	// Limit, if above 0, is the most results to write.
+	Limit int
+}
+
+// Summary is what Print did, however it ended.
+type Summary struct {
+	// Records were read, and the filter Failed on some of them.
+	Records, Failed int
+	// Failure is the first of those errors, and FailedAt its record.
+	Failure  string
+	FailedAt store.Place
+
+	Results int
+	// LastTrue says that the last result was neither false nor null.
+	LastTrue bool
+}
+
+// Halt is the error of a filter that called halt_error.
+type Halt struct {
+	Code    int
+	Message string
+}
+
+func (h *Halt) Error() string { return h.Message }
+
+// Print runs the filter on a source and writes its results in order, as they
+// come. A record on which the filter fails is counted, and the run goes on.
+// Under NullInput and Slurp there is only one run, so its failure is an error.
+func (f *Filter) Print(ctx context.Context, source store.Source, w io.Writer, job Job) (Summary, error) {
+	p := &printing{Filter: f, Job: job, ctx: ctx, source: source, w: w, shapes: shapes(f.query)}
+	switch {
+	case job.NullInput:
+		p.mode = nullInput
+	case job.Slurp:
+		p.mode = slurped
+	}
+	p.needs, p.passes = f.analyse(f.query, p.mode)
+	if both := job.NullInput && job.Slurp; both || job.SortKeys && p.passes {
+		p.needs, p.passes = &need{whole: true}, true
+	} else {
+		p.guard = f.newGuard(p.mode)
+	}
+	run := p.inParallel
+	if p.mode != eachRecord || job.Limit > 0 || inOrder(f.query) {
+		run = p.inSeries
+	}
+	err := run()
+	if halt, ok := errors.AsType[*gojq.HaltError](err); ok {
+		if err = nil; halt.Value() != nil || halt.ExitCode() != 0 {
+			err = &Halt{halt.ExitCode(), message(halt.Value())}
+		}
+	}
+	if source.Follow && errors.Is(err, context.Canceled) {
+		err = nil
+	}
+	return p.Summary, err
+}
+
+// printing is one call of Print.
+type printing struct {
+	*Filter
+	Job
+	Summary
+	ctx    context.Context
+	source store.Source
+	w      io.Writer
+
+	mode   mode
+	needs  *need
+	passes bool
+	guard  *guard
+	shapes [][]string
+
+	spare struct {
+		sync.Mutex
+		batches []*batch
+	}
+}
+
+// batch is the records of a chunk that the guard did not drop.
+type batch struct {
+	chunk    *store.Chunk
+	entries  []entry
+	records  int // the dropped ones too
+	members  []member
+	verdicts verdicts
+	out      []byte
+}
+
+type entry struct {
+	object
+	at, number int   // its offset, and how many of the chunk's records end with it
+	err        error // from the guard
+	value      map[string]any
+}
+
+// sift checks each line of a chunk, and keeps the records that gojq has to see.
+func (p *printing) sift(c *store.Chunk) *batch {
+	b := p.newBatch()
+	b.chunk, b.entries, b.records, b.members = c, b.entries[:0], 0, b.members[:0]
+	for at, line := range c.Lines() {
+		o, err := scan(line, b.members)
+		if err != nil {
+			c.Damaged(at, err)
+			continue
+		}
+		b.records++
+		all := o.members
+		o.members = all[len(b.members):]
+		if v := b.verdicts.of(p.ctx, o); v.drop {
+			b.members = all[:len(b.members)]
+		} else {
+			b.members, b.entries = all, append(b.entries, entry{object: o, at: at, number: b.records, err: v.err})
+		}
+	}
+	return b
+}
+
+// newBatch reuses one if it can. A sync.Pool would forget the guard's verdicts at each collection.
+func (p *printing) newBatch() (b *batch) {
+	p.spare.Lock()
+	defer p.spare.Unlock()
+	if n := len(p.spare.batches); n > 0 {
+		b, p.spare.batches = p.spare.batches[n-1], p.spare.batches[:n-1]
+		return b
+	}
+	return &batch{verdicts: verdicts{guard: p.guard}}
+}
+
+func (p *printing) release(b *batch) {
+	p.spare.Lock()
+	defer p.spare.Unlock()
+	p.spare.batches = append(p.spare.batches, b)
+}
+
+func (p *printing) flush(e *encoder) (err error) {
+	if len(e.out) > 0 {
+		_, err = p.w.Write(e.out)
+	}
+	e.out = e.out[:0]
+	return err
+}
+
+// fatal reports whether an error ends the whole run, and not only a record's.
+func (p *printing) fatal(err error) bool {
+	_, halted := err.(*gojq.HaltError) //nolint:errorlint // gojq never wraps it
+	return halted || p.ctx.Err() != nil
+}
+
+// address identifies a map. gojq copies a map to change it, so a result at a record's address is that record.
+func address(m map[string]any) unsafe.Pointer { return reflect.ValueOf(m).UnsafePointer() }

@@ -1,0 +1,186 @@
+package query
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"weak"
+
+	"github.com/itchyny/gojq"
+
+	"audit-logger/internal/store"
+)
+
+// inSeries runs the filter on one goroutine. Lines are still checked and decoded on all.
+func (p *printing) inSeries() error {
+	r := &reader{printing: p}
+	r.encoder = encoder{Format: p.Format, shapes: p.shapes, stored: r.origins.find}
+	var stop func()
+	r.pull, stop = iter.Pull(r.batches)
+	defer stop()
+	code, err := p.compile(pipe(call(eachName), p.query), r)
+	if err != nil {
+		return err
+	}
+	var inputs gojq.Iter = r
+	if p.NullInput {
+		inputs = gojq.NewIter[any](nil)
+	}
+	err = r.run(code, inputs)
+	return cmp.Or(r.err, p.flush(&r.encoder), err)
+}
+
+func (r *reader) run(code *gojq.Code, inputs gojq.Iter) error {
+	results := code.RunWithContext(r.ctx, inputs, r.values...)
+	for r.Limit <= 0 || r.Results < r.Limit {
+		v, more := results.Next()
+		switch err, failed := v.(error); {
+		case !more || r.err != nil: // a result from part of the input would be a wrong one
+			return nil
+		case !failed:
+			r.encoder.result(v)
+			if r.Results, r.LastTrue = r.Results+1, truthy(v); len(r.encoder.out) > 64<<10 {
+				r.err = r.flush(&r.encoder)
+			}
+		case r.fatal(err):
+			return err
+		case r.mode != eachRecord && r.batch != nil:
+			return fmt.Errorf("the filter failed at %s: %w", r.place(), err)
+		case r.mode != eachRecord:
+			return fmt.Errorf("the filter failed: %w", err)
+		default:
+			if r.Failed++; r.Failed == 1 {
+				r.Failure, r.FailedAt = err.Error(), r.place()
+			}
+			results = code.RunWithContext(r.ctx, inputs, r.values...)
+		}
+	}
+	return nil
+}
+
+// reader gives gojq one record after another. Its zero value has none.
+type reader struct {
+	*printing
+	encoder encoder
+	origins origins
+	pull    func() (*batch, bool)
+	err     error // of reading or writing
+
+	batch    *batch
+	next     int // of its entries
+	earlier  int // records before it
+	path     any
+	hasSlurp bool
+}
+
+func (r *reader) batches(yield func(*batch) bool) {
+	err := store.Scan(r.ctx, r.source, func(c *store.Chunk) *batch {
+		b := r.sift(c)
+		for i := range b.entries {
+			b.entries[i].value = b.entries[i].decode(r.needs, nil)
+		}
+		return b
+	}, func(_ *store.Chunk, b *batch) error {
+		if !yield(b) {
+			return store.ErrStop
+		}
+		r.release(b)
+		return nil
+	})
+	r.err = cmp.Or(r.err, err)
+}
+
+// Next returns the next input: a record, or under Slurp all of them.
+func (r *reader) Next() (any, bool) {
+	if r.printing == nil || r.hasSlurp {
+		return nil, false
+	}
+	if !r.Slurp {
+		return r.record()
+	}
+	all := []any{}
+	for v, more := r.record(); more; v, more = r.record() {
+		all = append(all, v)
+	}
+	r.hasSlurp = true
+	return all, true
+}
+
+func (r *reader) one() any {
+	if v, ok := r.Next(); ok {
+		return v
+	}
+	return errors.New("no more inputs")
+}
+
+func (r *reader) record() (any, bool) {
+	for r.batch == nil || r.next == len(r.batch.entries) {
+		if r.batch != nil {
+			r.earlier += r.batch.records
+		}
+		r.batch, r.next, r.Records, r.encoder.current = nil, 0, r.earlier, object{}
+		// The next chunk may be a long time coming.
+		if r.err = cmp.Or(r.err, r.flush(&r.encoder)); r.err != nil {
+			return nil, false
+		}
+		var more bool
+		if r.batch, more = r.pull(); !more {
+			return nil, false
+		}
+		r.path = r.batch.chunk.File.Path
+	}
+	e := &r.batch.entries[r.next]
+	r.next, r.Records = r.next+1, r.earlier+e.number
+	if r.mode == eachRecord {
+		r.encoder.current = e.object
+	}
+	if r.passes {
+		r.origins.add(e.value, e.text)
+	}
+	return e.value, true
+}
+
+func (r *reader) filename() any {
+	if r.path == store.Stdin {
+		return nil
+	}
+	return r.path
+}
+
+func (r *reader) place() store.Place {
+	if r.batch == nil {
+		return store.Place{}
+	}
+	return r.batch.chunk.Place(r.batch.entries[r.next-1].at)
+}
+
+// origins holds the line of each record for as long as the filter holds the record.
+type origins struct {
+	lines       map[uintptr]origin
+	size, sweep int
+}
+
+type origin struct {
+	record weak.Pointer[byte]
+	line   []byte
+}
+
+func (o *origins) add(m map[string]any, line []byte) {
+	if o.size += len(line) + 100; o.lines == nil {
+		o.lines = map[uintptr]origin{}
+	} else if o.size > o.sweep {
+		maps.DeleteFunc(o.lines, func(_ uintptr, v origin) bool { return v.record.Value() == nil })
+		o.size, o.sweep = 0, max(1<<20, 200*len(o.lines))
+	}
+	o.lines[uintptr(address(m))] = origin{weak.Make((*byte)(address(m))), bytes.Clone(line)}
+}
+
+func (o *origins) find(m map[string]any) []byte {
+	if v, ok := o.lines[uintptr(address(m))]; ok && v.record.Value() != nil {
+		return v.line
+	}
+	return nil
+}
