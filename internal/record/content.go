@@ -24,10 +24,15 @@ type Content struct {
 // ErrContentSize says that content is over MaxContent.
 var ErrContentSize = errors.New("content does not fit in a line")
 
+// IsEmpty reports whether there is nothing to store.
+func (c *Content) IsEmpty() bool {
+	return c.Params == nil && c.Output == "" && c.Error == "" && c.Text == ""
+}
+
 // Encode returns the content's stored bytes, under a fresh salt, or nil if it
 // is empty. With recipients, only they can read it.
 func (c *Content) Encode(recipients []age.Recipient) ([]byte, error) {
-	if c.Params == nil && c.Output == "" && c.Error == "" && c.Text == "" {
+	if c.IsEmpty() {
 		return nil, nil
 	}
 	object, err := Marshal(c)

@@ -344,7 +344,7 @@ func (e *Envelope) appendFields(b []byte) []byte {
 		switch p := e.field(name).(type) {
 		case *string:
 			if *p != "" {
-				b = AppendString(appendName(b, name), *p)
+				b = appendField(b, name, *p)
 			}
 		case *int64:
 			b = appendOpt(b, name, Opt[int64]{*p, *p != 0})
@@ -369,12 +369,13 @@ func appendOpt[T any](b []byte, name string, o Opt[T]) []byte {
 	return appendField(b, name, o.Value)
 }
 
-func appendName(b []byte, name string) []byte {
-	return append(append(append(b, `,"`...), name...), `":`...)
+func appendField(b []byte, name string, value any) []byte {
+	return AppendMember(append(b, ','), name, value)
 }
 
-func appendField(b []byte, name string, value any) []byte {
-	b = appendName(b, name)
+// AppendMember appends "name":value. The name must need no escape, and the value is one that a Fact can hold.
+func AppendMember(b []byte, name string, value any) []byte {
+	b = append(append(append(b, '"'), name...), `":`...)
 	switch v := value.(type) {
 	case string:
 		return AppendString(b, v)

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"errors"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"audit-logger/internal/recorder"
+)
+
+func init() { register("hook", newHook) }
+
+func newHook(a *App) *cobra.Command {
+	var stream bool
+	cmd := &cobra.Command{
+		Use:     "hook",
+		GroupID: groupRecord,
+		Short:   "Record events from stdin (OpenClaw calls this)",
+		Long: `Records one JSON event from stdin, and prints a reply once the record is on disk.
+Exits 2 for a bad event, and 1 when a good one could not be stored.`,
+		Example: `  echo '{"hook":"before_tool_call","event":{"toolName":"exec","params":{"command":"ls"}}}' | audit-logger hook
+  audit-logger hook --stream < events.jsonl`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			paths, err := a.paths()
+			if err != nil {
+				return err
+			}
+			r := recorder.New(a.writer(paths), Version)
+			if stream {
+				// A gateway that shuts down signals its whole group. The end of stdin is what ends us.
+				signal.Ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
+				return r.Stream(a.Stdin, a.Stdout)
+			}
+			reply, err := r.One(a.Stdin, a.Stdout)
+			switch {
+			case err != nil:
+				return err
+			case reply.Retry:
+				a.note("%s", reply.Error)
+				return ExitFinding
+			case !reply.OK:
+				return errors.New(reply.Error)
+			case reply.Warning != "":
+				a.note("%s", reply.Warning)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&stream, "stream", false, "record one event a line, until stdin closes")
+	return cmd
+}

@@ -1,0 +1,118 @@
+package recorder
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"unicode/utf8"
+
+	"filippo.io/age"
+
+	"audit-logger/internal/config"
+	"audit-logger/internal/openclaw"
+	"audit-logger/internal/plain"
+	"audit-logger/internal/record"
+	"audit-logger/internal/redact"
+	"audit-logger/internal/store"
+)
+
+// settings is the config, ready for use. It does not change.
+type settings struct {
+	config     *config.Config
+	redactor   *redact.Redactor
+	recipients []age.Recipient
+	warning    string // set when the config is broken
+}
+
+// loadSettings never fails. A broken config may have been meant to hide
+// something, so only envelopes are recorded until it is mended.
+func loadSettings(path string) *settings {
+	s := &settings{}
+	var err error
+	if s.config, err = config.Load(path); err == nil {
+		s.redactor, err = redact.New(s.config.Patterns())
+	}
+	if err != nil {
+		s.config = &config.Config{Content: config.None}
+		s.redactor, _ = redact.New(nil) // only the user's patterns can fail
+		s.warning = "recording envelopes only, because the config is broken: " + s.redactor.Text(err.Error())
+	}
+	s.recipients = s.config.Recipients()
+	return s
+}
+
+// label returns an envelope string as it is stored. The tag keeps two redacted senders or sessions apart.
+func (s *settings) label(tx *store.Tx, value string) string {
+	// Text past the stored part is dropped, but a secret may straddle the cut.
+	start := plain.Prefix(value, 16*record.MaxString)
+	if redacted := s.redactor.Label(start); redacted != start {
+		return record.Shorten(redacted + "#" + tx.Tag(value))
+	}
+	return record.Shorten(value)
+}
+
+// content returns an event's stored content: what the setting keeps, redacted and cut to fit.
+func (s *settings) content(e *openclaw.Event, level config.Content) ([]byte, error) {
+	c := e.Content
+	switch level {
+	case config.None:
+		if s.warning != "" && !c.IsEmpty() {
+			e.Add("withheld", "config")
+		}
+		return nil, nil
+	case config.Tools:
+		c.Text = ""
+	}
+	c.Params = s.redactor.Value(c.Params)
+	c.Output, c.Error, c.Text = s.redactor.Text(c.Output), s.redactor.Text(c.Error), s.redactor.Text(c.Text)
+
+	stored, err := c.Encode(s.recipients)
+	if !errors.Is(err, record.ErrContentSize) {
+		return stored, err
+	}
+	// However much surrounds a command, the command is what stays.
+	command, rest := splitCommand(c.Params)
+	encoded, err := record.Marshal(rest)
+	if err != nil {
+		return nil, err
+	}
+	params := map[string]any{"cut": s.redactor.Text(string(encoded))}
+	c.Params = params
+	for keep := len(command); ; keep = keep * 3 / 4 {
+		if command != "" {
+			params["command"] = keepEnds(command, keep)
+		}
+		if stored, err = c.Encode(s.recipients); !errors.Is(err, record.ErrContentSize) || keep == 0 {
+			return stored, err
+		}
+	}
+}
+
+// splitCommand parts params into its command and the rest.
+func splitCommand(params any) (command string, rest any) {
+	m, _ := params.(map[string]any)
+	command, ok := m["command"].(string)
+	if !ok {
+		return "", params
+	}
+	others := maps.Clone(m)
+	delete(others, "command")
+	return command, others
+}
+
+// keepEnds shortens s to about n bytes by cutting out its middle.
+func keepEnds(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	end := s[len(plain.Prefix(s, len(s)-n/2)):]
+	return fmt.Sprintf("%s\n%s…[cut: %d characters]", plain.Prefix(s, n/2), end, utf8.RuneCountInString(s))
+}
+
+// encodeOwn stores the logger's own content, a torn line. It may be any agent's, so the strictest setting applies.
+func (s *settings) encodeOwn(c *record.Content) ([]byte, error) {
+	if s.config.ContentFor("") == config.None {
+		return nil, nil
+	}
+	return c.Encode(s.recipients)
+}

@@ -1,0 +1,164 @@
+// Package recorder takes events to disk: normalise, judge, redact, seal, append.
+package recorder
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"audit-logger/internal/config"
+	"audit-logger/internal/openclaw"
+	"audit-logger/internal/record"
+	"audit-logger/internal/store"
+)
+
+// Reply answers one event.
+type Reply struct {
+	OK       bool
+	Seq      int64
+	Decision string
+	Reason   string
+	Warning  string
+	Ship     bool
+	Error    string
+	// Retry says that the event was fine, and storing it failed.
+	Retry bool
+}
+
+// Recorder records events in one log.
+type Recorder struct {
+	writer  *store.Writer
+	version string
+
+	watch    config.Watch
+	settings *settings
+}
+
+// New returns a recorder. Version is ours, for the record of a gateway's start.
+func New(writer *store.Writer, version string) *Recorder {
+	return &Recorder{writer: writer, version: version, watch: config.Watch{Path: writer.Paths.Config()}}
+}
+
+// entry is an event on its way.
+type entry struct {
+	event   *openclaw.Event // nil if it was refused
+	level   config.Content
+	content []byte
+	encoded bool
+	reply   Reply
+}
+
+// batch is the events of one commit.
+type batch struct {
+	*settings
+	entries []entry
+}
+
+func (r *Recorder) newBatch() *batch {
+	if r.watch.Changed() {
+		r.settings = loadSettings(r.watch.Path)
+	}
+	return &batch{settings: r.settings}
+}
+
+// add does the part of the work that needs no lock. Size is the event's, of which raw may be only the start.
+func (b *batch) add(raw []byte, size int64) {
+	var en entry
+	var err error
+	if size > openclaw.MaxEvent {
+		en.event = openclaw.Oversized(raw, size)
+		en.reply.Error = fmt.Sprintf("the event has %d bytes, over the limit of 64 MiB: it was recorded without its content", size)
+	} else if en.event, err = openclaw.Parse(raw); err != nil {
+		en.reply.Error = err.Error()
+	} else if en.level = b.config.ContentFor(en.event.Agent); !en.event.Echo {
+		b.encode(&en)
+	}
+	b.entries = append(b.entries, en)
+}
+
+func (b *batch) encode(en *entry) {
+	if en.encoded {
+		return
+	}
+	var err error
+	en.encoded = true
+	if en.content, err = b.content(en.event, en.level); err != nil {
+		// The envelope is still worth having.
+		en.event.Add("withheld", "error")
+		en.event.Repair = "the content could not be stored: " + err.Error()
+	}
+}
+
+// commit stores a batch under one lock and one fsync, and completes its replies.
+func (r *Recorder) commit(b *batch) {
+	var err error
+	if b.hasEvents() {
+		r.writer.Encode = b.encodeOwn
+		err = r.writer.Update(func(tx *store.Tx) error {
+			for i := range b.entries {
+				if en := &b.entries[i]; en.event != nil {
+					if err := r.append(tx, b, en); err != nil {
+						return err
+					}
+				}
+			}
+			return nil
+		})
+	}
+	for i := range b.entries {
+		switch en := &b.entries[i]; {
+		case en.event == nil:
+		case err != nil:
+			en.reply = Reply{Error: "the event was not recorded: " + err.Error(), Retry: true}
+		default:
+			en.reply.OK, en.reply.Ship = en.reply.Error == "", b.config.Ship.Endpoint != ""
+			en.reply.Warning = strings.Trim(b.warning+"; "+en.event.Repair, "; ")
+		}
+	}
+}
+
+func (b *batch) hasEvents() bool {
+	for i := range b.entries {
+		if b.entries[i].event != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
+	e := en.event
+	if e.ID != "" {
+		for known := range tx.Recent(e.ID) {
+			if known.ID == e.ID {
+				en.answer(known)
+				return nil
+			}
+		}
+	}
+	now := record.Timestamp(tx.Now())
+	e.TS = min(cmp.Or(e.TS, now), now)
+	// Causes are found by comparing with stored envelopes, so the draft takes its stored form first.
+	e.MapStrings(func(s string) string { return b.label(tx, s) })
+	if existing, write := e.Resolve(tx); !write {
+		en.reply.Seq = existing
+		return nil
+	}
+	if e.Event == record.Gateway && e.Action == "start" {
+		e.Add("version", r.version)
+	}
+	b.encode(en)
+	envelope := e.Envelope // a copy, so that the window does not keep the content alive
+	if err := tx.Append(&envelope, en.content); err != nil {
+		return err
+	}
+	en.answer(&envelope)
+	return nil
+}
+
+func (en *entry) answer(e *record.Envelope) {
+	en.reply.Seq = e.Seq
+	if e.Decision != "" && e.Decision != "allow" {
+		en.reply.Decision, en.reply.Reason = e.Decision, e.Reason
+	}
+}
