@@ -1,0 +1,234 @@
+package verify
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"time"
+
+	"audit-logger/internal/record"
+	"audit-logger/internal/store"
+)
+
+// chain judges entries in the log's order. After damage it takes up the chain
+// again at the next record, so that later damage is found too.
+type chain struct {
+	*Report
+	*input
+	trust
+
+	file  *store.File
+	place store.Place
+	day   string // no record in the file may be later; "" for no limit
+
+	first        *record.Line // a copy, without content
+	firstAt      store.Place
+	seq          int64
+	hash         record.Hash
+	shaken       bool // the line before was reported, and explains a broken link
+	from, to     [len(record.TimeLayout)]byte
+	newest       *record.Line // the chunk's last record with a good signature
+	startDamaged bool         // a reported line came before the first record
+	stopped      bool         // at Until
+
+	ownHead              *record.Line
+	ownHeadErr           error
+	nextHead, earlyHeads int
+
+	present, absent SeqSet   // records that have a digest, by whether they have content
+	anchors         []anchor // to find the line of an absent one
+	prune           *record.Envelope
+	torn            int
+}
+
+type anchor struct {
+	seq int64
+	store.Place
+}
+
+func (c *chain) fail(kind Kind, seq int64, format string, args ...any) {
+	c.failAt(c.place, kind, seq, format, args...)
+}
+
+func (c *chain) failAt(at store.Place, kind Kind, seq int64, format string, args ...any) {
+	c.add(Problem{Kind: kind, File: at.Path, Line: at.Line, Seq: seq, Message: fmt.Sprintf(format, args...)})
+}
+
+// take judges one chunk. It returns store.ErrStop once a range is covered.
+func (c *chain) take(chunk *store.Chunk, entries []entry) error {
+	c.place = chunk.Place(0)
+	before := c.file
+	if chunk.File != before {
+		c.file, c.day = chunk.File, chunk.File.Day()
+		c.Spans = append(c.Spans, Span{Path: c.file.Path})
+	}
+	if chunk.Fault != nil {
+		c.fail(Framing, 0, "%v", chunk.Fault)
+		c.shaken = true
+	}
+	var err error
+	for i := range entries {
+		if c.judge(&entries[i]); i == 0 && c.file != before && before != nil {
+			c.leave(before)
+			// The link into this file has shown that the one before it is complete.
+			if c.pastUntil(&entries[0]) {
+				c.stopped, err = true, store.ErrStop
+				break
+			}
+		}
+		c.place.Line++
+	}
+	if span := &c.Spans[len(c.Spans)-1]; span.FirstSeq > 0 {
+		span.LastSeq, span.LastHash, span.NextKey = c.seq, c.hash.String(), c.inForce
+	}
+	if c.newest != nil {
+		c.Head, c.newest = c.newest.Head(), nil
+	}
+	return err
+}
+
+func (c *chain) judge(e *entry) {
+	// Only a file that is still written to, or a copy of one, can have an unfinished last line.
+	open := e.unended && (c.file.Current() || !c.listed(c.file) && c.file.Day() == "")
+	switch {
+	case e.torn && open:
+		c.note("%s is an unfinished line, from a crash or a write in progress: it was never acknowledged", c.place)
+		return
+	case !e.split:
+		c.fail(e.kind, 0, "%s", e.flaw)
+		c.shaken = true
+		return
+	case e.sig == forged:
+		c.Signatures++
+		c.fail(Signature, e.Seq, "record %d is not as its key signed it", e.Seq)
+		c.shaken = true
+		return
+	case e.flaw != "":
+		c.fail(e.kind, e.Seq, "record %d: %s", e.Seq, e.flaw)
+	case e.unended && !open:
+		c.fail(Framing, e.Seq, "record %d lacks its line feed", e.Seq)
+	}
+	if e.sig == checked {
+		c.Signatures++
+	}
+	if e.sig != unknownKey {
+		c.newest = &e.Line
+	}
+	c.link(e)
+	c.signer(e)
+	c.date(e)
+	c.content(e)
+	c.matchHeads(e)
+	if isOwn(e.Event) || string(e.Event) == record.Gap {
+		c.own(e)
+	}
+}
+
+func (c *chain) link(e *entry) {
+	switch {
+	case c.first == nil:
+		first, _ := record.Split(e.Head())
+		c.first, c.firstAt, c.FirstSeq, c.Log = &first, c.place, e.Seq, string(e.Log)
+		c.startDamaged = c.shaken
+		if zero := record.Zero(); e.Seq == 1 && !bytes.Equal(e.Prev, zero[:]) {
+			c.fail(Link, 1, "record 1 names a record before it")
+		}
+		c.followHandovers(&first)
+	case string(e.Log) != c.Log:
+		c.fail(Link, e.Seq, "record %d belongs to another log", e.Seq)
+	case e.Seq == c.seq+1:
+		if !bytes.Equal(e.Prev, c.hash[:]) {
+			c.fail(Link, e.Seq, "record %d does not follow from the record before it: one of them was replaced", e.Seq)
+		}
+	case e.Seq <= c.seq:
+		c.fail(Sequence, e.Seq, "record %d comes after record %d: it was repeated or moved", e.Seq, c.seq)
+	case !c.shaken:
+		c.fail(Sequence, e.Seq, "%s missing before this line", records(c.seq+1, e.Seq-1))
+	}
+	c.seq, c.hash, c.shaken = e.Seq, e.hash, false
+	c.Records++
+}
+
+// records returns "record 4 is" or "records 4 to 9 are".
+func records(first, last int64) string {
+	if first == last {
+		return fmt.Sprintf("record %d is", first)
+	}
+	return fmt.Sprintf("records %d to %d are", first, last)
+}
+
+// date holds a file to its name, because readers skip files by name.
+func (c *chain) date(e *entry) {
+	day := e.TS[:len(time.DateOnly)]
+	if span := &c.Spans[len(c.Spans)-1]; span.FirstSeq == 0 {
+		span.FirstSeq, span.Day = e.Seq, string(day)
+		listed := c.listed(c.file)
+		switch {
+		case listed && c.day == "" && !c.file.Current() && !c.file.Rotating():
+			c.fail(Name, e.Seq, "the file should be named audit-%s.jsonl", day)
+		case c.place.Line > 1 || c.Partial && c.Records == 1: // its first record is not here
+		case c.day != "" && c.day != span.Day:
+			c.fail(Name, e.Seq, "the file starts on %s, which is not the day in its name", day)
+			c.day = ""
+		case listed:
+			c.day = span.Day
+		}
+	}
+	if c.day != "" && string(day) > c.day {
+		c.fail(Name, e.Seq, "record %d is of %s, but is in the file of %s", e.Seq, day, c.day)
+	}
+	if c.from[0] == 0 || string(e.TS) < string(c.from[:]) {
+		copy(c.from[:], e.TS)
+	}
+	if string(e.TS) > string(c.to[:]) {
+		copy(c.to[:], e.TS)
+	}
+}
+
+// leave checks a file that another follows. A writer names the last day before it starts the next.
+func (c *chain) leave(f *store.File) {
+	if !f.Rotating() || !c.listed(f) || c.Spans[len(c.Spans)-1].FirstSeq == 0 {
+		return
+	}
+	if _, err := os.Lstat(f.Path); err == nil {
+		c.failAt(store.Place{Path: f.Path}, Name, 0, "the file should be named audit-%s.jsonl", f.FirstDay)
+	}
+}
+
+func (c *chain) content(e *entry) {
+	switch {
+	case e.Digest == nil:
+	case e.Content != nil:
+		c.present.Add(e.Seq)
+		if e.Encrypted() {
+			c.Encrypted++
+		}
+	default:
+		c.absent.Add(e.Seq)
+		if n := len(c.anchors); n == 0 || c.anchors[n-1].at(e.Seq) != c.place {
+			c.anchors = append(c.anchors, anchor{e.Seq, c.place})
+		}
+	}
+}
+
+func (a anchor) at(seq int64) store.Place {
+	return store.Place{Path: a.Path, Line: a.Line + int(seq-a.seq)}
+}
+
+// pastUntil reports whether the check may end at e, a file's first record:
+// it is later than the range, and nothing so far waits for a later record to explain it.
+func (c *chain) pastUntil(e *entry) bool {
+	if c.until == "" || !e.split || string(e.TS) < c.until || c.first == nil || c.nextHead < len(c.heads) {
+		return false
+	}
+	for _, f := range c.files {
+		if f.First > e.Seq && f.FirstDay+"T00:00:00.000Z" < c.until { // a clock was set back
+			return false
+		}
+	}
+	if c.Partial {
+		return true
+	}
+	return c.absent.Len() == c.Struck.Len()-c.Lingering.Len() &&
+		(c.ranged || c.first.Seq == 1 && len(c.older)+len(c.Pins) == 0)
+}
