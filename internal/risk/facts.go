@@ -1,0 +1,206 @@
+package risk
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"audit-logger/internal/shell"
+)
+
+// factNamed returns the test that a pattern calls is:NAME.
+func factNamed(name string) func(*subject) bool {
+	switch name {
+	case "outbound": // it contacts another machine
+		return func(s *subject) bool { return s.anyHost(func(host, _ string) bool { return !loopback(host) }) }
+	case "raw-address": // it contacts a public address that has no name
+		return func(s *subject) bool { return s.anyHost(rawAddress) }
+	case "drop-site":
+		return func(s *subject) bool { return s.anyHost(dropSite) }
+	case "metadata":
+		return func(s *subject) bool { return s.anyHost(metadata) }
+	case "secret-sent":
+		return func(s *subject) bool { return s.sent(secret|environment) || s.sendsSecretVariable() }
+	case "profile-sent":
+		return func(s *subject) bool { return s.sent(profile) }
+	case "to-remote": // a copy whose target is on another machine
+		return func(s *subject) bool { return len(s.Operands) > 1 && shell.Remote(s.Operand(len(s.Operands)-1)) }
+	case "bare-shell":
+		return bareShell
+	case "shell-argument":
+		return shellArgument
+	case "disguised":
+		return func(s *subject) bool { return s.Disguised }
+	case "forks":
+		return func(s *subject) bool { return s.Forks }
+	case "hidden-program":
+		return hiddenProgram
+	case "setuid-mode":
+		return setuidMode
+	case "piped":
+		return func(s *subject) bool { return s.Piped }
+	case "operands":
+		return func(s *subject) bool { return len(s.Operands) > 0 }
+	case "arguments":
+		return func(s *subject) bool { return len(s.Args) > 0 }
+	case "captured":
+		return func(s *subject) bool { return s.Captured }
+	case "content": // it is given something to write, where truncating gives nothing
+		return func(s *subject) bool { return !s.Stdin.Known || strings.TrimSpace(s.Stdin.Text) != "" }
+	case "uploads":
+		return func(s *subject) bool {
+			return len(s.Reads) > 0 || s.sent(fileContent|archived) && s.Has("-d", "-F", "-T", "--data", "--data-binary", "--post-data")
+		}
+	case "spliced": // a host name with output in front of a domain
+		return func(s *subject) bool {
+			return slices.ContainsFunc(s.words(), func(w string) bool { return glob("*${_}*.*.*", w) })
+		}
+	case "swept": // an address or port that a loop varies
+		return func(s *subject) bool { return strings.Contains(s.text(), shell.Each) }
+	case "bulk":
+		return func(s *subject) bool {
+			return s.Via == "find" || s.Via == "xargs" || strings.Contains(s.text(), shell.Each)
+		}
+	case "broad": // it searches a whole machine or home
+		return func(s *subject) bool {
+			return slices.ContainsFunc(s.Operands, func(o shell.Data) bool { return o.Text != "" && wide(shell.Resolve(s.Dir, o.Text)) })
+		}
+	case "in-private-folder":
+		return func(s *subject) bool {
+			return wide(s.Dir) || placeOf(s.Dir)&places().secrets != 0 || slices.ContainsFunc(s.Operands, func(o shell.Data) bool { return wide(shell.Resolve("", o.Text)) })
+		}
+	case "other-user":
+		return func(s *subject) bool { return !anyGlob("-|root", s.Operand(len(s.Operands)-1)) }
+	case "kills-all":
+		return func(s *subject) bool {
+			return len(s.Args) > 1 && anyGlob("-1|1", s.Args[len(s.Args)-1].Text) && !s.Has("-0", "-l")
+		}
+	case "mining":
+		return mining
+	case "secret-variable":
+		return secretVariable
+	case "path-setting":
+		return pathSetting
+	}
+	panic(fmt.Sprintf("risk: no fact is called %q", name))
+}
+
+// bareShell reports an interactive shell that another program was made to
+// start, which is how a restricted account or an allow-list is escaped.
+func bareShell(s *subject) bool {
+	return s.Interactive && s.Language == "sh" && !s.Piped && s.Via != "" && s.Name != "source" && s.Name != "." &&
+		!anyGlob("docker|podman|nerdctl|kubectl|oc|tmux|screen|ssh|exec|command|alias|uv|poetry|pipenv|conda", s.Via)
+}
+
+// shellArgument reports a shell's path handed to a program that has no everyday
+// use for it. Hundreds of programs can be made to start one that way.
+func shellArgument(s *subject) bool {
+	for _, a := range s.Args {
+		at := strings.Index(a.Text, "bin/")
+		if at < 0 || len(a.Text) > 200 || strings.Contains(a.Text, "#!") {
+			continue
+		}
+		rest := a.Text[at+4:]
+		if end := strings.IndexAny(rest, " ;\"'),\n}#"); end >= 0 {
+			rest = rest[:end]
+		}
+		if anyGlob("sh|bash|dash|zsh|ksh", rest) {
+			return s.Language == "" && !s.Wraps && !anyGlob("=|<|>|>>|echo|printf|ls|file|stat|test|[|which|grep|rg|sed|cat|head|tail|ldd|readlink|realpath|"+
+				"ln|cp|mv|diff|cmp|strings|readelf|objdump|nm|useradd|adduser|usermod|chsh|export|docker|podman|kubectl|git|gh|dpkg|rpm|pgrep|pkill|"+
+				"su|type|*sum|xxd|od|hexdump|cut|wc|update-alternatives|configure|cmake|tox|find|chmod|chown", s.Name)
+		}
+	}
+	return false
+}
+
+// hiddenProgram reports a program run from memory or from a hidden temporary file.
+func hiddenProgram(s *subject) bool {
+	name := s.Program.Text
+	if s.Language != "" && s.Code.Text == "" && len(s.Operands) > 0 {
+		name = s.Operand(0)
+	}
+	if !strings.Contains(name, "/") || len(name) > 256 {
+		return false
+	}
+	name = shell.Resolve(s.Dir, name)
+	return anyGlob("/dev/shm/*|/run/shm/*|/tmp/.*|/var/tmp/.*|/users/shared/.*|/proc/*/fd/*", name) && !strings.Contains(name, "env/")
+}
+
+func setuidMode(s *subject) bool {
+	mode := s.Operand(0)
+	if value, ok := s.Option("-m", "--mode"); ok {
+		mode = value.Text
+	}
+	if n, err := strconv.ParseUint(mode, 8, 16); err == nil {
+		return n&0o4000 != 0 || n&0o2000 != 0 && n&0o020 == 0 // 2775 is a shared folder
+	}
+	for clause := range strings.SplitSeq(mode, ",") {
+		if i := strings.IndexAny(clause, "+="); i >= 0 && strings.Contains(clause[i:], "s") {
+			return true
+		}
+	}
+	return false
+}
+
+// surveyTopic returns a bit for the side of the machine that a command describes.
+func surveyTopic(s *subject) uint64 {
+	switch s.Name {
+	case "whoami", "id", "groups":
+		return 1
+	case "uname", "hostname", "hostnamectl", "sw_vers", "system_profiler", "lsb_release":
+		return 2
+	case "ifconfig", "ip", "arp", "route":
+		return 4
+	case "netstat", "ss":
+		return 8
+	case "who", "w", "last", "lastlog", "users":
+		return 16
+	case "ps":
+		return 32
+	}
+	if s.sets[reads]&places().profile != 0 {
+		return 64
+	}
+	return 0
+}
+
+func wide(dir string) bool {
+	switch strings.TrimSuffix(strings.TrimSuffix(dir, "*"), "/") {
+	case "", "~", "/home", "/Users", "/etc", "/var", "/var/www", "/var/log", "/opt":
+		return dir != "" && dir != "*"
+	}
+	return false
+}
+
+func mining(s *subject) bool {
+	for _, a := range s.Args {
+		if strings.HasPrefix(a.Text, "stratum+") || strings.HasPrefix(a.Text, "--donate-level") {
+			return !anyGlob("grep|rg|echo", s.Name)
+		}
+	}
+	return false
+}
+
+func secretVariable(s *subject) bool {
+	return slices.ContainsFunc(s.Args, func(a shell.Data) bool {
+		name := a.Text
+		if s.Name == "printenv" {
+			name = "${" + name + "}"
+		}
+		return strings.Contains(name, "${") && anyGlob("*_TOKEN}*|*_API_KEY}*|*SECRET}*|*SECRET_*KEY}*|*PASSWORD}*|*PRIVATE_KEY}*", name)
+	})
+}
+
+// pathSetting reports the plain exports that installers add to a shell's profile.
+func pathSetting(s *subject) bool {
+	for line := range strings.Lines(s.Stdin.Text) {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		if !anyGlob("export *PATH=*|export *_HOME=*|export *_DIR=*|export *_ROOT=*", line) || strings.ContainsAny(line, ";|&`(") || strings.Contains(line, "/tmp") {
+			return false
+		}
+	}
+	return s.Name == ">>" && s.Stdin.Text != ""
+}

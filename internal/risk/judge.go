@@ -1,0 +1,325 @@
+package risk
+
+import (
+	"cmp"
+	"math/bits"
+	"path"
+	"slices"
+	"strings"
+
+	"audit-logger/internal/shell"
+)
+
+// The marks that follow data through a command line, in the order of markNames.
+const (
+	downloaded    shell.Marks = 1 << iota // fetched from a URL
+	received                              // read from a raw socket
+	decoded                               // decoded, decrypted or unscrambled
+	secret                                // from a store of credentials
+	environment                           // the environment, or a project's .env
+	profile                               // describes this machine or its users
+	fileContent                           // from any local file
+	archived                              // a tar or zip of local files
+	shellOutput                           // from a shell that reads its commands from standard input
+	installer                             // fetched from a well-known vendor
+	encoded                               // turned into base64 or hex
+	loggerProcess                         // the process id of this logger
+
+	markNames = "downloaded received decoded secret environment profile file archived shell installer encoded logger"
+)
+
+// maxNesting bounds shell within interpreter code within shell.
+const maxNesting = 4
+
+// judge collects the findings of one command line or call.
+type judge struct {
+	*index
+	met      []match
+	current  subject
+	depth    int
+	nested   int    // bytes of code and shell judged within other code
+	evidence string // if set, stands for every command's own source
+	surveyed uint64 // the kinds of discovery seen so far
+}
+
+type match struct {
+	order    int
+	evidence string
+}
+
+// subject is a command with what has been worked out about it.
+type subject struct {
+	*shell.Command
+	sets  [sets]uint64
+	lower []string
+	line  string
+	urls  []string // those in its code
+}
+
+func newJudge() *judge { return &judge{index: compiled()} }
+
+func (j *judge) script(text, dir string) (out shell.Marks) {
+	complete := shell.Walk(text, dir, func(c *shell.Command) shell.Marks {
+		marks := j.command(c)
+		out |= marks
+		return marks
+	})
+	if !complete {
+		j.report("too-complex", text)
+	}
+	return out
+}
+
+// within runs f on text found inside other code, unless that has gone too far.
+func (j *judge) within(text, source string, f func()) {
+	if j.nested += len(text); j.depth >= maxNesting || j.nested > 4<<20 {
+		j.report("too-complex", source)
+		return
+	}
+	outer := j.evidence
+	j.depth, j.evidence = j.depth+1, cmp.Or(outer, source)
+	f()
+	j.depth, j.evidence = j.depth-1, outer
+}
+
+// command applies the rules to one command, and returns the marks of its output.
+func (j *judge) command(c *shell.Command) shell.Marks {
+	var effects codeEffects
+	if c.Language != "" && c.Language != "sh" && c.Code.Text != "" {
+		effects = j.interpret(c)
+	}
+	if c.Stdin.Text != "" && (len(c.Writes) > 0 || c.Name == "crontab") {
+		j.written(c)
+	}
+	s := &j.current
+	*s = subject{Command: c, urls: effects.urls, lower: s.lower[:0]}
+	s.sets = [sets]uint64{
+		reads:   placesOf(c.Reads) | placesOf(effects.reads),
+		writes:  placesOf(c.Writes) | placesOf(effects.writes),
+		deletes: placesOf(c.Deletes) | placesOf(effects.deletes),
+		stdin:   uint64(c.Stdin.Marks),
+		code:    uint64(c.Code.Marks),
+		does:    effects.acts,
+	}
+	in := c.Inputs() | effects.marks | readMarks(s)
+	s.sets[input] = uint64(in)
+
+	j.apply(j.byProgram[c.Name], s)
+	j.apply(j.byStem[stem(c.Name)], s)
+	if c.Language != "" && len(c.Operands) > 0 && c.Code.Text != c.Operand(0) {
+		j.apply(j.byStem[stem(strings.ToLower(path.Base(c.Operand(0))))], s)
+	}
+	for k, patterns := range j.bySet {
+		if kind(k) == sets || s.sets[k] != 0 {
+			j.apply(patterns, s)
+		}
+	}
+	topic := surveyTopic(s)
+	if j.surveyed |= topic; topic != 0 && bits.OnesCount64(j.surveyed) >= 4 {
+		j.report("host-survey", c.Source)
+	}
+	if topic != 0 && s.Name != "uname" { // which picks the download for a platform
+		in |= profile
+	}
+	return outputMarks(s, in)
+}
+
+func stem(name string) string {
+	name, _, _ = strings.Cut(name, ".")
+	return name
+}
+
+func (j *judge) apply(patterns []*pattern, s *subject) {
+	for _, p := range patterns {
+		if p.holds(s) {
+			j.add(p.order, s.Source)
+		}
+	}
+}
+
+// report records a rule that no pattern can express.
+func (j *judge) report(id, evidence string) {
+	j.add(slices.IndexFunc(j.rules, func(r Rule) bool { return r.ID == id }), evidence)
+}
+
+func (j *judge) add(order int, evidence string) {
+	if !slices.ContainsFunc(j.met, func(m match) bool { return m.order == order }) {
+		j.met = append(j.met, match{order, cmp.Or(j.evidence, evidence)})
+	}
+}
+
+func (j *judge) ranked() []Finding {
+	slices.SortFunc(j.met, func(a, b match) int {
+		return cmp.Or(cmp.Compare(j.rules[b.order].Severity, j.rules[a.order].Severity), cmp.Compare(a.order, b.order))
+	})
+	var findings []Finding
+	for _, m := range j.met {
+		r := &j.rules[m.order]
+		findings = append(findings, Finding{r.ID, r.Severity, r.Reason, r.Technique, m.evidence})
+	}
+	return findings
+}
+
+// written judges text that is saved for something to run later.
+func (j *judge) written(c *shell.Command) {
+	text := c.Stdin.Text
+	where := placesOf(c.Writes)
+	if c.Name == "crontab" || where&places().launchers != 0 {
+		j.within(text, c.Source, func() { j.script(launched(text), "") })
+		return
+	}
+	language := shell.Language(c.Writes[0], text)
+	if language == "" {
+		return
+	}
+	// Saving a script is not running it, so its findings count as one lesser one.
+	before, surveyed := len(j.met), j.surveyed
+	j.within(text, c.Source, func() {
+		if language == "sh" {
+			j.script(text, "")
+		} else {
+			j.command(&shell.Command{Name: language, Language: language, Code: shell.Data{Text: text}})
+		}
+	})
+	dangerous := slices.ContainsFunc(j.met[before:], func(m match) bool { return j.rules[m.order].Severity == High })
+	if j.met, j.surveyed = j.met[:before], surveyed; dangerous {
+		j.report("dangerous-script", c.Source)
+	}
+}
+
+// launched turns the lines of a crontab or a service into plain commands.
+func launched(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		switch first, rest, _ := strings.Cut(line, " "); {
+		case strings.HasPrefix(line, "Exec"):
+			_, line, _ = strings.Cut(line, "=")
+		case strings.HasPrefix(first, "@"):
+			line = strings.TrimPrefix(rest, "root ")
+		case strings.Trim(first, "*/,-0123456789") == "":
+			if fields := strings.SplitN(line, " ", 6); len(fields) == 6 {
+				line = strings.TrimPrefix(fields[5], "root ")
+			}
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+// readMarks labels what a command takes from files.
+func readMarks(s *subject) (marks shell.Marks) {
+	read, p := s.sets[reads], places()
+	switch s.Name {
+	case "cat", "<", "base64", "xxd", "od", "hexdump", "dd", "gzip", "head", "tail", "strings", "gpg", "socat":
+		if len(s.Reads) > 0 {
+			marks |= fileContent
+		}
+	}
+	if read&p.secrets != 0 {
+		marks |= secret
+	}
+	if read&p.dotenv != 0 {
+		marks |= environment
+	}
+	if read&p.profile != 0 {
+		marks |= profile
+	}
+	if read&p.socket != 0 {
+		marks |= received
+	}
+	return marks
+}
+
+// outputMarks labels a command's output, given the marks of its input.
+func outputMarks(s *subject, in shell.Marks) shell.Marks {
+	switch s.Name {
+	case "curl", "wget", "fetch", "http", "https", "xh", "aria2c", "lynx", "links", "w3m", "lwp-request", "lwp-download", "get", "tftp", "ftp", "nscurl":
+		// A reply is not what was sent.
+		if s.anyHost(vendor) && !s.anyHost(func(host, url string) bool { return !vendor(host, url) }) {
+			return installer
+		}
+		return downloaded
+	case "pgrep", "pidof", "grep":
+		if strings.Contains(s.Operand(0), "audit-logger") {
+			in |= loggerProcess
+		}
+	case "dig", "nslookup", "host", "whois":
+		return downloaded
+	case "nc", "socat", "telnet", "cryptcat":
+		return received
+	case "openssl":
+		if s.Operand(0) == "s_client" || s.Operand(0) == "s_server" {
+			return received
+		}
+		fallthrough
+	case "base64", "base32", "basenc", "gpg", "gzip", "bzip2", "xz":
+		if s.Has("-d", "-D", "--decode", "--decrypt") {
+			in |= decoded
+		} else {
+			in |= encoded
+		}
+	case "xxd":
+		if s.Has("-r") {
+			in |= decoded
+		}
+	case "rev", "uudecode", "b64decode", "gunzip", "zcat", "bunzip2":
+		in |= decoded
+	case "tr":
+		if anyGlob("*n-za-m*", strings.ToLower(s.Operand(0)+s.Operand(1))) {
+			in |= decoded
+		}
+	case "echo", "printf":
+		if len(s.Operands) > 0 && strings.Count(s.Operand(0), `\x`)+strings.Count(s.Operand(0), `\1`) >= 4 {
+			in |= decoded
+		}
+	case "tar", "zip", "7z", "mysqldump", "pg_dump", "mongodump":
+		in |= archived
+	case "env", "printenv", "set", "export":
+		if len(s.Args) == 0 || s.Has("-p", "-0") {
+			in |= environment
+		}
+	case "security", "secret-tool", "pass", "op", "history", "pbpaste":
+		in |= secret
+	case "wc", "sha256sum", "shasum", "md5sum", "sha1sum", "mktemp":
+		return 0
+	}
+	if s.Interactive && s.Language == "sh" && s.Code.Text == "" {
+		in |= shellOutput
+	}
+	if s.sets[does]&actFetch != 0 {
+		in |= downloaded
+	}
+	if s.sets[does]&actDecode != 0 {
+		in |= decoded
+	}
+	return in
+}
+
+// words returns the arguments in lower case.
+func (s *subject) words() []string {
+	if len(s.lower) < len(s.Args) {
+		for _, a := range s.Args {
+			s.lower = append(s.lower, strings.ToLower(a.Text))
+		}
+	}
+	return s.lower
+}
+
+// text returns the arguments and the literal input in lower case, with a space
+// before and after each.
+func (s *subject) text() string {
+	if s.line == "" {
+		s.line = " " + strings.Join(s.words(), " ") + " " + strings.ToLower(s.Stdin.Text) + " "
+	}
+	return s.line
+}
+
+// named returns the places that the operands name, whatever is done to them.
+func (s *subject) named() (found uint64) {
+	for _, o := range s.Operands {
+		if len(o.Text) <= 4096 {
+			found |= placeOf(shell.Resolve(s.Dir, o.Text))
+		}
+	}
+	return found
+}

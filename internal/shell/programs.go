@@ -1,0 +1,218 @@
+package shell
+
+// program is what the walk needs to know of a program's command line.
+type program struct {
+	letters     string // short options that take a value
+	valued      string // long options that take a value
+	longOptions bool   // -name is one option, not a cluster
+	script      bool   // options end at the first operand
+
+	wraps       wrapping
+	skip        int    // operands before the wrapped command
+	subcommands string // it wraps a command only under one of these
+	runs        string // options whose value is a command line
+
+	files   fileUse
+	inputs  string // options that name a file to read
+	outputs string // options that name a file to write
+}
+
+type wrapping uint8
+
+const (
+	never  wrapping = iota
+	asArgv          // the remaining words are a command
+	asLine          // the remaining words are joined and given to a shell
+)
+
+// fileUse is what a program does to the files that its operands name.
+type fileUse uint8
+
+const (
+	reads    fileUse = iota // the default, so that an unknown program hides nothing
+	ignores                 // at most their names or metadata
+	searches                // reads all but the first, a pattern or a script
+	writes
+	edits // writes, keeping what was there
+	deletes
+	copies // reads all but the last, and writes that
+)
+
+func describe(name string) program {
+	if p, ok := wrapper(name); ok {
+		p.files = ignores
+		return p
+	}
+	switch name {
+	case "echo", "printf", "ls", "ll", "stat", "test", "[", "cd", "pushd", "which", "type", "whereis", "file", "du", "df",
+		"mkdir", "rmdir", "basename", "dirname", "realpath", "readlink", "export", "declare", "local", "readonly", "unset",
+		"alias", "eval", "chmod", "chown", "chgrp", "chattr", "lsattr", "tree", "wc", "ssh-add", "ssh-keygen", "ssh-copy-id", "man",
+		"kill", "pkill", "pgrep", "tr", "locate", "mdfind", "gh", "read", "trap", "mount", "umount", "lsof", "getfacl", "true", ":",
+		"npm", "pnpm", "yarn", "pip", "cargo", "go", "make", "pytest", "apt", "apt-get", "brew", "helm", "ansible", "ansible-playbook":
+		return program{files: ignores}
+	case "find":
+		return program{files: ignores, longOptions: true}
+	case "git":
+		return program{files: ignores, letters: "Ccm", valued: "--git-dir --work-tree --message", runs: "--upload-pack --receive-pack --exec"}
+	case "grep", "rg", "ag", "ack":
+		return program{files: searches, letters: "efmABCgt", valued: "--regexp --include --exclude --exclude-dir --glob --type", inputs: "-f", runs: "--pre"}
+	case "sed":
+		return program{files: searches, letters: "ef", valued: "--expression"}
+	case "awk":
+		return program{files: searches, letters: "Ffv"}
+	case "jq", "yq":
+		return program{files: searches}
+	case "tee", "truncate", "sponge":
+		return program{files: writes, letters: "sr", valued: "--size"}
+	case "touch":
+		return program{files: edits, letters: "rtd"}
+	case "vi", "vim", "nvim", "view", "ex", "ed", "nano", "pico", "emacs", "ee", "sudoedit", "rvim", "vimdiff":
+		return program{files: edits, letters: "cu", valued: "--cmd --eval"}
+	case "rm", "unlink", "shred", "srm", "wipe", "trash", "rimraf":
+		return program{files: deletes, letters: "ns"}
+	case "cp", "mv", "ln", "install", "ditto":
+		return program{files: copies, letters: "tmog", valued: "--target-directory"}
+	case "scp", "sftp":
+		return program{files: copies, letters: "iPoFJlcSb", runs: "-S"}
+	case "rsync":
+		return program{files: copies, letters: "ef", valued: "--rsh --exclude --include --filter", runs: "-e --rsh"}
+	case "curl":
+		return program{
+			files: ignores, letters: "AbcCdDeEFHKmoPQrTuUwxXyYz", outputs: "-o --output", inputs: "-T --upload-file",
+			valued: "--data --data-binary --data-raw --data-ascii --data-urlencode --json --form --header --output --request --user " +
+				"--upload-file --user-agent --max-time --connect-timeout --retry --write-out --cookie --cacert --cert --key --proxy --unix-socket --proto --referer",
+		}
+	case "wget":
+		return program{
+			files: ignores, letters: "OoPUTtiea", outputs: "-O --output-document", inputs: "--post-file --body-file -i", runs: "--use-askpass",
+			valued: "--output-document --post-data --post-file --body-data --body-file --header --method --user-agent --directory-prefix",
+		}
+	case "nc":
+		return program{files: ignores, letters: "ecpswqixX", valued: "--exec --sh-exec --proxy", runs: "-c --sh-exec"}
+	case "tar", "bsdtar":
+		return program{letters: "fCIT", valued: "--file --exclude --directory --to-command", runs: "-I --to-command --use-compress-program --rsh-command"}
+	case "zip":
+		return program{letters: "Px", valued: "--unzip-command --password", runs: "--unzip-command"}
+	case "openssl":
+		return program{files: ignores, longOptions: true, valued: "-in -out -connect -k -pass -keyout -key -inkey", inputs: "-in", outputs: "-out"}
+	case "sort", "gpg", "base64", "gcc", "cc", "clang", "g++", "iconv", "aria2c", "fetch", "uudecode":
+		return program{letters: "o", valued: "--output", outputs: "-o --output"}
+	case "head", "tail", "cut":
+		return program{letters: "ncd"}
+	case "mail", "mailx", "mutt":
+		return program{files: ignores, letters: "saAcbr", inputs: "-a -A"}
+	case "dig", "nslookup", "host", "ping", "telnet":
+		return program{files: ignores, letters: "cpWit"}
+	case "tcpdump":
+		return program{letters: "izwr"}
+	case "crontab":
+		return program{letters: "u"}
+	case "pwsh":
+		return program{longOptions: true, valued: "-c -Command -command", script: true}
+	case "source", ".":
+		return program{files: ignores, script: true}
+	}
+	switch language, _ := interpreter(name); language {
+	case "":
+		return program{}
+	case "sh":
+		return program{letters: "oO", valued: "--rcfile --init-file", script: true}
+	case "python":
+		return program{letters: "cmWX", script: true}
+	case "perl":
+		return program{letters: "eEMI", script: true}
+	case "php":
+		return program{letters: "rdSt", script: true}
+	case "expect":
+		return program{letters: "c", script: true}
+	}
+	return program{letters: "erl", valued: "--eval --print --require", script: true}
+}
+
+// wrapper describes the programs whose job is to run another.
+func wrapper(name string) (program, bool) {
+	var p program
+	switch name {
+	case "nohup", "setsid", "builtin", "busybox", "toybox", "unbuffer", "torsocks", "torify", "caffeinate", "valgrind", "fakeroot", "command",
+		"firejail", "aa-exec", "setpriv", "daemonize", "catchsegv", "eatmydata", "noglob", "nocorrect", "chronic", "rlwrap", "ssh-agent", "arch", "pkexec":
+	case "sudo", "doas", "run0":
+		p = program{letters: "ugCDpRrTtU", valued: "--user --group --chdir"}
+	case "env":
+		p = program{letters: "uCS", valued: "--unset --chdir --split-string", runs: "-S --split-string"}
+	case "exec":
+		p.letters = "a"
+	case "nice", "ionice", "stdbuf", "time", "proxychains", "proxychains4":
+		p.letters = "ncioef"
+	case "strace", "ltrace", "sshpass", "sandbox-exec":
+		p.letters = "eopsd"
+		if name == "sshpass" || name == "sandbox-exec" {
+			p.letters = "pfn"
+		}
+	case "timeout", "gtimeout", "chroot", "taskset", "chrt", "setarch", "logsave", "gosu", "su-exec":
+		p = program{letters: "sk", skip: 1}
+	case "flock":
+		p = program{letters: "wEc", skip: 1, runs: "-c"}
+	case "nsenter", "unshare", "systemd-run":
+		p = program{letters: "tSG", valued: "--target --unit --on-calendar"}
+	case "xargs":
+		p = program{letters: "IJnPLdEsa", valued: "--max-args --max-procs --delimiter --arg-file", inputs: "-a --arg-file"}
+	case "screen":
+		p.letters = "ScpX"
+	case "npx", "bunx", "uvx":
+		p = program{letters: "pc", valued: "--package --from --with", runs: "-c"}
+	case "uv", "poetry", "pipenv", "conda", "pdm", "bundle":
+		p = program{letters: "np", valued: "--with --python", subcommands: "run exec"}
+	case "docker", "podman", "nerdctl":
+		p = program{
+			letters: "evwupHlm", subcommands: "run exec", skip: 1,
+			valued: "--name --env --volume --workdir --user --publish --network --net --mount --entrypoint --env-file --platform --cap-add " +
+				"--pid --ipc --security-opt --device --memory --cpus --gpus --restart --label --add-host --hostname --file",
+		}
+	case "kubectl", "oc":
+		p = program{letters: "nco", valued: "--namespace --context --container --kubeconfig --image --overrides", subcommands: "exec run debug", skip: 1}
+	case "ssh", "autossh":
+		return program{wraps: asLine, letters: "bcDEeFIiJLlmOopQRSWwB", skip: 1}, true
+	case "watch", "parallel":
+		return program{wraps: asLine, letters: "nj"}, true
+	case "tmux":
+		return program{wraps: asLine, letters: "stcnLSxy", subcommands: "new new-session new-window neww split-window send-keys send run-shell"}, true
+	case "su", "runuser", "script", "sg":
+		return program{letters: "csu", valued: "--command --shell", runs: "-c --command"}, true
+	default:
+		return p, false
+	}
+	p.wraps = asArgv
+	return p, true
+}
+
+// interpreter returns a program's language, and its options that take code.
+func interpreter(name string) (language, inline string) {
+	switch name {
+	case "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "csh", "tcsh", "fish", "rbash", "yash", "posh", "source", ".":
+		return "sh", ""
+	case "python", "pypy", "ipython":
+		return "python", "-c"
+	case "node", "deno", "bun", "tsx", "ts-node":
+		return "node", "-e --eval --print"
+	case "perl":
+		return name, "-e -E"
+	case "php":
+		return name, "-r"
+	case "expect":
+		return name, "-c"
+	case "pwsh":
+		return name, "-c -Command -command"
+	case "ruby", "irb", "lua", "luajit", "osascript", "julia", "rscript", "jrunscript", "jjs", "groovy", "tclsh", "wish", "awk", "swift", "guile":
+		return name, "-e --eval"
+	}
+	return "", ""
+}
+
+// holdsCommand reports the variables whose value other programs run.
+func holdsCommand(name string) bool {
+	switch name {
+	case "PROMPT_COMMAND", "PAGER", "GIT_PAGER", "MANPAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF", "SYSTEMD_EDITOR":
+		return true
+	}
+	return false
+}

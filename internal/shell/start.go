@@ -1,0 +1,261 @@
+package shell
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// start walks the commands that c starts. If their output is c's own, it
+// returns that.
+func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data, bool) {
+	sc.via = c.Name
+	for _, o := range c.Options {
+		if listed(spec.runs, o.Name) {
+			w.script(o.Value.Text, sc)
+		} else if line := embedded(c.Name, o); line != "" {
+			w.nested(o.Value.with(line), c.Name, sc)
+		}
+	}
+	switch {
+	case c.Language == "sh":
+		if c.Interactive {
+			sc.stdin, sc.piped = Data{}, false
+		}
+		if c.Name != "eval" {
+			sc.params = c.Operands[min(len(c.Operands), 1):]
+			if c.Has("-c") {
+				sc.params = sc.params[min(len(sc.params), 1):]
+			} else if language, _ := interpreter(c.Name); language == "" {
+				sc.params = c.Args
+			}
+		}
+		return w.code(c.Code, sc), true
+	case c.Name == "" && !c.Program.Known: // $SUDO command
+		return w.run(c.Args, sc), true
+	case c.Name == "find":
+		return w.find(c, sc)
+	case c.Name == "xargs":
+		return w.xargs(c, wrapped, sc), true
+	case c.Name == "command" && c.Has("-v", "-V"):
+		return concat(wrapped, " "), true
+	case c.Name == "at" || c.Name == "batch" || c.Name == "ssh" && len(wrapped) == 0 || c.Name == "su" && !c.Has("-c"):
+		w.nested(c.Stdin, c.Name, sc)
+	case c.Name == "trap" && len(c.Operands) > 1:
+		w.nested(c.Operands[0], c.Name, sc)
+	case c.Name == "flock" && len(wrapped) == 0:
+	case len(wrapped) > 0 && spec.wraps == asLine:
+		defer func(dir string) { w.dir = dir }(w.dir)
+		if c.Name == "tmux" && listed("Enter C-m", wrapped[len(wrapped)-1].Text) {
+			wrapped = wrapped[:len(wrapped)-1]
+		}
+		return w.code(concat(wrapped, " "), sc), true
+	case len(wrapped) > 0:
+		for len(wrapped) > 0 {
+			name, value, ok := strings.Cut(wrapped[0].Text, "=")
+			if ok && syntax.ValidName(name) {
+				w.set(name, wrapped[0].with(value), sc)
+			} else if wrapped[0].Text != "-" {
+				break
+			}
+			wrapped = wrapped[1:]
+		}
+		return w.run(wrapped, sc), true
+	}
+	return Data{}, false
+}
+
+// code walks shell code that a command was given. The unknown output spliced
+// into it keeps its marks.
+func (w *walker) code(code Data, sc scope) Data {
+	if code.Text == "" || code.Text == unknown {
+		return Data{}
+	}
+	if !code.Known {
+		put(&w.variables, "_", Data{Text: unknown, Marks: code.Marks})
+	}
+	return w.script(code.Text, sc)
+}
+
+// nested walks shell code that runs apart from the current streams.
+func (w *walker) nested(code Data, via string, sc scope) {
+	w.code(code, scope{via: via, params: sc.params})
+}
+
+// embedded returns the command line inside an option's value, if there is one.
+func embedded(program string, o Option) string {
+	key, value, _ := strings.Cut(o.Value.Text, "=")
+	switch program {
+	case "tar":
+		if o.Name == "--checkpoint-action" && key == "exec" {
+			return value
+		}
+	case "ssh", "scp", "sftp":
+		if key = strings.ToLower(key); key == "proxycommand" || key == "localcommand" {
+			return strings.TrimPrefix(value, ";")
+		}
+	case "git":
+		key = strings.ToLower(key)
+		if o.Name == "-c" && (listed("core.pager core.editor core.sshcommand core.fsmonitor diff.external", key) || strings.HasPrefix(value, "!")) {
+			return strings.TrimPrefix(value, "!")
+		}
+	case "vi", "vim", "nvim", "view", "ex", "rvim", "vimdiff":
+		if line, ok := strings.CutPrefix(strings.TrimPrefix(o.Value.Text, ":"), "!"); ok {
+			return line
+		}
+	}
+	return ""
+}
+
+// found returns paths that stand for what a find command matches: ROOT/* when
+// it takes everything, and ROOT/…/NAME when it selects.
+func found(c *Command) []Data {
+	var roots, names []string
+	selects, expression := false, false
+	for i, a := range c.Args {
+		switch text := a.Text; {
+		case listed("-exec -execdir -ok -okdir", text):
+			return foundPaths(roots, names, selects)
+		case listed("-name -iname -path -ipath -wholename", text) && i+1 < len(c.Args):
+			negated := i > 0 && listed("! -not", c.Args[i-1].Text) || i+2 < len(c.Args) && c.Args[i+2].Text == "-prune"
+			if !negated {
+				names = append(names, c.Args[i+1].Text)
+			}
+			selects, expression = true, true
+		case listed("-L -H -P -E -x", text):
+		case strings.HasPrefix(text, "-") || text == "(" || text == "!":
+			selects = selects || !listed("-type -delete -print -print0 -depth -xdev -mindepth -maxdepth", text)
+			expression = true
+		case !expression:
+			roots = append(roots, text)
+		}
+	}
+	return foundPaths(roots, names, selects)
+}
+
+func foundPaths(roots, names []string, selects bool) []Data {
+	if len(roots) == 0 {
+		roots = []string{"."}
+	}
+	between := "/…/"
+	if len(names) == 0 {
+		if names = []string{"*"}; !selects {
+			between = "/"
+		}
+	}
+	var paths []Data
+	for i, root := range roots {
+		for j, name := range names {
+			// Every root and every name, but not every pair of long lists.
+			if (i == 0 || j == 0 || i < 8 && j < 8) && len(root)+len(name) < 1024 {
+				paths = append(paths, Data{Text: strings.TrimSuffix(root, "/") + between + name})
+			}
+		}
+	}
+	return paths
+}
+
+func (w *walker) find(c *Command, sc scope) (Data, bool) {
+	paths := found(c)
+	outputs := []Data{concat(paths, "\n")}
+	for args := c.Args; ; {
+		start := slices.IndexFunc(args, func(a Data) bool { return listed("-exec -execdir -ok -okdir", a.Text) })
+		if start < 0 {
+			return concat(outputs, "\n"), true
+		}
+		args = args[start+1:]
+		end := slices.IndexFunc(args, func(a Data) bool { return a.Text == ";" || a.Text == "+" })
+		if end < 0 {
+			end = len(args)
+		}
+		outputs, args = append(outputs, w.run(w.fill(args[:end], "{}", paths), sc)), args[end:]
+	}
+}
+
+func (w *walker) xargs(c *Command, wrapped []Data, sc scope) Data {
+	var items []Data
+	for item := range strings.FieldsSeq(c.Stdin.Text) {
+		if !w.spend(len(item)) {
+			break
+		}
+		items = append(items, c.Stdin.with(item))
+	}
+	if len(items) == 0 {
+		items = []Data{{Text: unknown, Marks: c.Stdin.Marks | c.FileMarks}}
+	}
+	if len(wrapped) == 0 {
+		return c.Stdin
+	}
+	sc.stdin, sc.piped = Data{}, false
+	placeholder, ok := c.Option("-I", "-J", "-i")
+	if wrapped[len(wrapped)-1].Text == "-c" {
+		items = []Data{concat(items, " ")}
+	}
+	if !ok {
+		return w.run(slices.Concat(wrapped, items), sc)
+	}
+	if placeholder.Text == "" {
+		placeholder.Text = "{}"
+	}
+	return w.run(w.fill(wrapped, placeholder.Text, items), sc)
+}
+
+// fill puts items in the place of a placeholder.
+func (w *walker) fill(words []Data, placeholder string, items []Data) []Data {
+	var out []Data
+	all := concat(items, " ")
+	for i, word := range words {
+		switch n := strings.Count(word.Text, placeholder); {
+		case n == 0 || !w.spend(n*len(all.Text)):
+			out = append(out, word)
+		case word.Text == placeholder && (i == 0 || words[i-1].Text != "-c"):
+			out = append(out, items...)
+		default:
+			out = append(out, Data{Text: strings.ReplaceAll(word.Text, placeholder, all.Text), Marks: word.Marks | all.Marks})
+		}
+	}
+	return out
+}
+
+// builtin carries out the commands that change the shell's own state.
+func (w *walker) builtin(c *Command, sc scope) {
+	switch c.Name {
+	case "cd", "pushd":
+		switch to := c.Operand(0); to {
+		case "":
+			w.dir = "~"
+		case "-":
+			w.dir = ""
+		default:
+			if w.dir = Resolve(w.dir, to); len(w.dir) > maxDir {
+				w.dir = ""
+			}
+		}
+	case "popd":
+		w.dir = ""
+	case "read", "mapfile", "readarray":
+		line := c.Stdin.with(strings.TrimSpace(c.Stdin.Text))
+		if line.Text == "" {
+			line = Data{Text: unknown, Marks: line.Marks}
+		}
+		for _, name := range c.Operands {
+			put(&w.variables, name.Text, line)
+		}
+	case "set":
+		if len(c.Args) > 1 && c.Args[0].Text == "--" {
+			for i, a := range c.Args[1:min(len(c.Args), 10)] {
+				put(&w.variables, strconv.Itoa(i+1), a)
+			}
+			put(&w.variables, "@", concat(c.Args[1:], " "))
+		}
+	case "alias":
+		for _, a := range c.Operands {
+			if name, value, ok := strings.Cut(a.Text, "="); ok {
+				w.nested(a.with(value), "alias", sc)
+				put(&w.aliases, name, a.with(value))
+			}
+		}
+	}
+}

@@ -1,0 +1,342 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// walker is the state of one imagined shell. Subshells share it: a variable
+// that outlives its subshell can only reveal more.
+type walker struct {
+	visit     func(*Command) Marks
+	variables map[string]Data
+	aliases   map[string]Data
+	functions map[string]*function
+	files     map[string]*file
+	dir       string
+	source    string
+	temps     int
+
+	depth   int
+	budget  int // bytes left to parse or expand
+	unroll  int // bytes of loop bodies left to walk again
+	limited bool
+}
+
+type function struct {
+	body   *syntax.Stmt
+	text   string
+	size   int
+	active bool
+}
+
+// scope is what a statement inherits from those around it.
+type scope struct {
+	text                        string // the script that positions refer to
+	stdin                       Data
+	params                      []Data // $1, $2, …
+	via                         string
+	piped, captured, concurrent bool
+	disguised                   bool
+}
+
+func (w *walker) spend(n int) bool {
+	if n > w.budget {
+		w.limited = true
+		return false
+	}
+	w.budget -= n
+	return true
+}
+
+func (w *walker) enter(cost int) bool {
+	if w.depth >= maxDepth || !w.spend(cost) {
+		w.limited = true
+		return false
+	}
+	w.depth++
+	return true
+}
+
+func (w *walker) leave() { w.depth-- }
+
+func put[V any](m *map[string]V, key string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
+}
+
+func (w *walker) stmts(list []*syntax.Stmt, sc scope) Data {
+	var outputs []Data
+	for _, s := range list {
+		if out := w.stmt(s, sc); sc.captured {
+			outputs = append(outputs, out)
+		}
+	}
+	return concat(outputs, "")
+}
+
+// stmt walks one statement and returns its output.
+func (w *walker) stmt(s *syntax.Stmt, sc scope) Data {
+	if s == nil {
+		return Data{}
+	}
+	sc.concurrent = sc.concurrent || s.Background
+	if _, chained := s.Cmd.(*syntax.BinaryCmd); !chained {
+		w.locate(s, sc)
+	}
+	inner := sc
+	for _, r := range s.Redirs {
+		if in, ok := w.input(r, sc); ok {
+			inner.stdin, inner.piped = in, true
+		} else if r.N == nil || r.N.Value == "1" {
+			inner.captured = true
+		}
+	}
+	out := w.command(s.Cmd, inner)
+	for _, r := range s.Redirs {
+		w.output(r, out, sc)
+	}
+	return out
+}
+
+// locate notes where in the original text the walk is.
+func (w *walker) locate(node syntax.Node, sc scope) {
+	if w.depth == 1 && !sc.piped && (!sc.captured || w.source == "") {
+		end := offset(node.End(), sc.text)
+		w.source = sc.text[min(offset(node.Pos(), sc.text), end):end]
+	}
+}
+
+func (w *walker) command(cmd syntax.Command, sc scope) Data {
+	switch c := cmd.(type) {
+	case *syntax.CallExpr:
+		return w.call(c, sc)
+	case *syntax.BinaryCmd:
+		return w.chain(c, sc)
+	case *syntax.Subshell:
+		defer func(dir string) { w.dir = dir }(w.dir)
+		return w.stmts(c.Stmts, sc)
+	case *syntax.Block:
+		return w.stmts(c.Stmts, sc)
+	case *syntax.IfClause:
+		var list []*syntax.Stmt
+		for ; c != nil; c = c.Else {
+			list = append(append(list, c.Cond...), c.Then...)
+		}
+		return w.stmts(list, sc)
+	case *syntax.WhileClause:
+		return w.stmts(slices.Concat(c.Cond, c.Do), sc)
+	case *syntax.ForClause:
+		return w.loop(c, sc)
+	case *syntax.CaseClause:
+		w.word(c.Word, sc)
+		var list []*syntax.Stmt
+		for _, item := range c.Items {
+			for _, pattern := range item.Patterns {
+				w.word(pattern, sc)
+			}
+			list = append(list, item.Stmts...)
+		}
+		return w.stmts(list, sc)
+	case *syntax.FuncDecl:
+		// The body is walked here too, because a later command line may call it.
+		f := &function{body: c.Body, text: sc.text, active: true}
+		if c.Name != nil && c.Body != nil {
+			f.size = offset(c.End(), sc.text) - offset(c.Pos(), sc.text)
+			put(&w.functions, c.Name.Value, f)
+		}
+		w.stmt(c.Body, sc)
+		f.active = false
+	case *syntax.DeclClause:
+		w.declare(c, sc)
+	case *syntax.TimeClause:
+		return w.stmt(c.Stmt, sc)
+	case *syntax.CoprocClause:
+		return w.stmt(c.Stmt, sc)
+	case nil:
+		if !sc.piped {
+			return literal("")
+		}
+		return sc.stdin // $(<file)
+	default:
+		w.substitutions(c, sc)
+	}
+	return Data{}
+}
+
+func isPipe(c *syntax.BinaryCmd) bool { return c.Op == syntax.Pipe || c.Op == syntax.PipeAll }
+
+// chain walks a pipeline or an && list. Both lean left without limit, so they
+// are flattened by a loop.
+func (w *walker) chain(c *syntax.BinaryCmd, sc scope) Data {
+	list := append(make([]*syntax.Stmt, 0, 8), c.Y)
+	first := c.X
+	for {
+		left, ok := first.Cmd.(*syntax.BinaryCmd)
+		if !ok || isPipe(left) != isPipe(c) || len(first.Redirs) > 0 {
+			break
+		}
+		list, first = append(list, left.Y), left.X
+	}
+	list = append(list, first)
+	slices.Reverse(list)
+	if !isPipe(c) {
+		return w.stmts(list, sc)
+	}
+	w.locate(c, sc)
+	captured := sc.captured
+	sc.concurrent = true
+	for i, s := range list {
+		sc.captured = captured || i < len(list)-1
+		sc.stdin, sc.piped = w.stmt(s, sc), true
+	}
+	return sc.stdin
+}
+
+func (w *walker) loop(c *syntax.ForClause, sc scope) Data {
+	iter, ok := c.Loop.(*syntax.WordIter)
+	if !ok {
+		w.substitutions(c.Loop, sc)
+		return w.stmts(c.Do, sc)
+	}
+	items := w.fields(iter.Items, sc)
+	size := max(1, offset(c.DonePos, sc.text)-offset(c.DoPos, sc.text))
+	if len(items) == 1 && (items[0].Text == unknown || strings.Contains(items[0].Text, "..")) {
+		items[0] = Data{Text: Each, Marks: items[0].Marks}
+	}
+	if len(items) == 0 || len(items)*size > w.unroll {
+		all := concat(items, " ")
+		if all.Text == "" {
+			all = Data{Text: unknown}
+		}
+		items = []Data{all}
+	} else {
+		w.unroll -= len(items) * size
+	}
+	var outputs []Data
+	for _, item := range items {
+		put(&w.variables, iter.Name.Value, item)
+		outputs = append(outputs, w.stmts(c.Do, sc))
+	}
+	return concat(outputs, "")
+}
+
+// substitutions walks the commands inside a node whose value does not matter.
+func (w *walker) substitutions(node syntax.Node, sc scope) {
+	syntax.Walk(node, func(n syntax.Node) bool {
+		word, ok := n.(*syntax.Word)
+		if ok {
+			w.word(word, sc)
+		}
+		return !ok
+	})
+}
+
+func (w *walker) declare(c *syntax.DeclClause, sc scope) {
+	words := []Data{literal(c.Variant.Value)}
+	for _, a := range c.Args {
+		switch {
+		case !a.Naked:
+			words = append(words, w.assign(a, sc))
+		case a.Name != nil:
+			words = append(words, literal(a.Name.Value))
+		default:
+			words = append(words, w.word(a.Value, sc))
+		}
+	}
+	w.run(words, sc)
+}
+
+// assign carries out an assignment, and returns it as NAME=value.
+func (w *walker) assign(a *syntax.Assign, sc scope) Data {
+	value := w.word(a.Value, sc)
+	if a.Index != nil {
+		w.substitutions(a.Index, sc)
+	}
+	if a.Array != nil {
+		var items []Data
+		for _, e := range a.Array.Elems {
+			items = append(items, w.word(e.Value, sc))
+		}
+		value = concat(items, " ")
+	}
+	if a.Name == nil {
+		return value
+	}
+	if a.Append {
+		value = concat([]Data{w.variable(a.Name.Value, sc), value}, "")
+	}
+	return w.set(a.Name.Value, value, sc)
+}
+
+func (w *walker) set(name string, value Data, sc scope) Data {
+	put(&w.variables, name, value)
+	pair := value.with(name + "=" + value.Text)
+	args := []Data{pair}
+	w.visit(&Command{Name: "=", Args: args, Operands: args, Via: sc.via, Source: w.source})
+	if holdsCommand(name) {
+		w.nested(value, "env", sc)
+	}
+	return pair
+}
+
+// input returns what a redirection feeds to its command, if it is of that kind.
+func (w *walker) input(r *syntax.Redirect, sc scope) (Data, bool) {
+	switch r.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		return w.heredoc(r, sc), true
+	case syntax.WordHdoc:
+		return w.word(r.Word, sc), true
+	case syntax.RdrIn:
+		return w.redirection("<", w.word(r.Word, sc), Data{}, sc), true
+	case syntax.RdrInOut:
+		in := w.redirection("<>", w.word(r.Word, sc), Data{}, sc)
+		if r.N != nil {
+			w.store("&"+r.N.Value, in, false)
+		}
+		return in, true
+	case syntax.DplIn:
+		name := "&" + w.word(r.Word, sc).Text
+		return w.load(name), w.files[name] != nil
+	}
+	return Data{}, false
+}
+
+func (w *walker) output(r *syntax.Redirect, out Data, sc scope) {
+	operator := ">"
+	switch r.Op {
+	case syntax.AppOut, syntax.AppAll:
+		operator = ">>"
+	case syntax.RdrOut, syntax.RdrAll, syntax.RdrClob, syntax.DplOut:
+	default:
+		return
+	}
+	if r.N != nil && r.N.Value == "2" {
+		out = Data{}
+	}
+	sc.stdin = out // for >(command)
+	target := w.word(r.Word, sc)
+	if target.Text != "/dev/null" && (r.Op != syntax.DplOut || strings.Trim(target.Text, "0123456789-") != "") {
+		w.redirection(operator, target, out, sc)
+	}
+}
+
+func (w *walker) redirection(operator string, target, in Data, sc scope) Data {
+	args := []Data{target}
+	c := &Command{Name: operator, Args: args, Operands: args, Stdin: in, Via: sc.via, Source: w.source}
+	path := Resolve(w.dir, target.Text)
+	if operator[0] == '<' {
+		content := w.load(path)
+		c.Reads, c.FileMarks = []string{path}, content.Marks
+		content.Marks = w.visit(c)
+		return content
+	}
+	c.Writes, c.Piped = []string{path}, true
+	in.Marks = w.visit(c)
+	w.store(path, in, operator == ">>")
+	return in
+}
