@@ -16,7 +16,7 @@ func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data
 		if listed(spec.runs, o.Name) {
 			w.script(o.Value.Text, sc)
 		} else if line := embedded(c.Name, o); line != "" {
-			w.nested(o.Value.with(line), c.Name, sc)
+			w.nested(o.Value.with(line), c.Name+" "+o.Name, sc)
 		}
 	}
 	switch {
