@@ -1,0 +1,233 @@
+package redact
+
+import "strings"
+
+// form is the way in which a name is given its value. It decides how much an unquoted word must prove.
+type form uint8
+
+const (
+	formShell  form = iota // NAME=x, --name x, ?name=x: any word is a value
+	formTight              // name=x: or a keyword argument
+	formSpaced             // name: x, name = x: or a variable, a type or a sentence
+	formProse              // name is x
+)
+
+// A name is an identifier with a secret-sounding word in it.
+type name struct {
+	start, end int
+	kind       kind
+	flag       bool
+}
+
+// name reads the identifier around i, and the value that it is given.
+func (sc *scanner) name(i int) {
+	s := sc.s
+	if i < sc.nameDone {
+		return
+	}
+	n := name{start: dotted.back(s, i), end: dotted.skip(s, i)}
+	sc.nameDone = n.end
+	if !oneOf(at(s, n.end), "=: \t\r\n\"'`\\]>*%\x1b") {
+		return
+	}
+	if at(s, n.start-1) == '\\' && oneOf(s[n.start], "nrt") {
+		n.start++
+	}
+	text := s[n.start:n.end]
+	n.flag = at(text, 0) == '-'
+	if strings.HasPrefix(text, "-p") && upper.has(text, 2) { // mysql -pPASSWORD database
+		return
+	}
+	if strings.EqualFold(text, "identified") && hasPrefixFold(s[n.end:], " by ") {
+		sc.quoted(password, n.end+len(" by "))
+		return
+	}
+	if strings.EqualFold(text, "key") && at(s, n.start-1) == ' ' { // API key
+		text = s[letter.back(s, n.start-1):n.end]
+	}
+	n.kind = classify(text)
+	query := oneOf(at(s, n.start-1), "?&") || strings.HasSuffix(s[:n.start], "&amp;") || strings.HasPrefix(text, "u0026")
+	if n.kind == public || n.kind == inQuery && !query || strings.HasSuffix(text, ".") {
+		return
+	}
+	if !sc.pair(n) {
+		sc.afterName(n, query)
+	}
+}
+
+// afterName finds what joins a name to its value.
+func (sc *scanner) afterName(n name, query bool) {
+	s := sc.s
+	closed := n.end + len(quoteAt(s, n.end))
+	closed += len(ahead(s, closed, 2)) - len(strings.TrimLeft(ahead(s, closed, 2), "]*")) // env["NAME"], **Name**
+	i := skipBlank(s, closed)
+	rest := s[i:]
+	switch {
+	case strings.HasPrefix(rest, "=="):
+		sc.value(min(n.kind, doubtful), formSpaced, skipBlank(s, equals.skip(s, i)), n)
+	case strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "://"):
+	case strings.HasSuffix(s[:n.start], "${"):
+		if strings.HasPrefix(rest, ":-") || strings.HasPrefix(rest, ":=") {
+			sc.value(n.kind, formShell, i+2, n)
+		}
+	case strings.HasPrefix(rest, ":="), strings.HasPrefix(rest, "=>"), strings.HasPrefix(rest, "?="):
+		sc.value(n.kind, formSpaced, skipBlank(s, i+2), n)
+	case at(s, i) == '=' && i > closed:
+		sc.value(n.kind, formSpaced, skipBlank(s, i+1), n)
+	case at(s, i) == '=' && blank.has(s, i+1):
+		// In a shell the value is empty, and the next word is a command.
+		sc.value(min(n.kind, doubtful), formSpaced, skipBlank(s, i+1), n)
+		sc.quoted(n.kind, skipBlank(s, i+1))
+	case at(s, i) == '=' && (query || n.flag || !lower.any(s[n.start:n.end])):
+		sc.value(n.kind, formShell, i+1, n)
+	case at(s, i) == '=':
+		sc.value(n.kind, formTight, i+1, n)
+	case at(s, i) == ':' && i > closed && strings.Contains(behind(s, n.start, 3), "?"): // a ? "token" : "none"
+	case at(s, i) == ':':
+		sc.afterColon(n, i+1, closed > n.end)
+	case hasPrefixFold(rest, "%3D"):
+		sc.value(n.kind, formTight, i+3, n)
+	case at(s, i) == '>' && at(s, n.start-1) == '<':
+		if end := (operator | newline).until(s, i+1); strings.HasPrefix(s[end:], "</") {
+			sc.whole(n.kind, i+1, end)
+		}
+	case at(s, i) == ',' && closed > n.end && n.flag: // ["--token", "x"]
+		if start := space.skip(s, i+1); at(s, start+1) != '-' {
+			sc.quoted(n.kind, start)
+		}
+	case at(s, i) == ',' && closed > n.end: // setenv("TOKEN", "x"), or a list of names
+		sc.quoted(min(n.kind, doubtful), space.skip(s, i+1))
+	case i > closed && (closed == n.end || quoteAt(s, i) != "" || sc.isSetting(n)):
+		sc.afterBlank(n, i)
+	}
+}
+
+func (sc *scanner) afterColon(n name, i int, quotedName bool) {
+	s := sc.s
+	if strings.HasPrefix(s[i:], "** ") {
+		i += 2
+	}
+	start := skipBlank(s, i)
+	switch {
+	case start == i && !quotedName && quoteAt(s, i) == "":
+		// Session keys, ARNs and grep's output are words between colons too.
+		if sc.mode != modeLabel && !oneOf(at(s, n.start-1), ":/") && !digit.all(s[i:identifier.skip(s, i)]) {
+			sc.value(n.kind, formSpaced, i, n)
+		}
+	case oneOf(at(s, start), "|>") && newline.has(s, dash.skip(s, start+1)): // a YAML block
+		if line := space.skip(s, dash.skip(s, start+1)); blank.has(s, line-1) {
+			sc.value(n.kind, formSpaced, line, n)
+		}
+	case quotedName && newline.has(s, start):
+		sc.quoted(n.kind, space.skip(s, start))
+	case !sc.typed(n, start):
+		sc.value(n.kind, formSpaced, start, n)
+	}
+}
+
+// typed reads the value of a declaration whose type starts at i: token: string = "x".
+func (sc *scanner) typed(n name, i int) bool {
+	end := identifier.skip(sc.s, i)
+	return end > i && strings.HasPrefix(sc.s[end:], " = ") && sc.quoted(n.kind, end+len(" = "))
+}
+
+// afterBlank reads what follows a name and a space.
+func (sc *scanner) afterBlank(n name, i int) {
+	s := sc.s
+	switch {
+	case n.flag:
+		if strings.HasPrefix(s[i:], "\\\n") {
+			i = skipBlank(s, i+2)
+		}
+		if at(s, i) != '-' && !strings.HasPrefix(s[i:], "id=") && !isProse(s[i:(space|dot).until(s, i)]) {
+			sc.value(n.kind, formShell, i, n)
+		}
+	case sc.typed(n, i):
+	case sc.isSetting(n):
+		if !isProse(s[i:space.until(s, i)]) && at(s, i) != '-' {
+			sc.value(n.kind, formShell, i, n)
+		}
+	case n.kind == password && quoteAt(s, i) != "" && strings.EqualFold(s[n.start:n.end], "password"): // SQL
+		sc.quoted(n.kind, i)
+	default:
+		sc.sentence(n, i)
+	}
+}
+
+// isSetting reports whether the words before a name make the next word its value, as in "config set a.token x".
+func (sc *scanner) isSetting(n name) bool {
+	line := behind(sc.s, n.start, 64)
+	line = strings.TrimPrefix(line[strings.LastIndexAny(line, "\n;|&")+1:], "\ufeff")
+	text := sc.s[n.start:n.end]
+	// A lone "password" after "set" is more often English.
+	identifierLike := !lower.all(text) || text == "requirepass"
+	var last, second string
+	for word := range strings.FieldsSeq(line) {
+		if word[0] != '-' && word[0] != '/' && !quote.all(word) || word == "/config" {
+			last, second = word, last
+		}
+	}
+	switch strings.ToLower(last) {
+	case "set":
+		return identifierLike || strings.Contains(strings.ToLower(second), "config")
+	case "config":
+		return strings.Contains(text, ".") && second == "git"
+	case "setenv", "setx":
+		return true
+	case "":
+		return text == "requirepass" || text == "masterauth"
+	}
+	return last == "ENV" || second == "login" && text == "password" || text == "add-authtoken" // Dockerfile, .netrc, ngrok
+}
+
+// sentence reads "password is x", "password for the router is x" and "invalid token x".
+func (sc *scanner) sentence(n name, i int) {
+	s := sc.s
+	if v := ahead(s, i, 17); len(v) >= 16 && anyToken.all(v[:16]) && strings.Trim(s[n.start:n.end], "kKeEyYsS") != "" {
+		sc.value(min(n.kind, doubtful), formProse, i, n)
+		return
+	}
+	words := ahead(s, i, 64)
+	words = words[:newline.until(words, 0)]
+	for _, verb := range [...]string{"is: ", "is ", "was ", "to "} {
+		j := 0
+		if verb != "to " && (strings.HasPrefix(words, "for ") || strings.HasPrefix(words, "to ") || strings.HasPrefix(words, "on ")) {
+			j = strings.Index(words, " "+verb) + 1
+		}
+		if strings.HasPrefix(words[j:], verb) {
+			// "pass to" and "secret is" start many ordinary sentences.
+			if word := strings.ToLower(s[n.start:n.end]); verb == "to " && word == "pass" {
+				n.kind = doubtful
+			} else if !strings.Contains(word, "pass") {
+				n.kind = min(n.kind, credential)
+			}
+			sc.value(n.kind, formProse, i+j+len(verb), n)
+			return
+		}
+	}
+}
+
+// pair reads the value that follows a secret name in {"name": "TOKEN", "value": "x"} and its YAML and XML forms.
+func (sc *scanner) pair(n name) bool {
+	rest := ahead(sc.s, n.end, 80)
+	rest, ok := strings.CutPrefix(strings.TrimLeft(strings.ReplaceAll(rest, `\n`, "  "), "\"'\\, \t\r\n"), "value")
+	if !ok {
+		return false
+	}
+	i := min(len(sc.s), n.end+80) - len(rest)
+	if i += len(quoteAt(sc.s, i)); !oneOf(at(sc.s, i), ":=") {
+		return false
+	}
+	sc.value(n.kind, formSpaced, skipBlank(sc.s, i+1), n)
+	return true
+}
+
+// skipBlank skips spaces, tabs and terminal colours.
+func skipBlank(s string, i int) int {
+	for {
+		if i = blank.skip(s, i); !strings.HasPrefix(s[i:], "\x1b[") {
+			return i
+		}
+		i = min(len(s), letter.until(ahead(s, 0, i+16), i)+1)
+	}
+}

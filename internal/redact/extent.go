@@ -1,0 +1,311 @@
+package redact
+
+import "strings"
+
+// sample is how much of a long unquoted value is judged.
+const sample = 256
+
+// value reads the value at i, quoted or not.
+func (sc *scanner) value(k kind, f form, i int, n name) {
+	s := sc.s
+	if oneOf(at(s, i), "bfru$[") && quoteAt(s, i+1) != "" { // b"x", $'x', ["x"]
+		i++
+	}
+	switch {
+	case sc.quoted(k, i):
+	case k == authHeader:
+		sc.authorization(i, f)
+	case k == cookies:
+		sc.cookies(i)
+	default:
+		sc.bare(k, f, i, n)
+	}
+}
+
+// quoteAt returns the quote at i, with the backslashes that nesting in other strings has put before it.
+func quoteAt(s string, i int) string {
+	j := i
+	for j < i+7 && at(s, j) == '\\' {
+		j++
+	}
+	if !quote.has(s, j) {
+		return ""
+	}
+	return s[i : j+1]
+}
+
+// closingQuote returns where the string that q opened before i ends on this line, or -1.
+func closingQuote(s string, i int, q string) int {
+	depth, mark := len(q)-1, q[len(q)-1]
+	for slashes := 0; i < len(s) && s[i] != '\n'; i++ {
+		switch {
+		case s[i] == '\\':
+			slashes++
+			continue
+		case strings.HasPrefix(s[i:], `'\''`) && q == "'":
+			i += 3
+		case s[i] == mark && slashes < depth:
+			return -1
+		case s[i] == mark && slashes%(2*depth+2) == depth:
+			return i - depth
+		}
+		slashes = 0
+	}
+	return -1
+}
+
+// quoted reads the quoted value at i, and reports whether there is a quote.
+func (sc *scanner) quoted(k kind, i int) bool {
+	s := sc.s
+	q := quoteAt(s, i)
+	if q == "" {
+		return false
+	}
+	if q == "`" && sc.mode == modeCommand {
+		return true
+	}
+	start := i + len(q)
+	if strings.HasPrefix(s[i:], `"""`) {
+		start += 2
+	}
+	end := closingQuote(s, start, q)
+	switch {
+	case end < 0 || sc.closesString(i, q, s[start:end]):
+		// Cut short, or in doubt: only a plain word is safe to take.
+		if end = anyToken.skip(s, start); end-start >= 4 && k != cookies && s[start] != '+' {
+			sc.whole(k, start, end)
+		}
+	case k != credential || !space.any(s[start:end]):
+		sc.whole(k, start, end)
+	}
+	return true
+}
+
+// closesString reports whether the quote at i more likely ends a string, as in print("password: " + x + "!").
+// What follows it up to the next quote, v, is then code.
+func (sc *scanner) closesString(i int, q, v string) bool {
+	if !(space | operator | quote).any(v) && !oneOf(at(v, 0), ",+") {
+		return false
+	}
+	if blank.has(v, 0) {
+		return true
+	}
+	line := behind(sc.s, i, sample)
+	line = line[strings.LastIndexByte(line, '\n')+1:]
+	if q == "'" && sc.mode != modeCommand && alnum.has(v, 0) {
+		return false // an apostrophe would upset the count
+	}
+	return (strings.Count(line, q)-strings.Count(line, `\`+q))%2 == 1
+}
+
+// whole judges s[start:end], which is all of a value.
+func (sc *scanner) whole(k kind, start, end int) {
+	v := sc.s[start:end]
+	switch {
+	case k == authHeader && blank.any(v):
+		sc.authorization(start, formShell)
+	case k == cookies && strings.Contains(v, "="):
+		sc.cookies(start)
+	case k == cookies:
+		sc.whole(doubtful, start, end)
+	case isSecret(k, v):
+		sc.add(start, end)
+	case k >= credential && at(v, anyToken.skip(v, 0)) == '$': // "literal${MORE}"
+		sc.whole(doubtful, start, start+anyToken.skip(v, 0))
+	}
+}
+
+// wordEnd returns the end of the unquoted word at i. A substitution ends it too.
+func wordEnd(s string, i int) int {
+	for ; i < len(s); i++ {
+		switch c := s[i]; {
+		case classes[c]&(space|quote|operator) != 0, c == '$' && oneOf(at(s, i+1), "({'\""):
+			return i
+		case c == '\\':
+			if !oneOf(at(s, i+1), "!$&;|<>()#*?/") {
+				return i
+			}
+			i++
+		}
+	}
+	return i
+}
+
+// bare reads the unquoted value at i.
+func (sc *scanner) bare(k kind, f form, i int, n name) {
+	s := sc.s
+	if sc.lastBare.holds(i) {
+		return
+	}
+	head := ahead(s, i, sample)
+	end := i + wordEnd(head, 0)
+	long := end == i+sample
+	if comma := strings.IndexByte(s[i:end], ','); comma >= 0 && strings.ContainsAny(s[i+comma:end], "=:") {
+		end, long = i+comma, false // the next pair
+	}
+	if !long {
+		end = i + len(trimEnd(s[i:end], f))
+	}
+	if k == password && (f == formProse || sc.startsLine(n)) {
+		end = sc.widen(f, i, end)
+	}
+	v := s[i:end]
+	if v == "" || oneOf(v[0], "{[=") || v[0] == '$' && (letter|underscore).has(v, 1) && !digit.any(v) || !isSecret(k, v) || sc.isExpression(k, f, i, end, n) {
+		return
+	}
+	if long {
+		end = wordEnd(s, i)
+	}
+	sc.add(i, end)
+	if !operator.any(v) {
+		sc.lastBare = span{start: i, end: end}
+	}
+}
+
+// trimEnd drops the punctuation that belongs to the text around a value.
+func trimEnd(v string, f form) string {
+	cutset := ",}]"
+	if f == formProse || f == formSpaced {
+		cutset = ",}].:;"
+	}
+	return strings.TrimRight(v, cutset)
+}
+
+// startsLine reports whether only indentation, a line number or "export" stands before the name.
+func (sc *scanner) startsLine(n name) bool {
+	line := behind(sc.s, n.start, 64)
+	line = line[strings.LastIndexByte(line, '\n')+1:]
+	return len(line) < 64 && !(letter | quote | operator).any(strings.TrimSuffix(line, "export "))
+}
+
+// widen extends a password over characters that would end it in a shell, when it is alone on the rest
+// of its line, as in a .env file or a chat message.
+func (sc *scanner) widen(f form, i, end int) int {
+	line := ahead(sc.s, i, sample)
+	n := space.until(line, 0)
+	v := strings.TrimRight(trimEnd(line[:n], f), ";")
+	if f != formProse && !newline.has(line, blank.skip(line, n)) || len(v) <= end-i || end == i {
+		return end
+	}
+	call := sc.s[end] == '(' && (strings.HasSuffix(v, ")") || strings.HasSuffix(v, "("))
+	if more := v[end-i:]; call || !alnum.any(more) || strings.ContainsAny(more, "=\"'`\\") || isCode(v) {
+		return end
+	}
+	return i + len(v)
+}
+
+// isExpression reports whether the unquoted s[i:end] is more likely a piece of code or of a sentence than a value.
+func (sc *scanner) isExpression(k kind, f form, i, end int, n name) bool {
+	s := sc.s
+	v := s[i:end]
+	ident := strings.TrimLeft(v, "*&!@:-")
+	if j := strings.IndexByte(ident, '['); j > 0 && (j == len(ident)-1 || oneOf(at(s, end), "]") || f != formShell && !digit.any(ident[:j])) {
+		return (identifier | dot).all(ident[:j]) // env["X"], list[str]
+	}
+	ident = strings.ReplaceAll(ident, "?.", ".")
+	if !(identifier | dot).all(ident) || digit.has(ident, 0) || isRandom(ident) {
+		return f != formShell && (len(v) < 4 || !alnum.any(v) || f == formProse && !digit.any(v) && (letter|dash|plusSlash).all(v))
+	}
+	next := at(s, end)
+	if next == '(' || next == '<' && f != formShell && upper.has(v, 0) {
+		return true
+	}
+	member := strings.Contains(ident, ".")
+	if f == formShell {
+		return member && oneOf(next, ",)")
+	}
+	// password=self.password, token = accessToken
+	field := strings.HasPrefix(s[n.start:n.end], "self.") || strings.HasPrefix(s[n.start:n.end], "this.")
+	if field || !digit.any(v) && (member || classify(ident) != public && (!lower.all(ident) || strings.EqualFold(ident, s[n.start:n.end]) || oneOf(next, ",)"))) {
+		return true
+	}
+	if len(ident) < 4 && (f != formTight || oneOf(next, ",;)}")) || member && oneOf(next, ",;)") {
+		return true
+	}
+	if digit.any(v) {
+		return false
+	}
+	if f == formTight {
+		return oneOf(next, ",)")
+	}
+	return !sc.isLoneWord(k, f, v, end, n)
+}
+
+// isLoneWord reports whether v, a word without digits that ends at end, stands where only a value would.
+func (sc *scanner) isLoneWord(k kind, f form, v string, end int, n name) bool {
+	s := sc.s
+	after := blank.skip(s, end)
+	last := newline.has(s, after) || oneOf(at(s, after), `#"'\`)
+	if f == formProse {
+		lead := strings.ToLower(behind(s, n.start, 24))
+		owned := strings.Contains(lead, "my ") || strings.Contains(" "+lead, " our ")
+		for _, suffix := range [...]string{"ed", "ing", "ly", "ble"} {
+			if strings.HasSuffix(v, suffix) {
+				return false
+			}
+		}
+		return k == password && !isProse(v) && (owned && strings.HasPrefix(s[n.end:], " is") || (last || oneOf(at(s, end), ".,")) && !strings.HasPrefix(s[n.end:], " to"))
+	}
+	return last && !isProse(v) && (k == password || len(v) >= 8 && (lower.all(v) || !lower.any(s[n.start:n.end])) || len(v) >= 24 && letter.all(v))
+}
+
+// authorization reads the value of an Authorization header, and leaves its scheme.
+func (sc *scanner) authorization(i int, f form) {
+	s := sc.s
+	end := base64URL.skip(s, i)
+	switch strings.ToLower(ahead(s[:end], i, 20)) {
+	case "digest", "oauth", "aws4-hmac-sha256", "signature":
+		line := ahead(s, end, 2*sample)
+		line = line[:newline.until(line, 0)]
+		for _, field := range [...]string{"response=", "ignature="} {
+			if j := strings.Index(line, field); j >= 0 {
+				sc.value(credential, formShell, end+j+len(field), name{})
+			}
+		}
+	case "bearer", "basic", "token", "bot", "negotiate", "ntlm", "apikey", "api-key", "key", "ssws", "splunk":
+		if start := blank.skip(s, end); start > end && !isProse(s[start:letter.skip(s, start)]) || digit.any(ahead(s, start, 8)) {
+			sc.bare(credential, formShell, start, name{})
+		}
+	default:
+		sc.bare(credential, f, i, name{})
+		if end > i && at(s, end) == ' ' {
+			sc.bare(doubtful, formShell, end+1, name{})
+		}
+	}
+}
+
+// cookies reads name=value pairs, and leaves the names and a cookie's attributes.
+func (sc *scanner) cookies(i int) {
+	s := sc.s
+	if sc.lastCookies.holds(i) {
+		return
+	}
+	sc.lastCookies = span{start: i}
+	for first := true; ; first = false {
+		eq := dotted.skip(s, i)
+		if eq == i || at(s, eq) != '=' {
+			if first {
+				sc.bare(doubtful, formShell, i, name{})
+			}
+			return
+		}
+		start := eq + 1
+		q := quoteAt(s, start)
+		end := wordEnd(s, start+len(q))
+		if !strings.HasPrefix(s[end:], q) {
+			q, end = "", start
+		}
+		switch strings.ToLower(s[i:eq]) {
+		case "path", "domain", "expires", "max-age", "samesite":
+		default:
+			if !isInert(s[start+len(q) : end]) {
+				sc.add(start+len(q), end)
+			}
+		}
+		sc.lastCookies.end = end + len(q)
+		if at(s, sc.lastCookies.end) != ';' {
+			return
+		}
+		i = blank.skip(s, sc.lastCookies.end+1)
+	}
+}

@@ -1,0 +1,180 @@
+package redact
+
+import "strings"
+
+// isSecret reports whether v, the whole value of a name of kind k, should go.
+func isSecret(k kind, v string) bool {
+	switch {
+	case k == public || isInert(v):
+		return false
+	case k <= doubtful:
+		return anyToken.all(strings.ReplaceAll(v, "%", "")) && isRandom(v)
+	case k == credential && digit.all(v):
+		return len(v) >= 5
+	}
+	return !isKeyword(v)
+}
+
+// isInert reports whether v holds no secret of its own, whatever it is called: it is a placeholder,
+// or it says where a secret is or what to run. The review needs those.
+func isInert(v string) bool {
+	return v == "" || isPlaceholder(v) || isPath(v) || isURL(v) || isCode(v)
+}
+
+func isPlaceholder(v string) bool {
+	first, last := v[0], v[len(v)-1]
+	switch {
+	case strings.HasPrefix(v, Mark), strings.Trim(v, "*•.…") == "", v == "__OPENCLAW_REDACTED__":
+		return true
+	case first == '<' && last == '>', first == '{' && last == '}' && !strings.Contains(v, `"`), first == '%' && (last == '%' || len(v) == 2):
+		return true
+	case first == '$':
+		name := strings.TrimPrefix(v[1:], "env:")
+		return identifier.all(name) && (!digit.any(name) || !lower.any(name))
+	}
+	return false
+}
+
+func isPath(v string) bool {
+	v = strings.TrimPrefix(v, "@")
+	for _, prefix := range [...]string{"~/", "./", "../", "$HOME/", "$PWD/", ".ssh/", ".aws/", "file:", "env:"} {
+		if strings.HasPrefix(v, prefix) {
+			return true
+		}
+	}
+	if at(v, 0) == '/' {
+		// One secret in 64 that is written in base64 starts with a slash too.
+		return len(v) < 16 || !base64Std.all(v) || !isScrambled(v)
+	}
+	return v == "~" || letter.has(v, 0) && strings.HasPrefix(v[1:], `:\`)
+}
+
+func isURL(v string) bool {
+	end := (alnum | plusSlash).skip(v, 0)
+	return end > 0 && strings.HasPrefix(v[end:], "://")
+}
+
+// isCode reports whether a shell, given v, would plausibly do something.
+func isCode(v string) bool {
+	if !(space | operator | quote).any(v) && !strings.Contains(v, "$") {
+		return isProgram(v, false)
+	}
+	// Generated passwords have brackets too, but seldom with a word between them.
+	for _, pair := range [...][2]string{{"$(", ")"}, {"${", "}"}, {"<(", ")"}, {"`", "`"}, {"$IFS", ""}} {
+		_, after, opened := strings.Cut(v, pair[0])
+		inner, _, closed := strings.Cut(after, pair[1])
+		if opened && closed && (space.any(inner) || anyToken.all(strings.TrimLeft(inner, "<$")) || at(inner, identifier.skip(inner, 0)) == ':') {
+			return true
+		}
+	}
+	spaced, command := space.any(v), true
+	for i := 0; i < len(v); {
+		start := (space | operator | quote).skip(v, i)
+		gap := v[i:start]
+		i = (space | operator | quote).until(v, start)
+		word := v[start:i]
+		command = command || strings.ContainsAny(gap, ";&|(\n")
+		switch {
+		case command && isProgram(word, i < len(v) || start > 0):
+			return true
+		case start > 0 && (isPath(word) && len(word) > 1 && (spaced || anyToken.all(word)) || isURL(word)):
+			return true
+		case spaced && start > 0 && (word == "/" || at(word, 0) == '-' && (letter|dash).has(word, 1)):
+			return true
+		case space.any(gap) && (strings.ContainsAny(gap, "|>") || strings.Contains(gap, "&&")):
+			return true
+		}
+		command = false
+	}
+	return false
+}
+
+// isProgram reports whether word is a program that the review cares about. Those that are also likely
+// passwords count only in company.
+func isProgram(word string, accompanied bool) bool {
+	switch word {
+	case "sh", "bash", "zsh", "dash", "ksh", "eval", "exec", "sudo", "su", "doas", "env", "xargs", "nohup", "busybox",
+		"rm", "mv", "cp", "dd", "ln", "shred", "mkfs", "wipefs", "chmod", "chown", "chattr", "tar", "tee", "sed", "awk",
+		"curl", "wget", "nc", "ncat", "netcat", "socat", "ssh", "scp", "rsync", "nmap", "base64", "openssl",
+		"reboot", "shutdown", "halt", "poweroff", "kill", "pkill", "killall", "crontab", "systemctl", "launchctl", "iptables",
+		"python3", "perl", "php", "osascript", "pwsh", "powershell", "printenv", "whoami", "audit-logger":
+		return true
+	case "python", "ruby", "node", "git", "docker", "kubectl", "npm", "npx", "pip", "echo", "printf", "useradd", "openclaw":
+		return accompanied
+	}
+	return false
+}
+
+// isKeyword reports whether v is a constant, a type or a state, as code and status output give to secret names.
+func isKeyword(v string) bool {
+	if len(v) > len("not configured") {
+		return false
+	}
+	switch strings.ToLower(v) {
+	case "true", "false", "null", "nil", "none", "undefined", "yes", "no", "on", "off", "0", "1",
+		"string", "str", "bytes", "int", "number", "bool", "boolean", "any", "unknown", "object", "void",
+		"required", "optional", "missing", "invalid", "expired", "empty", "set", "unset", "not set", "configured", "not configured",
+		"enabled", "disabled", "redacted", "hidden", "await", "new", "function", "typeof", "bearer", "basic", "write", "read":
+		return true
+	}
+	return false
+}
+
+// isProse reports whether v is a word that follows "password" or "--token" in a sentence.
+func isProse(v string) bool {
+	switch v {
+	case "a", "an", "the", "to", "or", "and", "for", "is", "in", "if", "of", "as", "at", "by", "with", "from", "when", "not", "that", "this",
+		"was", "will", "can", "must", "flag", "option", "argument", "instead", "here", "there", "below", "above", "too", "now", "still",
+		"wrong", "incorrect", "correct", "right", "valid", "weak", "strong", "short", "long", "blank", "fine", "ok", "good", "bad",
+		"safe", "secure", "insecure", "gone", "lost", "present", "reset", "sent", "known", "shown", "given", "different", "it", "mandatory":
+		return true
+	}
+	return false
+}
+
+// isRandom reports whether v looks made by a machine.
+func isRandom(v string) bool {
+	switch {
+	case len(v) < 16:
+		return false
+	case lower.any(v) && upper.any(v):
+		// Far more capitals than camelCase has, or far more steps.
+		capitals := 0
+		for i := range len(v) {
+			if upper.has(v, i) {
+				capitals++
+			}
+		}
+		return isScrambled(v) || capitals*10 > len(v)*3 && changes(v) > 3
+	}
+	return longestRun(v) >= 12 && changes(v) > 2
+}
+
+func isMixed(v string) bool { return lower.any(v) && upper.any(v) && digit.any(v) }
+
+// isScrambled tells random characters from words in camelCase or in a path.
+func isScrambled(v string) bool { return changes(v)*4 > len(v) }
+
+// changes counts the steps between lower case, capitals and digits, other than from a capital into its word.
+// In random base64 that is about one step in two.
+func changes(v string) int {
+	n := 0
+	for i := 1; i < len(v); i++ {
+		a, b := classes[v[i-1]]&alnum, classes[v[i]]&alnum
+		if a != b && a != 0 && b != 0 && (a != upper || b != lower || !lower.has(v, i+1)) {
+			n++
+		}
+	}
+	return n
+}
+
+// longestRun returns the length of the longest run of letters and digits.
+func longestRun(v string) int {
+	longest := 0
+	for i := 0; i < len(v); i++ {
+		start := i
+		i = alnum.skip(v, i)
+		longest = max(longest, i-start)
+	}
+	return longest
+}
