@@ -29,18 +29,18 @@ func (e *Event) readGateway(action string, event object) {
 	}
 }
 
-// readSwitch reads a flip of the hook's switch. Several processes may report the same one.
+// readSwitch reads the state of the hook's switch, which every start reports. Only a change is recorded.
 func (e *Event) readSwitch(event object) {
 	e.Event, e.Action = record.Recording, "off"
 	if event.flag("enabled").Value {
 		e.Action = "on"
 	}
 	e.resolve = func(h History) (int64, bool) {
-		// Only a report with nothing in between is a repeat: other records prove that recording was on.
-		for r := range h.Recent("") {
-			return r.Seq, r.Event != record.Recording || r.Action != e.Action
+		last := latest(h, record.Recording, func(r *record.Envelope) bool { return r.Event == record.Recording })
+		if last == nil {
+			return 0, e.Action == "off"
 		}
-		return 0, true
+		return last.Seq, last.Action != e.Action
 	}
 }
 

@@ -30,6 +30,9 @@ func latest(h History, hint string, match func(*record.Envelope) bool) *record.E
 	return nil
 }
 
+// agree reports whether two facts are the same, as far as they are known.
+func agree(a, b string) bool { return a == b || a == "" || b == "" }
+
 // within reports whether two records are less than d apart.
 func within(d time.Duration, a, b *record.Envelope) bool { return a.Time().Sub(b.Time()).Abs() < d }
 

@@ -135,7 +135,7 @@ func (e *Event) readSent(event, ctx object) {
 	e.resolve = func(h History) (int64, bool) {
 		tag := h.Tag(strings.TrimSpace(e.Content.Text))
 		payload := latest(h, tag, func(r *record.Envelope) bool {
-			return r.TextTag == tag && r.Channel == e.Channel && (r.Session == e.Session || r.Session == "" || e.Session == "")
+			return r.TextTag == tag && agree(r.Channel, e.Channel) && agree(r.Session, e.Session)
 		})
 		switch {
 		case payload == nil || !within(2*time.Minute, payload, &e.Envelope):

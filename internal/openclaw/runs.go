@@ -9,8 +9,6 @@ import (
 	"audit-logger/internal/record"
 )
 
-const ended = "ended"
-
 // readRunContext takes what every run hook says. There ctx.channelId is the chat, not the channel.
 func (e *Event) readRunContext(kind string, ctx object) {
 	e.Event, e.Sender, e.Channel = kind, ctx.str("senderId"), cmp.Or(ctx.str("channel"), ctx.str("messageProvider"))
@@ -28,6 +26,10 @@ func (e *Event) readOutput(event, ctx object) {
 	e.CacheReadTokens, e.CacheWriteTokens = usage.integer("cacheRead").Value, usage.integer("cacheWrite").Value
 	e.Cost = usage.obj("cost").float("total")
 	e.Content.Text = partsText(event["assistantTexts"])
+	// When the model fails, agent_end still reports success.
+	if last := event.obj("lastAssistant"); last.str("stopReason") == "error" || last.str("stopReason") == "aborted" {
+		e.Result, e.Reason, e.Content.Error = record.Error, last.str("stopReason"), last.text("errorMessage")
+	}
 }
 
 func (e *Event) readRunEnd(event, ctx object) {
@@ -70,12 +72,15 @@ func (e *Event) findOrigin(h History, provenance object) {
 			return r.Event == record.Cron && r.Job == e.Job && r.Action == "started"
 		})
 	case e.Trigger != "" && e.Trigger != "user":
-	case provenance.str("kind") == "inter_session":
-		cause = e.sendingRun(h, provenance.str("sourceSessionKey"))
-	case strings.Contains(e.Session, ":subagent:"):
-		cause = latest(h, e.ParentSpan, func(r *record.Envelope) bool { return r.Span == e.ParentSpan })
+	case strings.HasPrefix(e.Run, "announce:"): // a subagent reports back, and the id ends in its run's
+		child := e.Run[strings.LastIndexByte(e.Run, ':')+1:]
+		cause = latest(h, child, func(r *record.Envelope) bool { return r.Event == record.RunStart && r.Run == child })
+	case provenance.str("kind") == "inter_session" || strings.Contains(e.Session, ":subagent:"):
+		cause = latest(h, e.ParentSpan, func(r *record.Envelope) bool {
+			return r.Span == e.ParentSpan && r.Session == cmp.Or(provenance.str("sourceSessionKey"), r.Session)
+		})
 	case provenance.str("kind") != "internal_system":
-		if cause = cmp.Or(e.message(h, e.Run), e.onlyUnclaimed(h)); cause != nil {
+		if cause = cmp.Or(e.message(h, e.Run), e.onlyUnclaimed(h, false)); cause != nil {
 			e.MessageID = cause.MessageID
 		}
 	}
@@ -104,158 +109,47 @@ func (e *Event) retries(h History) bool {
 	return first != nil
 }
 
-// sendingRun returns the run in another session that sent this run's prompt:
-// by span, or else a subagent's last run, which is reporting back.
-func (e *Event) sendingRun(h History, session string) *record.Envelope {
-	return latest(h, session, func(r *record.Envelope) bool {
-		return r.Event == record.RunStart && r.Session == session &&
-			(r.Span != "" && r.Span == e.ParentSpan || strings.Contains(session, ":subagent:"))
-	})
-}
-
-// onlyUnclaimed returns the sender's one message in the session that nothing has answered, or nil.
-func (e *Event) onlyUnclaimed(h History) (only *record.Envelope) {
-	if e.Session == "" || e.Sender == "" && e.Channel == "" {
+// onlyUnclaimed returns the one message in the session, from the sender or from anyone, that nothing has answered, or nil.
+func (e *Event) onlyUnclaimed(h History, anyone bool) *record.Envelope {
+	if e.Session == "" || !anyone && e.Sender == "" && e.Channel == "" {
 		return nil // `openclaw agent` has no message
 	}
-	var claimed []int64
-	active := false
-	for r := range h.Recent(e.Session) {
+	var (
+		newest  *record.Envelope
+		claimed []int64
+		fed     string // the run that the last run_input was for
+		active  bool
+		untied  int // runs that each took a message, the oldest, without saying which
+		waiting int
+	)
+	latest(h, e.Session, func(r *record.Envelope) (done bool) {
 		if r.Session != e.Session {
-			continue
+			return false
 		}
-		switch r.Event {
-		case record.ToolCall, record.LLMEnd:
-			active = true
-		case record.RunStart, record.AssistantResponse:
-			claimed = append(claimed, r.Parent)
-		case record.RunInput:
-			if active { // or else it joined a run that had died unnoticed
-				claimed = append(claimed, r.Parent)
-			}
-		}
-		if !isMessage(r) || r.Sender != e.Sender || e.Channel != "" && r.Channel != e.Channel {
-			continue
-		}
+		theirs := (anyone || r.Sender == e.Sender) && (e.Channel == "" || r.Channel == e.Channel)
 		switch {
-		case r.Event == record.Command && slices.Contains(claimed, r.Seq):
-		case r.Event == record.Command:
-			return only // a command can start a run, so nothing older is a sure match
+		case r.Event == record.ToolCall || r.Event == record.LLMEnd:
+			active = true
+		case r.Event == record.RunInput && active: // with nothing after it, it joined a run that had died unnoticed
+			claimed, fed = append(claimed, r.Parent), r.Run
+		case r.Event == record.RunStart && r.Parent == 0 && r.Run != fed && r.Sender != "" && theirs:
+			untied++
+		case r.Event == record.RunStart || r.Event == record.AssistantResponse:
+			claimed = append(claimed, r.Parent)
+		case !isMessage(r) || !theirs:
+		case r.Event == record.Command && (newest != nil || slices.Contains(claimed, r.Seq) || !within(time.Minute, r, &e.Envelope)):
+			// Most commands start no run, so one counts only while it is fresh and the last thing said.
 		case slices.Contains(claimed, r.Seq):
-			return only // one sender's messages are taken in order, so older ones were passed over
-		case only != nil:
-			return nil
+			return true // one sender's messages are taken in order, so older ones were passed over
+		case untied > 0:
+			newest, untied = cmp.Or(newest, r), untied-1
 		default:
-			only = r
+			newest, waiting = cmp.Or(newest, r), waiting+1
 		}
-	}
-	return only
-}
-
-// readInput reads a message on its way into the transcript. It is the only
-// sign that a message has joined a running run, but also fires for the run's own.
-func (e *Event) readInput(message object) {
-	if message.str("role") != "user" {
-		e.skip()
-		return
-	}
-	meta := message.obj("__openclaw")
-	e.Event, e.Echo, e.Content.Text = record.RunInput, true, partsText(message["content"])
-	e.Sender, e.Owner, e.Channel = meta.str("senderId"), meta.flag("senderIsOwner"), meta.obj("transport").str("channel")
-	e.MessageID = cmp.Or(meta.obj("transport").str("messageId"), strings.TrimSuffix(message.str("idempotencyKey"), ":user"))
-	if kind := message.obj("provenance").str("kind"); e.Sender == "" && (kind == "inter_session" || kind == "internal_system") {
-		e.Source = fromHost // no person's words
-	}
-	written := message.integer("timestamp")
-	e.resolve = func(h History) (int64, bool) {
-		last := e.runningRun(h)
-		if last == nil {
-			return 0, false
-		}
-		e.Run = last.Run
-		source := e.message(h, e.MessageID)
-		if known := latest(h, e.Session, func(r *record.Envelope) bool { return e.alreadyIn(r, source) }); known != nil {
-			return known.Seq, false
-		}
-		if source != nil {
-			e.Parent, e.Sender, e.Channel = source.Seq, cmp.Or(e.Sender, source.Sender), source.Channel
-		} else if last.Event == record.RunStart && (e.Sender == "" || e.Sender == last.Sender) &&
-			time.UnixMilli(written.Value).Before(last.Time().Add(time.Second)) {
-			return last.Seq, false // the prompt of a run without a message
-		}
-		return 0, true
-	}
-}
-
-// alreadyIn reports whether r shows that the message is part of the run, or was dealt with outside it.
-func (e *Event) alreadyIn(r, source *record.Envelope) bool {
-	if r.Event == record.AssistantResponse {
-		return source != nil && source.Event == record.Command && r.Parent == source.Seq
-	}
-	return (r.Event == record.RunStart || r.Event == record.RunInput) && r.Run == e.Run && e.MessageID != "" && r.MessageID == e.MessageID
-}
-
-// runningRun returns the latest sign of life of the session's run, or nil if that has ended.
-func (e *Event) runningRun(h History) *record.Envelope {
-	last := latest(h, e.Session, func(r *record.Envelope) bool {
-		return r.Session == e.Session && r.Run != "" &&
-			(r.Event == record.RunStart || r.Event == record.LLMEnd || r.Event == record.AgentError || r.Event == record.ToolCall)
+		return waiting > 1
 	})
-	if last == nil || last.Event == record.LLMEnd || last.Event == record.AgentError || last.Event == record.ToolCall && last.Parent == 0 {
+	if waiting != 1 {
 		return nil
 	}
-	for r := range h.Recent("") {
-		if r.Seq <= last.Seq {
-			break
-		}
-		if r.Event == record.Gateway && r.Action == "start" {
-			return nil
-		}
-	}
-	return last
-}
-
-func (e *Event) readSubagent(action string, event, ctx object) {
-	e.Event, e.Action, e.Reason = record.Subagent, action, event.str("reason")
-	e.Session, e.Agent, e.ChildRun, e.Run = ctx.str("requesterSessionKey"), "", e.Run, ""
-	e.ChildSession = cmp.Or(event.str("childSessionKey"), event.str("targetSessionKey"), ctx.str("childSessionKey"))
-	e.Content.Error = event.text("error")
-	if outcome := event.str("outcome"); outcome == "ok" {
-		e.Result = record.Success
-	} else if outcome != "" {
-		e.Result = record.Error
-	}
-	e.resolve = func(h History) (int64, bool) {
-		if spawn := spawnOf(h, e.ChildRun); spawn != nil {
-			e.Parent, e.Run = spawn.Parent, spawn.Run
-			e.inherit(spawn)
-		} else if action != ended {
-			e.findSpawningCall(h)
-		}
-		return 0, true
-	}
-}
-
-// findSpawningCall takes the session's one open spawn as the cause. With several at once only their run is certain.
-func (e *Event) findSpawningCall(h History) {
-	var open []*record.Envelope
-	var answered []int64
-	latest(h, e.Session, func(r *record.Envelope) bool {
-		switch {
-		case r.Session != e.Session:
-			return false
-		case r.Event == record.ToolResult:
-			answered = append(answered, r.Parent)
-		case r.Event == record.ToolCall && r.Tool == spawnTool && r.Run != "" && !slices.Contains(answered, r.Seq):
-			open = append(open, r)
-		}
-		return r.Event == record.RunStart || r.Event == record.LLMEnd
-	})
-	if len(open) == 0 || open[0].Run != open[len(open)-1].Run {
-		return
-	}
-	e.Run = open[0].Run
-	if e.joinRun(h); len(open) == 1 {
-		e.Parent = open[0].Seq
-	}
+	return newest
 }

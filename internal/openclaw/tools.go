@@ -87,7 +87,6 @@ func (e *Event) readPersisted(event, ctx object) {
 
 // sameCall reports whether r has e's call id, which is unique at best within a run.
 func (e *Event) sameCall(r *record.Envelope) bool {
-	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
 	return r.Call == e.Call && agree(r.Run, e.Run) && agree(r.Session, e.Session) && agree(r.Tool, e.Tool) &&
 		(r.Event == record.ToolCall || r.Event == record.ToolResult || r.Event == record.Approval)
 }

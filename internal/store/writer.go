@@ -50,7 +50,7 @@ func NewWriter(paths config.Paths, passphrase string) *Writer {
 		Now:     time.Now,
 		Encode:  func(c *record.Content) ([]byte, error) { return c.Encode(nil) },
 		current: current,
-		lock:    flock.New(filepath.Join(paths.Logs(), LockName)),
+		lock:    flock.New(filepath.Join(paths.Logs(), LockName), flock.SetFlag(os.O_RDWR)),
 		rotator: &lumberjack.Logger{Filename: current},
 	}
 }
@@ -59,7 +59,7 @@ func NewWriter(paths config.Paths, passphrase string) *Writer {
 // returns nil, all that change appended is durable.
 func (w *Writer) Update(change func(*Tx) error) (err error) {
 	if err = w.lock.Lock(); errors.Is(err, fs.ErrNotExist) {
-		if err = disk.MkdirAll(w.Paths.Logs()); err == nil {
+		if err = w.makeLock(); err == nil {
 			err = w.lock.Lock()
 		}
 	}
@@ -98,6 +98,17 @@ func (w *Writer) Update(change func(*Tx) error) (err error) {
 	}
 	w.used = true
 	return nil
+}
+
+func (w *Writer) makeLock() error {
+	if err := disk.MkdirAll(w.Paths.Logs()); err != nil {
+		return err
+	}
+	f, _, err := disk.Open(w.lock.Path(), os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	return f.Close()
 }
 
 // Tx is the log while its lock is held.

@@ -1,0 +1,203 @@
+package store_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"filippo.io/age"
+
+	"audit-logger/internal/disk"
+	"audit-logger/internal/logtest"
+	"audit-logger/internal/record"
+	"audit-logger/internal/store"
+)
+
+func seqs(t *testing.T, s store.Source) (all []int64) {
+	t.Helper()
+	err := s.Records(t.Context(), func(r *record.Record) error {
+		all = append(all, r.Seq)
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+// Lines of any length and ending are each read once, both ways, and damage is placed on its line.
+func TestAwkwardFiles(t *testing.T) {
+	for seed := range uint64(12) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		text := []string{"", "\ufeff"}[seed%2]
+		var want []int64
+		var wantDamage []int
+		var b strings.Builder
+		for line := 1; line <= 300; line++ {
+			size := []int{0, 100, 5000, 300 << 10}[random.IntN(3)+random.IntN(40)/39]
+			switch random.IntN(150) {
+			case 0:
+				b.WriteString(strings.Repeat("x", record.MaxLine+random.IntN(2)*(1<<20)+1))
+				wantDamage = append(wantDamage, line)
+			case 1, 2:
+				b.WriteString(`{"cut":"off`)
+				wantDamage = append(wantDamage, line)
+			case 3, 4:
+			default:
+				fmt.Fprintf(&b, `{"seq":%d,"text":"%s"}`, line, strings.Repeat("x", random.IntN(size+1)))
+				want = append(want, int64(line))
+			}
+			if line < 300 || seed%3 == 0 {
+				b.WriteString([]string{"\n", "\r\n"}[random.IntN(2)])
+			}
+		}
+		text += b.String()
+		l := logtest.New(t)
+		path := filepath.Join(l.State, "some.jsonl")
+		l.Must(os.WriteFile(path, []byte(text), 0o600))
+		if seed%4 == 0 {
+			zip(l, path)
+			path += ".gz"
+		}
+		for _, s := range []store.Source{{Paths: []string{path}}, {Paths: []string{"-"}, Stdin: strings.NewReader(text)}} {
+			var damage []int
+			s.Damaged = func(p store.Place, _ error) { damage = append(damage, p.Line) }
+			expect(t, seqs(t, s), want)
+			expect(t, damage, wantDamage)
+		}
+		var backward []int64
+		damaged := 0
+		l.Must(store.Source{Paths: []string{path}, Damaged: func(store.Place, error) { damaged++ }}.Backward(nil, func(r *record.Record) error {
+			backward = append(backward, r.Seq)
+			return nil
+		}))
+		slices.Reverse(backward)
+		expect(t, backward, want)
+		expect(t, damaged, len(wantDamage))
+	}
+}
+
+func TestBounds(t *testing.T) {
+	l := logtest.New(t)
+	var times []time.Time
+	for range 3 {
+		l.Exec("a")
+		times = append(times, l.Clock)
+		l.NextDay()
+	}
+	l.Add(record.Envelope{Event: record.Session, TS: record.Timestamp(times[0])}, record.Content{}) // late
+	expect(t, seqs(t, store.Source{Dir: l.Logs(), Since: times[1]}), []int64{2, 3})
+	expect(t, seqs(t, store.Source{Dir: l.Logs(), Until: times[1]}), []int64{1, 4})
+	expect(t, seqs(t, store.Source{Dir: l.Logs(), After: 1}), []int64{2, 3, 4})
+	expect(t, seqs(t, store.Source{Dir: l.Logs(), After: 3}), []int64{4})
+
+	older := `{"seq":1,"ts":"2026-03-02 13:00:00"}` + "\n" + `{"seq":2,"ts":"2026-03-02T13:00:00+09:00"}` + "\n" + `{"seq":3,"ts":1772456400000}`
+	expect(t, seqs(t, store.Source{Paths: []string{"-"}, Stdin: strings.NewReader(older), Since: times[1]}), []int64{1, 3})
+}
+
+func TestTruncatedArchiveIsReported(t *testing.T) {
+	l := logtest.New(t)
+	l.Exec("a")
+	l.NextDay()
+	l.Exec("b")
+	day := filepath.Join(l.Logs(), "audit-2026-03-01.jsonl")
+	zip(l, day)
+	l.Edit(day+".gz", func(b []byte) []byte { return b[:len(b)-4] })
+	var faults []error
+	expect(t, seqs(t, store.Source{Dir: l.Logs(), Damaged: func(_ store.Place, err error) { faults = append(faults, err) }}), []int64{1, 2})
+	expect(t, fmt.Sprint(faults), fmt.Sprint([]error{io.ErrUnexpectedEOF}))
+}
+
+func TestIdentities(t *testing.T) {
+	l := logtest.New(t)
+	identity, _ := age.GenerateX25519Identity()
+	l.Exec("clear")
+	l.Writer.Encode = func(c *record.Content) ([]byte, error) { return c.Encode([]age.Recipient{identity.Recipient()}) }
+	l.Exec("hidden")
+	for want, identities := range map[string][]age.Identity{"clear  true": nil, "clear hidden false": {identity}} {
+		s := store.Source{Dir: l.Logs(), Identities: identities, Locked: &atomic.Bool{}}
+		got := ""
+		l.Must(s.Records(t.Context(), func(r *record.Record) error {
+			got += r.Param("command") + " "
+			return nil
+		}))
+		expect(t, got+fmt.Sprint(s.Locked.Load()), want)
+	}
+}
+
+func TestFollow(t *testing.T) {
+	l := logtest.New(t)
+	steps := []func(){
+		func() { l.Exec("the log appears") },
+		func() { l.Exec("and grows") },
+		func() { l.Edit(l.Current(), func(b []byte) []byte { return append(b, `{"v":1,"se`...) }) },
+		func() { l.Exec("after a torn line") },
+		func() {
+			for range 3 {
+				l.Exec("two rotations between looks")
+				l.NextDay()
+			}
+		},
+		func() {
+			text, _ := os.ReadFile(l.Current())
+			l.Must(disk.WriteFile(l.Current(), bytes.Clone(text)))
+			l.Exec("after a rewrite")
+		},
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	s := l.Source()
+	s.Follow = true
+	s.Damaged = func(p store.Place, err error) { t.Errorf("%s: %v", p, err) }
+	s.CaughtUp = func() error {
+		if len(steps) == 0 {
+			cancel()
+			return nil
+		}
+		steps[0]()
+		steps = steps[1:]
+		return nil
+	}
+	var got []int64
+	l.Must(s.Records(ctx, func(r *record.Record) error {
+		got = append(got, r.Seq)
+		return nil
+	}))
+	expect(t, got, []int64{1, 2, 3, 4, 5, 6, 7, 8})
+}
+
+func TestReadersSeeNoHoleWhileDaysRoll(t *testing.T) {
+	l := logtest.New(t)
+	l.Exec("a")
+	source := l.Source()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for range 60 {
+			l.NextDay()
+			l.Exec("a")
+		}
+	}()
+	for running := true; running; {
+		select {
+		case <-done:
+			running = false
+		default:
+		}
+		got := seqs(t, source)
+		if len(got) == 0 || got[len(got)-1] != int64(len(got)) || !slices.IsSorted(got) {
+			t.Errorf("read %v", got)
+			<-done
+			return
+		}
+	}
+}
