@@ -1,0 +1,181 @@
+package transcript
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"audit-logger/internal/plain"
+)
+
+// spoken returns a model's text without what is meant for the host: directives, and the words that mean silence.
+func spoken(text string) string {
+	for _, directive := range []string{"[[reply_to", "[[audio_as_voice"} {
+		var kept strings.Builder
+		for {
+			before, rest, _ := strings.Cut(text, directive)
+			_, after, closed := strings.Cut(rest[:min(len(rest), 100)], "]]")
+			if !closed {
+				break
+			}
+			kept.WriteString(before)
+			text = rest[min(len(rest), 100)-len(after):]
+		}
+		text = kept.String() + text
+	}
+	lines := slices.DeleteFunc(strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), func(line string) bool {
+		word := strings.Trim(line, " \t*`.!")
+		return word == "NO_REPLY" || word == "HEARTBEAT_OK" || word == "ANNOUNCE_SKIP" || word == "REPLY_SKIP"
+	})
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// maxPrefix is how many bytes the host may put before a reply, such as the agent's name.
+const maxPrefix = 40
+
+// unsaid returns the paragraphs of text that the earlier texts do not have.
+func unsaid(text string, earlier []string) string {
+	if text = spoken(text); len(earlier) == 0 {
+		return text
+	}
+	known, opening := "", ""
+	for _, e := range earlier {
+		if _, length := uncut(e); length > 0 || e == erasedMark {
+			return "" // there is no telling what it said, and its parts must not come back as replies
+		}
+		first, _, _ := strings.Cut(spoken(e), "\n\n")
+		known, opening = known+bare(spoken(e)), cmp.Or(opening, bare(first))
+	}
+	fresh := slices.DeleteFunc(strings.Split(text, "\n\n"), func(paragraph string) bool {
+		paragraph, _ = uncut(paragraph)
+		words := bare(paragraph)
+		prefix, prefixed := strings.CutSuffix(words, opening)
+		return strings.Contains(known, words) || prefixed && opening != "" && len(prefix) <= maxPrefix
+	})
+	return strings.TrimSpace(strings.Join(fresh, "\n\n"))
+}
+
+// bare drops what delivery may change: white space and Markdown's marks.
+func bare(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || strings.ContainsRune("*_`~#>|-", r) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// uncut returns text without the log's note that it was cut, and the length that the note gives.
+func uncut(text string) (string, int) {
+	const opening, closing = "…[cut: ", " characters]"
+	if at := strings.LastIndex(text, opening); at >= 0 && strings.HasSuffix(text, closing) {
+		if n, err := strconv.Atoi(strings.TrimSuffix(text[at+len(opening):], closing)); err == nil {
+			return text[:at], n
+		}
+	}
+	return text, 0
+}
+
+// shorten cuts a reply to the limit, and notes its full length as the log does.
+func (c *composer) shorten(text string) string {
+	limit := defaultMaxReply
+	if c.Config.Transcript.MaxReply != nil {
+		limit = *c.Config.Transcript.MaxReply
+	}
+	kept, length := uncut(text)
+	if n := utf8.RuneCountInString(kept); limit > 0 && n > limit {
+		return string([]rune(kept)[:limit]) + "…[cut: " + strconv.Itoa(max(n, length)) + " characters]"
+	}
+	return text
+}
+
+// escape returns text as Markdown that follows a speaker's name, and can neither pass for an entry nor swallow the next.
+// This holds for a program that reads lines, and in a CommonMark viewer.
+func escape(text string) string {
+	lines := strings.Split(plain.Block(strings.ReplaceAll(text, "\r\n", "\n")), "\n")
+	inline := strings.NewReplacer("![", `!\[`)
+	var out []string
+	for i := 0; i < len(lines); i++ {
+		fence, info := fenceOf(lines[i])
+		if fence == "" {
+			line := withoutTags(inline.Replace(lines[i]))
+			if i > 0 {
+				line = defuse(line)
+			}
+			out = append(out, line)
+			continue
+		}
+		if i == 0 {
+			out = append(out, "") // a fence cannot share the speaker's line
+		}
+		code := lines[i+1:]
+		if end := slices.IndexFunc(code, func(line string) bool {
+			closing, rest := fenceOf(line)
+			return strings.HasPrefix(closing, fence) && rest == ""
+		}); end >= 0 {
+			code = code[:end]
+		}
+		out, i = appendCode(out, info, code), i+len(code)+1
+	}
+	return strings.Join(out, "\n")
+}
+
+// fenceOf returns the marks with which a line opens or closes a block of code, and what follows them.
+func fenceOf(line string) (fence, info string) {
+	line = strings.TrimSpace(line)
+	for _, mark := range []string{"`", "~"} {
+		if info := strings.TrimLeft(line, mark); len(line)-len(info) >= 3 && !strings.Contains(info, "`") {
+			return line[:len(line)-len(info)], info
+		}
+	}
+	return "", ""
+}
+
+// appendCode fences code so that nothing in it can end the block. The indent, which viewers drop, keeps it off the margin.
+func appendCode(out []string, info string, code []string) []string {
+	longest := 2
+	for _, line := range code {
+		line = strings.TrimSpace(line)
+		longest = max(longest, len(line)-len(strings.TrimLeft(line, "`")))
+	}
+	fence := "  " + strings.Repeat("`", longest+1)
+	out = append(out, fence+info)
+	for _, line := range code {
+		out = append(out, "  "+line)
+	}
+	return append(out, fence)
+}
+
+// withoutTags keeps HTML from being taken as such.
+func withoutTags(line string) string {
+	parts := strings.Split(line, "<")
+	for i, part := range parts[1:] {
+		if first, _ := utf8.DecodeRuneInString(part); first < utf8.RuneSelf && (unicode.IsLetter(first) || strings.ContainsRune("/!?", first)) {
+			parts[i+1] = "&lt;" + part
+		} else {
+			parts[i+1] = "<" + part
+		}
+	}
+	return strings.Join(parts, "")
+}
+
+// defuse puts a backslash before whatever would make a line a heading, a speaker's name, a usage line or a fence.
+func defuse(line string) string {
+	unseen := func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cf, unicode.Mn) }
+	rest := strings.TrimLeftFunc(line, unseen)
+	startsWith := func(marks ...string) bool {
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.HasPrefix(rest, mark) })
+	}
+	underline := rest != "" && (strings.Trim(rest, "= \t") == "" || strings.Trim(rest, "- \t") == "")
+	entity := startsWith("&") && !startsWith("&lt;")
+	if !underline && !entity && !startsWith("**", "__", "·", "[]") {
+		// A heading or a fence may also stand in a quote or a list.
+		if rest = strings.TrimLeft(rest, " \t>-+*0123456789.)"); !startsWith("#", "```", "~~~") {
+			return line
+		}
+	}
+	return line[:len(line)-len(rest)] + `\` + rest
+}
