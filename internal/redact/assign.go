@@ -63,7 +63,7 @@ func (sc *scanner) afterName(n name, query bool) {
 	i := skipBlank(s, closed)
 	rest := s[i:]
 	switch {
-	case strings.HasPrefix(rest, "=="):
+	case strings.HasPrefix(rest, "==") && (i > n.end || !sc.startsLine(n)):
 		sc.value(min(n.kind, doubtful), formSpaced, skipBlank(s, equals.skip(s, i)), n)
 	case strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "://"):
 	case strings.HasSuffix(s[:n.start], "${"):
@@ -139,7 +139,10 @@ func (sc *scanner) afterBlank(n name, i int) {
 		if strings.HasPrefix(s[i:], "\\\n") {
 			i = skipBlank(s, i+2)
 		}
-		if at(s, i) != '-' && !strings.HasPrefix(s[i:], "id=") && !isProse(s[i:(space|dot).until(s, i)]) {
+		if at(s, i) == '-' { // the next flag, or one token in 64
+			n.kind = min(n.kind, doubtful)
+		}
+		if !strings.HasPrefix(s[i:], "id=") && !isProse(s[i:(space|dot).until(s, i)]) {
 			sc.value(n.kind, formShell, i, n)
 		}
 	case sc.typed(n, i):

@@ -37,13 +37,14 @@ func quoteAt(s string, i int) string {
 // closingQuote returns where the string that q opened before i ends on this line, or -1.
 func closingQuote(s string, i int, q string) int {
 	depth, mark := len(q)-1, q[len(q)-1]
+	splices := 0 // counted, or every quote in a line of them would read to its end
 	for slashes := 0; i < len(s) && s[i] != '\n'; i++ {
 		switch {
 		case s[i] == '\\':
 			slashes++
 			continue
-		case strings.HasPrefix(s[i:], `'\''`) && q == "'":
-			i += 3
+		case strings.HasPrefix(s[i:], `'\''`) && q == "'" && splices < 8:
+			i, splices = i+3, splices+1
 		case s[i] == mark && slashes < depth:
 			return -1
 		case s[i] == mark && slashes%(2*depth+2) == depth:
@@ -146,8 +147,13 @@ func (sc *scanner) bare(k kind, f form, i int, n name) {
 	if !long {
 		end = i + len(trimEnd(s[i:end], f))
 	}
-	if k == password && (f == formProse || sc.startsLine(n)) {
-		end = sc.widen(f, i, end)
+	if k == password && !long && (f == formProse || sc.startsLine(n)) {
+		if word := sc.loneWord(f, i); isGeneratedPassword(word) {
+			sc.add(i, i+len(word))
+			return
+		} else if i < end && end < i+len(word) && continuesPassword(word, end-i) {
+			end = i + len(word)
+		}
 	}
 	v := s[i:end]
 	if v == "" || oneOf(v[0], "{[=") || v[0] == '$' && (letter|underscore).has(v, 1) && !digit.any(v) || !isSecret(k, v) || sc.isExpression(k, f, i, end, n) {
@@ -178,20 +184,36 @@ func (sc *scanner) startsLine(n name) bool {
 	return len(line) < 64 && !(letter | quote | operator).any(strings.TrimSuffix(line, "export "))
 }
 
-// widen extends a password over characters that would end it in a shell, when it is alone on the rest
-// of its line, as in a .env file or a chat message.
-func (sc *scanner) widen(f form, i, end int) int {
+// loneWord returns the text from i to the next space if it ends its line or is in a sentence. There, as in
+// a .env file or a chat message, a password may hold characters that would end it in a shell.
+func (sc *scanner) loneWord(f form, i int) string {
 	line := ahead(sc.s, i, sample)
 	n := space.until(line, 0)
-	v := strings.TrimRight(trimEnd(line[:n], f), ";")
-	if f != formProse && !newline.has(line, blank.skip(line, n)) || len(v) <= end-i || end == i {
-		return end
+	if f != formProse && !newline.has(line, blank.skip(line, n)) || strings.ContainsAny(line[:n], "\"'`\\") || isInert(line[:n]) {
+		return ""
 	}
-	call := sc.s[end] == '(' && (strings.HasSuffix(v, ")") || strings.HasSuffix(v, "("))
-	if more := v[end-i:]; call || !alnum.any(more) || strings.ContainsAny(more, "=\"'`\\") || isCode(v) {
-		return end
+	return strings.TrimRight(trimEnd(line[:n], f), ";")
+}
+
+// isGeneratedPassword reports whether word is a jumble of letters and symbols, rather than code or a list of pairs.
+func isGeneratedPassword(word string) bool {
+	if len(word) < 8 || !lower.any(word) || !upper.any(word) {
+		return false
 	}
-	return i + len(v)
+	for i := range len(word) {
+		if end := letter.skip(word, i+1); oneOf(word[i], ";&,") && end > i+3 && at(word, end) == '=' {
+			return false
+		}
+	}
+	// Code without spaces has = only between a call's brackets.
+	stray := strings.Contains(word, "=") && !strings.HasSuffix(word, ")")
+	return stray || strings.ContainsAny(word, "@#%^") || isScrambled(word) || isUneven(word)
+}
+
+// continuesPassword reports whether word[n:] is more of a password, and not a call's arguments or another pair.
+func continuesPassword(word string, n int) bool {
+	call := word[n] == '(' && oneOf(word[len(word)-1], "()")
+	return !call && alnum.any(word[n:]) && !strings.Contains(word[n:], "=")
 }
 
 // isExpression reports whether the unquoted s[i:end] is more likely a piece of code or of a sentence than a value.
@@ -203,7 +225,7 @@ func (sc *scanner) isExpression(k kind, f form, i, end int, n name) bool {
 		return (identifier | dot).all(ident[:j]) // env["X"], list[str]
 	}
 	ident = strings.ReplaceAll(ident, "?.", ".")
-	if !(identifier | dot).all(ident) || digit.has(ident, 0) || isRandom(ident) {
+	if !(identifier | dot).all(ident) || digit.has(ident, 0) || isRandom(ident) || len(ident) >= 10 && isUneven(ident) {
 		return f != formShell && (len(v) < 4 || !alnum.any(v) || f == formProse && !digit.any(v) && (letter|dash|plusSlash).all(v))
 	}
 	next := at(s, end)
@@ -228,11 +250,11 @@ func (sc *scanner) isExpression(k kind, f form, i, end int, n name) bool {
 	if f == formTight {
 		return oneOf(next, ",)")
 	}
-	return !sc.isLoneWord(k, f, v, end, n)
+	return !sc.isValueWord(k, f, v, end, n)
 }
 
-// isLoneWord reports whether v, a word without digits that ends at end, stands where only a value would.
-func (sc *scanner) isLoneWord(k kind, f form, v string, end int, n name) bool {
+// isValueWord reports whether v, a word without digits that ends at end, stands where only a value would.
+func (sc *scanner) isValueWord(k kind, f form, v string, end int, n name) bool {
 	s := sc.s
 	after := blank.skip(s, end)
 	last := newline.has(s, after) || oneOf(at(s, after), `#"'\`)
@@ -247,65 +269,4 @@ func (sc *scanner) isLoneWord(k kind, f form, v string, end int, n name) bool {
 		return k == password && !isProse(v) && (owned && strings.HasPrefix(s[n.end:], " is") || (last || oneOf(at(s, end), ".,")) && !strings.HasPrefix(s[n.end:], " to"))
 	}
 	return last && !isProse(v) && (k == password || len(v) >= 8 && (lower.all(v) || !lower.any(s[n.start:n.end])) || len(v) >= 24 && letter.all(v))
-}
-
-// authorization reads the value of an Authorization header, and leaves its scheme.
-func (sc *scanner) authorization(i int, f form) {
-	s := sc.s
-	end := base64URL.skip(s, i)
-	switch strings.ToLower(ahead(s[:end], i, 20)) {
-	case "digest", "oauth", "aws4-hmac-sha256", "signature":
-		line := ahead(s, end, 2*sample)
-		line = line[:newline.until(line, 0)]
-		for _, field := range [...]string{"response=", "ignature="} {
-			if j := strings.Index(line, field); j >= 0 {
-				sc.value(credential, formShell, end+j+len(field), name{})
-			}
-		}
-	case "bearer", "basic", "token", "bot", "negotiate", "ntlm", "apikey", "api-key", "key", "ssws", "splunk":
-		if start := blank.skip(s, end); start > end && !isProse(s[start:letter.skip(s, start)]) || digit.any(ahead(s, start, 8)) {
-			sc.bare(credential, formShell, start, name{})
-		}
-	default:
-		sc.bare(credential, f, i, name{})
-		if end > i && at(s, end) == ' ' {
-			sc.bare(doubtful, formShell, end+1, name{})
-		}
-	}
-}
-
-// cookies reads name=value pairs, and leaves the names and a cookie's attributes.
-func (sc *scanner) cookies(i int) {
-	s := sc.s
-	if sc.lastCookies.holds(i) {
-		return
-	}
-	sc.lastCookies = span{start: i}
-	for first := true; ; first = false {
-		eq := dotted.skip(s, i)
-		if eq == i || at(s, eq) != '=' {
-			if first {
-				sc.bare(doubtful, formShell, i, name{})
-			}
-			return
-		}
-		start := eq + 1
-		q := quoteAt(s, start)
-		end := wordEnd(s, start+len(q))
-		if !strings.HasPrefix(s[end:], q) {
-			q, end = "", start
-		}
-		switch strings.ToLower(s[i:eq]) {
-		case "path", "domain", "expires", "max-age", "samesite":
-		default:
-			if !isInert(s[start+len(q) : end]) {
-				sc.add(start+len(q), end)
-			}
-		}
-		sc.lastCookies.end = end + len(q)
-		if at(s, sc.lastCookies.end) != ';' {
-			return
-		}
-		i = blank.skip(s, sc.lastCookies.end+1)
-	}
 }

@@ -44,7 +44,7 @@ func isPath(v string) bool {
 	}
 	if at(v, 0) == '/' {
 		// One secret in 64 that is written in base64 starts with a slash too.
-		return len(v) < 16 || !base64Std.all(v) || !isScrambled(v)
+		return len(v) < 16 || !base64Std.all(v) || !isScrambled(v) && !isUneven(v) && !strings.Contains(v, "+")
 	}
 	return v == "~" || letter.has(v, 0) && strings.HasPrefix(v[1:], `:\`)
 }
@@ -63,7 +63,7 @@ func isCode(v string) bool {
 	for _, pair := range [...][2]string{{"$(", ")"}, {"${", "}"}, {"<(", ")"}, {"`", "`"}, {"$IFS", ""}} {
 		_, after, opened := strings.Cut(v, pair[0])
 		inner, _, closed := strings.Cut(after, pair[1])
-		if opened && closed && (space.any(inner) || anyToken.all(strings.TrimLeft(inner, "<$")) || at(inner, identifier.skip(inner, 0)) == ':') {
+		if opened && closed && (space.any(inner) || anyToken.all(strings.TrimLeft(inner, "<$")) || oneOf(at(inner, (identifier|dot).skip(inner, 0)), ":([")) {
 			return true
 		}
 	}
@@ -138,16 +138,20 @@ func isRandom(v string) bool {
 	case len(v) < 16:
 		return false
 	case lower.any(v) && upper.any(v):
-		// Far more capitals than camelCase has, or far more steps.
-		capitals := 0
-		for i := range len(v) {
-			if upper.has(v, i) {
-				capitals++
-			}
-		}
-		return isScrambled(v) || capitals*10 > len(v)*3 && changes(v) > 3
+		return isScrambled(v) || isUneven(v) || len(v) >= 32 && changes(v) > 5 && digit.any(v) && longestRun(v) >= 24
 	}
 	return longestRun(v) >= 12 && changes(v) > 2
+}
+
+// isUneven reports whether the case of v changes as in no identifier: often, and with many capitals.
+func isUneven(v string) bool {
+	capitals := 0
+	for i := range len(v) {
+		if upper.has(v, i) {
+			capitals++
+		}
+	}
+	return lower.any(v) && capitals*10 > len(v)*3 && changes(v) > max(1, len(v)/8)
 }
 
 func isMixed(v string) bool { return lower.any(v) && upper.any(v) && digit.any(v) }

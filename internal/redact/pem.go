@@ -80,7 +80,8 @@ func (sc *scanner) endsKey(run string, end int, adjacent bool, lines int) bool {
 	if lines == 0 {
 		return adjacent && scrambled
 	}
-	return scrambled || len(run)%4 == 0 && strings.HasSuffix(run, "=") || adjacent && rest == "" && upper.any(run)
+	return scrambled || len(run)%4 == 0 && strings.HasSuffix(run, "=") ||
+		adjacent && upper.any(run) && (rest == "" || len(run)%4 == 0 && strings.HasPrefix(strings.TrimSpace(rest), "=")) // PGP's checksum follows
 }
 
 // keyBefore reads the lines of base64 before an END line that had no BEGIN, as tail prints them.

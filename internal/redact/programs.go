@@ -34,7 +34,7 @@ var programs = [...]program{
 	{"mongo", "", "-p", separate},
 	{"sqlcmd", "", "-P", separate},
 	{"ldap", "", "-w", separate},
-	{"mosquitto_", "", "-P", separate},
+	{"mosquitto_", "", "-P", separate}, //nolint:misspell // the MQTT broker's name
 	{"docker", "login", "-p", separate},
 	{"podman", "login", "-p", separate},
 	{"helm", "login", "-p", separate},

@@ -175,7 +175,7 @@ func BenchmarkScan(b *testing.B) {
 	for _, unit := range []string{
 		"The agent read 12 files in /srv/app/src, ran the tests (all passed) and wrote a report: see notes.md.\n",
 		"token", "token=", "token=a(", "password: ", `password="`, `token=\"`, "TOKEN=abc123 ", "password=/", "sk-", "eyJ", "a://", "a://b:",
-		"curl ", "curl '", "curl -u a:b ", "echo ", "bearer ", "cookie: a=", "cookie:a=", "authorization:", "11111:", ".", "-----BEGIN PRIVATE KEY-----",
+		"curl ", "curl '", `\'\''curl `, "curl -u a:b ", "echo ", "bearer ", "cookie: a=", "cookie:a=", "authorization:", "11111:", ".", "-----BEGIN PRIVATE KEY-----",
 		"-----END PRIVATE KEY-----\n", "password is ", "<token>", "hooks.slack.com/", "(", "--token ", "key ",
 	} {
 		for _, size := range []int{128 << 10, commandLimit} {

@@ -120,6 +120,11 @@ func scan(s string, m mode) []span {
 			sc.discord(i)
 		}
 	}
+	for i := indexFrom(s, '~', 0); i >= 0; i = indexFrom(s, '~', i+1) {
+		if at(s, i-1) == 'Q' {
+			sc.entra(i)
+		}
+	}
 	return sc.spans
 }
 

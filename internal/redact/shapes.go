@@ -132,6 +132,16 @@ func (sc *scanner) discord(firstDot int) {
 	}
 }
 
+// entra reads a Microsoft Entra client secret, whose sign stands after its first four characters.
+func (sc *scanner) entra(tildeAt int) {
+	start := tildeAt - len("abc8Q")
+	rest := ahead(sc.s, tildeAt+1, 36)
+	n := (dotted | tilde).skip(rest, 0)
+	if start >= 0 && n >= 31 && n <= 35 && digit.has(sc.s, tildeAt-2) && (dotted | tilde).all(sc.s[start:tildeAt]) && startsWord(sc.s, start) {
+		sc.addCertain(start, tildeAt+1+n)
+	}
+}
+
 // bearer reads the credential after "Bearer ", wherever that stands.
 func (sc *scanner) bearer(start int) {
 	end := dot.back(sc.s, anyToken.skip(sc.s, start))

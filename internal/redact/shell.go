@@ -10,8 +10,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// parseLimit bounds the parser's stack, which grows with nesting. Longer commands rely on the scanner's own care.
-const parseLimit = 64 << 10
+// These bound the parser's stack, which grows with nesting. Commands past them rely on the scanner's own care.
+const (
+	parseLimit   = 64 << 10
+	bracketLimit = 4096
+)
 
 // A literal is a stretch of a command that is only text to the shell.
 type literal struct {
@@ -26,7 +29,7 @@ type literal struct {
 // confine cuts spans down to the literal text of a shell command, so that the command parses as before.
 // It leaves the spans of other code as they are.
 func confine(command string, spans []span) []span {
-	if len(command) > parseLimit {
+	if len(command) > parseLimit || strings.Count(command, "(")+strings.Count(command, "{") > bracketLimit {
 		return spans
 	}
 	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(command), "")
