@@ -47,6 +47,7 @@ func (e *Event) readRunStart(event, ctx object) {
 	e.Trigger, e.SessionID, e.Job = ctx.str("trigger"), ctx.str("sessionId"), ctx.str("jobId")
 	e.Span, e.ParentSpan = ctx.obj("trace").str("spanId"), ctx.obj("trace").str("parentSpanId")
 	e.Content.Text = event.text("prompt")
+	e.Add("workspace", ctx.str("workspaceDir"))
 	if _, rest, ok := strings.Cut(e.Session, ":cron:"); ok && e.Trigger == "cron" && e.Job == "" {
 		e.Job, _, _ = strings.Cut(rest, ":")
 	}

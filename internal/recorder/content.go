@@ -64,7 +64,12 @@ func (s *settings) content(e *openclaw.Event, level config.Content) ([]byte, err
 		c.Text = ""
 	}
 	c.Params = s.redactor.Value(c.Params)
-	c.Output, c.Error, c.Text = s.redactor.Text(c.Output), s.redactor.Text(c.Error), s.redactor.Text(c.Text)
+	c.Output, c.Error = s.redactor.Text(c.Output), s.redactor.Text(c.Error)
+	if e.Event == record.Command && e.Action == openclaw.Bash {
+		// Read as a shell would, like the whole command in params.
+		c.Text = s.redactor.Command(c.Text)
+	}
+	c.Text = s.redactor.Text(c.Text)
 
 	stored, err := c.Encode(s.recipients)
 	if !errors.Is(err, record.ErrContentSize) {

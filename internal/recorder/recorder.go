@@ -8,8 +8,10 @@ import (
 
 	"audit-logger/internal/config"
 	"audit-logger/internal/openclaw"
+	"audit-logger/internal/policy"
 	"audit-logger/internal/record"
 	"audit-logger/internal/store"
+	"audit-logger/internal/transcript"
 )
 
 // Reply answers one event.
@@ -28,6 +30,7 @@ type Reply struct {
 // Recorder records events in one log.
 type Recorder struct {
 	writer  *store.Writer
+	gate    *policy.Gate
 	version string
 
 	watch    config.Watch
@@ -36,7 +39,7 @@ type Recorder struct {
 
 // New returns a recorder. Version is ours, for the record of a gateway's start.
 func New(writer *store.Writer, version string) *Recorder {
-	return &Recorder{writer: writer, version: version, watch: config.Watch{Path: writer.Paths.Config()}}
+	return &Recorder{writer: writer, gate: policy.NewGate(writer.Paths), version: version, watch: config.Watch{Path: writer.Paths.Config()}}
 }
 
 // entry is an event on its way.
@@ -52,6 +55,8 @@ type entry struct {
 type batch struct {
 	*settings
 	entries []entry
+	written []*record.Envelope
+	trouble string // with what follows the commit
 }
 
 func (r *Recorder) newBatch() *batch {
@@ -93,17 +98,8 @@ func (b *batch) encode(en *entry) {
 func (r *Recorder) commit(b *batch) {
 	var err error
 	if b.hasEvents() {
-		r.writer.Encode = b.encodeOwn
-		err = r.writer.Update(func(tx *store.Tx) error {
-			for i := range b.entries {
-				if en := &b.entries[i]; en.event != nil {
-					if err := r.append(tx, b, en); err != nil {
-						return err
-					}
-				}
-			}
-			return nil
-		})
+		r.writer.Encode, r.gate.Label = b.encodeOwn, b.label
+		err = r.writer.Update(func(tx *store.Tx) error { return r.store(tx, b) })
 	}
 	for i := range b.entries {
 		switch en := &b.entries[i]; {
@@ -112,7 +108,7 @@ func (r *Recorder) commit(b *batch) {
 			en.reply = Reply{Error: "the event was not recorded: " + err.Error(), Retry: true}
 		default:
 			en.reply.OK, en.reply.Ship = en.reply.Error == "", b.config.Ship.Endpoint != ""
-			en.reply.Warning = strings.Trim(b.warning+"; "+en.event.Repair, "; ")
+			en.reply.Warning = strings.Trim(cmp.Or(b.warning, b.trouble)+"; "+en.event.Repair, "; ")
 		}
 	}
 }
@@ -124,6 +120,23 @@ func (b *batch) hasEvents() bool {
 		}
 	}
 	return false
+}
+
+func (r *Recorder) store(tx *store.Tx, b *batch) error {
+	for i := range b.entries {
+		if en := &b.entries[i]; en.event != nil {
+			if err := r.append(tx, b, en); err != nil {
+				return err
+			}
+		}
+	}
+	if err := tx.Commit(); err != nil || b.config.Transcript.Dir == "" {
+		return err
+	}
+	if err := transcript.Live(transcript.Settings{Paths: r.writer.Paths, Config: b.config}, tx.Log(), b.written); err != nil {
+		b.trouble = "recorded, but the transcript was not written: " + err.Error()
+	}
+	return nil
 }
 
 func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
@@ -147,18 +160,23 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	if e.Event == record.Gateway && e.Action == "start" {
 		e.Add("version", r.version)
 	}
+	if e.Event == record.ToolCall {
+		r.gate.Judge(tx, &e.Envelope, e.Content.Params)
+		e.Reason = b.label(tx, e.Reason)
+	}
 	b.encode(en)
 	envelope := e.Envelope // a copy, so that the window does not keep the content alive
 	if err := tx.Append(&envelope, en.content); err != nil {
 		return err
 	}
 	en.answer(&envelope)
+	b.written = append(b.written, &envelope)
 	return nil
 }
 
 func (en *entry) answer(e *record.Envelope) {
 	en.reply.Seq = e.Seq
-	if e.Decision != "" && e.Decision != "allow" {
+	if e.Decision != "" && e.Decision != policy.Allow {
 		en.reply.Decision, en.reply.Reason = e.Decision, e.Reason
 	}
 }
