@@ -18,9 +18,24 @@ import (
 // A tool that is not a shell is judged as the command that would do the same,
 // so that one set of rules covers both.
 func Call(tool, toolKind string, params any) []Finding {
+	return Examine(tool, toolKind, params).Findings
+}
+
+// Verdict is a call's findings, with what it means for the calls that follow.
+type Verdict struct {
+	Findings []Finding
+	// Fetches reports a command that shows the agent a web page or mail.
+	Fetches bool
+	// Leaves holds the base names of the files that it fills with downloaded,
+	// decoded or secret data.
+	Leaves []string
+}
+
+// Examine is [Call] for a caller that follows a whole run.
+func Examine(tool, toolKind string, params any) Verdict {
 	j := newJudge()
 	j.tool(tool, toolKind, params)
-	return j.ranked()
+	return Verdict{j.ranked(), j.fetches, j.leaves}
 }
 
 // Unwrap returns the tool and parameters inside any tool_call wrappers.

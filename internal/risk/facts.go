@@ -13,7 +13,7 @@ import (
 func factNamed(name string) func(*subject) bool {
 	switch name {
 	case "outbound": // it contacts another machine
-		return func(s *subject) bool { return s.anyHost(func(host, _ string) bool { return !loopback(host) }) }
+		return outbound
 	case "raw-address": // it contacts a public address that has no name
 		return func(s *subject) bool { return s.anyHost(rawAddress) }
 	case "drop-site":

@@ -59,6 +59,10 @@ func (s *subject) anyHost(test func(host, url string) bool) bool {
 	return ok && try(url.Text)
 }
 
+func outbound(s *subject) bool {
+	return s.anyHost(func(host, _ string) bool { return !loopback(host) })
+}
+
 func hostOf(url string) string {
 	if scheme, rest, ok := strings.Cut(url, "://"); ok && !strings.Contains(scheme, "/") {
 		url = rest

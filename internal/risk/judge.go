@@ -39,6 +39,8 @@ type judge struct {
 	depth    int
 	nested   int    // bytes of code and shell judged within other code
 	evidence string // if set, stands for every command's own source
+	fetches  bool
+	leaves   []string
 	surveyed uint64 // the kinds of discovery seen so far
 }
 
@@ -121,7 +123,24 @@ func (j *judge) command(c *shell.Command) shell.Marks {
 	if topic != 0 && s.Name != "uname" { // which picks the download for a platform
 		in |= profile
 	}
-	return outputMarks(s, in)
+	out := outputMarks(s, in)
+	j.remember(s, out)
+	return out
+}
+
+// remember notes what a command leaves behind for later calls.
+func (j *judge) remember(s *subject, out shell.Marks) {
+	for _, name := range s.Writes {
+		if out&(downloaded|decoded|secret) != 0 && len(j.leaves) < 8 {
+			j.leaves = append(j.leaves, path.Base(name))
+		}
+	}
+	switch s.Name {
+	case "himalaya", "gog", "notmuch", "mu", "lynx", "w3m", "links":
+		j.fetches = true
+	case "curl", "wget", "http", "https", "xh", "python", "node":
+		j.fetches = j.fetches || out&downloaded != 0 && len(s.Writes) == 0 && outbound(s)
+	}
 }
 
 func stem(name string) string {

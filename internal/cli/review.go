@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"audit-logger/internal/config"
+	"audit-logger/internal/describe"
+	"audit-logger/internal/review"
+	"audit-logger/internal/risk"
+	"audit-logger/internal/store"
+)
+
+func init() { register("review", newReview) }
+
+type reviewFlags struct {
+	*readFlags
+	failOn                         string
+	json, all, follow, news, rules bool
+}
+
+func newReview(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "review [FILE...]",
+		GroupID: groupJudge,
+		Short:   "Show what deserves a look: dangerous commands, strangers, loops, gaps",
+		Long: `Ranks what happened in the last 24 hours: dangerous commands, likely prompt
+injection, runaway loops, unexpected senders, work in quiet hours, and blind
+spots in the log. Earlier days are the baseline. Files given by name are
+reviewed whole, unless --since says otherwise.
+
+Exits 1 when a finding is as severe as --fail-on.`,
+		Example: `  audit-logger review
+  audit-logger review --since 7d --all
+  audit-logger review --json | jq 'select(.kind == "command")'
+  audit-logger review --follow
+  audit-logger review --new --fail-on medium`,
+	}
+	f, flags := &reviewFlags{readFlags: addReadFlags(cmd)}, cmd.Flags()
+	flags.StringVar(&f.failOn, "fail-on", "high", "exit 1 from this `severity` up: low, medium, high or none")
+	flags.BoolVar(&f.json, "json", false, "print every finding as a line of JSON")
+	flags.BoolVarP(&f.all, "all", "a", false, "show every finding, low ones too, not one screen")
+	flags.BoolVarP(&f.follow, "follow", "f", false, "report findings as they happen")
+	flags.BoolVar(&f.news, "new", false, "only what the last --new has not reported; silent if that is nothing")
+	flags.BoolVar(&f.rules, "rules", false, "list the built-in rules")
+	cmd.MarkFlagsMutuallyExclusive("new", "follow")
+	cmd.MarkFlagsMutuallyExclusive("new", "until")
+	cmd.MarkFlagsMutuallyExclusive("follow", "until")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if f.rules {
+			return a.listRules(f.json)
+		}
+		return a.review(cmd, f, args)
+	}
+	return cmd
+}
+
+func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
+	threshold, err := risk.ParseSeverity(f.failOn)
+	if f.failOn == "none" {
+		threshold = risk.High + 1
+	} else if err != nil {
+		return fmt.Errorf("--fail-on: %w, or none", err)
+	}
+	if f.news && len(files) > 0 {
+		return errors.New("--new keeps its place in the state folder's own log: leave out the files")
+	}
+	paths, cfg, err := a.settings()
+	if err != nil {
+		return err
+	}
+	o := review.Options{State: paths, Config: cfg.Review}
+	period, err := a.reviewWindow(&o, f, files)
+	if err != nil {
+		return err
+	}
+	style := a.style()
+	style.Location = cfg.Review.Timezone.Location
+	least := min(threshold, risk.Medium)
+	if f.all {
+		least = risk.Low
+	}
+	if f.follow {
+		o.Live = func(found *review.Finding) error { return a.printFinding(found, style, f.json, least) }
+	}
+	report, err := review.Run(cmd.Context(), o)
+	switch {
+	case err != nil || f.follow:
+	case f.json:
+		for _, found := range report.Findings {
+			err = cmp.Or(err, a.printJSON(found))
+		}
+	case !f.news || report.Worst() >= least:
+		_, err = io.WriteString(a.Stdout, report.Text(style, period, f.all))
+	}
+	if err == nil && f.news && report.End.Seq > 0 {
+		err = report.End.Save(markPath(paths))
+	}
+	if err == nil && report.Worst() >= threshold {
+		return ExitFinding
+	}
+	return err
+}
+
+func markPath(paths config.Paths) string {
+	return filepath.Join(filepath.Dir(paths.Config()), "reviewed.json")
+}
+
+// reviewWindow sets what is to be reviewed, and names it.
+func (a *App) reviewWindow(o *review.Options, f *reviewFlags, files []string) (period string, err error) {
+	if o.Source, err = a.source(f.readFlags, files); err != nil {
+		return "", err
+	}
+	o.Source.Follow = f.follow
+	if f.news {
+		o.After, err = review.LoadMark(markPath(o.State), o.Source)
+	} else if f.follow && f.since == "" && !slices.Contains(files, store.Stdin) {
+		o.After, err = review.End(o.Source)
+	}
+	switch {
+	case o.After != nil:
+		return fmt.Sprintf("new since #%d", o.After.Seq), err
+	case f.since != "":
+		period = "since " + f.since
+	case len(files) > 0:
+		period = "whole of the input"
+	case f.until != "":
+		period, o.Source.Since = "24 hours", o.Source.Until.Add(-24*time.Hour)
+	default:
+		period, o.Source.Since = "last 24 hours", time.Now().Add(-24*time.Hour)
+	}
+	if f.until != "" {
+		period += " until " + f.until
+	}
+	return period, err
+}
+
+func (a *App) printFinding(f *review.Finding, style describe.Style, asJSON bool, least risk.Severity) (err error) {
+	if asJSON {
+		return a.printJSON(f)
+	}
+	if f.Severity >= least {
+		_, err = io.WriteString(a.Stdout, f.Text(style))
+	}
+	return err
+}
+
+func (a *App) listRules(asJSON bool) (err error) {
+	for _, r := range review.Rules() {
+		if asJSON {
+			err = a.printJSON(r)
+		} else {
+			_, err = fmt.Fprintf(a.Stdout, "%-11s %-22s %-6s %-9s %s\n", r.Kind, r.ID, r.Severity, r.Technique, r.Reason)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
