@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -117,7 +118,11 @@ func (a *App) query(cmd *cobra.Command, f *queryFlags) error {
 	f.Terminal, f.Raw = isTerminal(a.Stdout), f.Raw || f.Join
 	f.Pretty = (f.Pretty || f.Terminal) && !f.compact
 	f.Colour = (f.Colour || a.colour()) && !f.monochrome
+	// The collector paces itself by the live heap, which streaming keeps so small that it
+	// would run all the time. These pages count as live, but are never touched.
+	ballast := make([]byte, 16<<20)
 	sum, err := filter.Print(ctx, source, a.Stdout, f.Job)
+	runtime.KeepAlive(ballast)
 	if sum.Failed > 0 {
 		a.note("the filter failed on %s of %s, first at %s: %s",
 			plain.Number(sum.Failed), plain.Count(sum.Records, "record"), sum.FailedAt, plain.Clip(sum.Failure, 300))

@@ -7,8 +7,8 @@ import (
 	"github.com/itchyny/gojq"
 )
 
-func call(name string) *gojq.Query {
-	return &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: name}}}
+func call(name string, args ...*gojq.Query) *gojq.Query {
+	return &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: name, Args: args}}}
 }
 
 func group(q *gojq.Query) *gojq.Term { return &gojq.Term{Type: gojq.TermTypeQuery, Query: q} }
@@ -61,12 +61,14 @@ func inOrder(q *gojq.Query) bool {
 }
 
 // stages returns the parts of a | b | c. A part that binds a variable includes all that follows it.
-func stages(q *gojq.Query) []*gojq.Query {
+func stages(q *gojq.Query) []*gojq.Query { return operands(q, gojq.OpPipe) }
+
+func operands(q *gojq.Query, op gojq.Operator) []*gojq.Query {
 	if t := q.Term; t != nil && t.Type == gojq.TermTypeQuery && len(t.SuffixList) == 0 {
-		return stages(t.Query)
+		return operands(t.Query, op)
 	}
-	if q.Op == gojq.OpPipe && len(q.Patterns) == 0 {
-		return append(stages(q.Left), stages(q.Right)...)
+	if q.Op == op && len(q.Patterns) == 0 {
+		return append(operands(q.Left, op), operands(q.Right, op)...)
 	}
 	return []*gojq.Query{q}
 }

@@ -14,7 +14,7 @@ func Decode(line []byte) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return o.decode(&need{whole: true}, nil), nil
+	return o.decodeAll(string(line), nil), nil
 }
 
 // DecodeValue is Decode for any JSON value.
@@ -28,16 +28,7 @@ func DecodeValue(text []byte) (any, error) {
 // decode returns the part of o that is needed, in the empty map into if that is not nil.
 func (o object) decode(n *need, into map[string]any) map[string]any {
 	if n.all() {
-		if into == nil {
-			into = make(map[string]any, len(o.members))
-		}
-		text := string(o.text) // one copy serves every string
-		valid := utf8.ValidString(text)
-		for _, m := range o.members {
-			d := decoder{text: text[:m.end], at: int(m.value), valid: valid}
-			into[d.unquote(text[m.name:m.nameEnd])] = d.whole()
-		}
-		return into
+		return o.decodeAll(string(o.text), into)
 	}
 	if into == nil {
 		into = make(map[string]any, len(n.fields))
@@ -53,6 +44,23 @@ func (o object) decode(n *need, into map[string]any) map[string]any {
 			d := decoder{text: string(raw)}
 			into[field.name] = d.whole()
 		}
+	}
+	return into
+}
+
+// decodeAll takes a copy of o's text, which then serves every string.
+func (o object) decodeAll(text string, into map[string]any) map[string]any {
+	if into == nil {
+		into = make(map[string]any, len(o.members))
+	}
+	valid := utf8.ValidString(text)
+	for _, m := range o.members {
+		name := text[m.name:m.nameEnd]
+		d := decoder{text: text[:m.end], at: int(m.value), valid: valid}
+		if m.escaped || !valid {
+			name = d.unquote(name)
+		}
+		into[name] = d.whole()
 	}
 	return into
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/itchyny/gojq"
 
@@ -29,8 +30,8 @@ type Format struct {
 type encoder struct {
 	Format
 	out []byte
-	// stored returns the line of a record that has not been changed, or nil.
-	stored func(map[string]any) []byte
+	// stored appends the line of a record that has not been changed, and else nothing.
+	stored func([]byte, map[string]any) []byte
 	// shapes are the keys of the objects that the filter spells out.
 	shapes [][]string
 	// current is the record in hand, whose order a changed copy keeps.
@@ -89,8 +90,8 @@ func (e *encoder) value(b []byte, v any) []byte {
 
 func (e *encoder) object(b []byte, m map[string]any) []byte {
 	if !e.SortKeys {
-		if line := e.stored(m); line != nil {
-			return append(b, line...)
+		if longer := e.stored(b, m); len(longer) > len(b) {
+			return longer
 		}
 	}
 	var room [32]string
@@ -133,9 +134,9 @@ func (e *encoder) keys(m map[string]any, keys []string) []string {
 
 // appendString writes what gojq would, and leaves the rarer escapes to it.
 func appendString(b []byte, s string) []byte {
-	start, text := len(b), []byte(s)
+	start, text := len(b), unsafe.Slice(unsafe.StringData(s), len(s)) // only read
 	b = append(b, '"')
-	for ok := utf8.Valid(text) && bytes.IndexByte(text, 0x7f) < 0; ok; {
+	for ok := utf8.ValidString(s) && bytes.IndexByte(text, 0x7f) < 0; ok; {
 		n := nextSpecial(text, 0)
 		if b = append(b, text[:n]...); n == len(text) {
 			return append(b, '"')

@@ -31,26 +31,42 @@ func (f *Filter) newGuard(m mode) *guard {
 	if !f.transparent() {
 		return nil
 	}
+	var g *guard
 	var selects *gojq.Query
-	for _, stage := range firstStages(f.query, m) {
-		if _, ok := called(stage, "select", 1); !ok || inOrder(stage) || calls(stage, "now", "halt", "halt_error") > 0 {
+	for _, condition := range conditions(firstStages(f.query, m)) {
+		if inOrder(condition) || calls(condition, "now", "halt", "halt_error") > 0 {
 			break
 		}
-		if selects == nil {
-			selects = stage
-		} else {
-			selects = pipe(selects, stage)
+		next := call("select", condition)
+		if own, _ := f.analyse(next, eachRecord); own.all() || g != nil && own.open() {
+			break // with this condition few records would be alike
 		}
+		if selects != nil {
+			next = pipe(selects, next)
+		}
+		code, err := f.compile(next, nil)
+		if err != nil {
+			break // it uses a variable or label of the filter's
+		}
+		needs, _ := f.analyse(next, eachRecord)
+		g, selects = &guard{code, f.values, needs}, next
 	}
-	if selects == nil {
-		return nil
+	return g
+}
+
+// open reports whether some value is needed whole.
+func (n *need) open() bool { return n.whole || slices.ContainsFunc(n.fields, (*need).open) }
+
+// conditions returns a, b and c from select(a and b) | select(c) | anything else.
+func conditions(pipeline []*gojq.Query) (all []*gojq.Query) {
+	for _, stage := range pipeline {
+		args, ok := called(stage, "select", 1)
+		if !ok {
+			break
+		}
+		all = append(all, operands(args[0], gojq.OpAnd)...)
 	}
-	needs, _ := f.analyse(selects, eachRecord)
-	code, err := f.compile(selects, nil) // it fails on a variable that the filter binds
-	if err != nil || needs.all() {
-		return nil
-	}
-	return &guard{code, f.values, needs}
+	return all
 }
 
 // firstStages returns the pipeline that each record enters, if there is just one.
@@ -96,24 +112,35 @@ type verdict struct {
 // verdicts is one goroutine's memory of a guard.
 type verdicts struct {
 	*guard
-	known  map[string]verdict
-	key    []byte
-	credit int // hits less misses
+	known        map[string]verdict
+	key, lastKey []byte
+	last         verdict
+	credit       int // hits less misses
 }
 
+// pay reports whether the records are enough like each other for verdicts to save time.
+func (v *verdicts) pay() bool { return v.guard != nil && v.credit > -maxVerdicts }
+
 func (v *verdicts) of(ctx context.Context, o object) verdict {
-	if v.guard == nil || v.credit < -maxVerdicts {
-		return verdict{} // the records are too unlike each other for this to pay
+	if !v.pay() {
+		return verdict{}
 	}
 	if v.key = v.needs.appendKey(v.key[:0], o); len(v.key) > maxKey {
 		return verdict{}
 	}
+	if v.credit++; v.known == nil || !bytes.Equal(v.key, v.lastKey) {
+		v.last = v.lookUp(ctx, o)
+		v.key, v.lastKey = v.lastKey, v.key
+	}
+	return v.last
+}
+
+func (v *verdicts) lookUp(ctx context.Context, o object) verdict {
 	found, ok := v.known[string(v.key)]
 	if ok {
-		v.credit++
 		return found
 	}
-	v.credit--
+	v.credit -= 2
 	result, more := v.code.RunWithContext(ctx, o.decode(v.needs, nil), v.values...).Next()
 	found.drop = !more
 	found.err, _ = result.(error)

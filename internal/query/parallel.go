@@ -17,7 +17,7 @@ func (p *printing) inParallel() error {
 	}
 	return store.Scan(p.ctx, p.source, func(c *store.Chunk) *task {
 		t := &task{printing: p, batch: p.sift(c), code: code, value: map[string]any{}}
-		t.encoder = encoder{Format: p.Format, out: t.batch.out, shapes: p.shapes, stored: t.stored}
+		t.encoder = encoder{Format: p.Format, out: t.batch.out, shapes: p.shapes, stored: t.appendStored}
 		t.advance()
 		return t
 	}, func(c *store.Chunk, t *task) error {
@@ -74,11 +74,11 @@ func (t *task) Next() (any, bool) {
 	return nil, false
 }
 
-func (t *task) stored(m map[string]any) []byte {
+func (t *task) appendStored(b []byte, m map[string]any) []byte {
 	if address(m) != address(t.value) {
-		return nil
+		return b
 	}
-	return t.entry.text
+	return append(b, t.entry.text...)
 }
 
 func (t *task) fail(err error) {

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"reflect"
 	"sync"
-	"unsafe"
 
 	"github.com/itchyny/gojq"
 
@@ -55,13 +53,15 @@ func (f *Filter) Print(ctx context.Context, source store.Source, w io.Writer, jo
 		p.mode = slurped
 	}
 	p.needs, p.passes = f.analyse(f.query, p.mode)
-	if both := job.NullInput && job.Slurp; both || job.SortKeys && p.passes {
-		p.needs, p.passes = &need{whole: true}, true
-	} else {
+	both := job.NullInput && job.Slurp // input is then the array of all the records
+	if both || job.SortKeys && p.passes {
+		p.needs = &need{whole: true}
+	}
+	if !both {
 		p.guard = f.newGuard(p.mode)
 	}
 	run := p.inParallel
-	if p.mode != eachRecord || job.Limit > 0 || inOrder(f.query) {
+	if p.serial = p.mode != eachRecord || job.Limit > 0 || inOrder(f.query); p.serial {
 		run = p.inSeries
 	}
 	err := run()
@@ -86,6 +86,7 @@ type printing struct {
 	w      io.Writer
 
 	mode   mode
+	serial bool
 	needs  *need
 	passes bool
 	guard  *guard
@@ -95,62 +96,6 @@ type printing struct {
 		sync.Mutex
 		batches []*batch
 	}
-}
-
-// batch is the records of a chunk that the guard did not drop.
-type batch struct {
-	chunk    *store.Chunk
-	entries  []entry
-	records  int // the dropped ones too
-	members  []member
-	verdicts verdicts
-	out      []byte
-}
-
-type entry struct {
-	object
-	at, number int   // its offset, and how many of the chunk's records end with it
-	err        error // from the guard
-	value      map[string]any
-}
-
-// sift checks each line of a chunk, and keeps the records that gojq has to see.
-func (p *printing) sift(c *store.Chunk) *batch {
-	b := p.newBatch()
-	b.chunk, b.entries, b.records, b.members = c, b.entries[:0], 0, b.members[:0]
-	for at, line := range c.Lines() {
-		o, err := scan(line, b.members)
-		if err != nil {
-			c.Damaged(at, err)
-			continue
-		}
-		b.records++
-		all := o.members
-		o.members = all[len(b.members):]
-		if v := b.verdicts.of(p.ctx, o); v.drop {
-			b.members = all[:len(b.members)]
-		} else {
-			b.members, b.entries = all, append(b.entries, entry{object: o, at: at, number: b.records, err: v.err})
-		}
-	}
-	return b
-}
-
-// newBatch reuses one if it can. A sync.Pool would forget the guard's verdicts at each collection.
-func (p *printing) newBatch() (b *batch) {
-	p.spare.Lock()
-	defer p.spare.Unlock()
-	if n := len(p.spare.batches); n > 0 {
-		b, p.spare.batches = p.spare.batches[n-1], p.spare.batches[:n-1]
-		return b
-	}
-	return &batch{verdicts: verdicts{guard: p.guard}}
-}
-
-func (p *printing) release(b *batch) {
-	p.spare.Lock()
-	defer p.spare.Unlock()
-	p.spare.batches = append(p.spare.batches, b)
 }
 
 func (p *printing) flush(e *encoder) (err error) {
@@ -166,6 +111,3 @@ func (p *printing) fatal(err error) bool {
 	_, halted := err.(*gojq.HaltError) //nolint:errorlint // gojq never wraps it
 	return halted || p.ctx.Err() != nil
 }
-
-// address identifies a map. gojq copies a map to change it, so a result at a record's address is that record.
-func address(m map[string]any) unsafe.Pointer { return reflect.ValueOf(m).UnsafePointer() }

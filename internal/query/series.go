@@ -1,13 +1,10 @@
 package query
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
-	"weak"
 
 	"github.com/itchyny/gojq"
 
@@ -17,7 +14,7 @@ import (
 // inSeries runs the filter on one goroutine. Lines are still checked and decoded on all.
 func (p *printing) inSeries() error {
 	r := &reader{printing: p}
-	r.encoder = encoder{Format: p.Format, shapes: p.shapes, stored: r.origins.find}
+	r.encoder = encoder{Format: p.Format, shapes: p.shapes, stored: r.appendStored}
 	var stop func()
 	r.pull, stop = iter.Pull(r.batches)
 	defer stop()
@@ -80,7 +77,7 @@ func (r *reader) batches(yield func(*batch) bool) {
 	err := store.Scan(r.ctx, r.source, func(c *store.Chunk) *batch {
 		b := r.sift(c)
 		for i := range b.entries {
-			b.entries[i].value = b.entries[i].decode(r.needs, nil)
+			r.decode(&b.entries[i])
 		}
 		return b
 	}, func(_ *store.Chunk, b *batch) error {
@@ -137,10 +134,27 @@ func (r *reader) record() (any, bool) {
 	if r.mode == eachRecord {
 		r.encoder.current = e.object
 	}
-	if r.passes {
-		r.origins.add(e.value, e.text)
+	if e.line != "" {
+		r.origins.add(e.value, e.line)
 	}
 	return e.value, true
+}
+
+func (r *reader) decode(e *entry) {
+	if r.needs.all() {
+		e.line = string(e.text)
+		e.value = e.decodeAll(e.line, nil)
+	} else if e.value = e.decode(r.needs, nil); r.passes {
+		e.value[lineField] = storedLine(e.text)
+	}
+}
+
+func (r *reader) appendStored(b []byte, m map[string]any) []byte {
+	if r.needs.all() {
+		return append(b, r.origins.find(m)...)
+	}
+	line, _ := m[lineField].(storedLine)
+	return append(b, line...)
 }
 
 func (r *reader) filename() any {
@@ -155,32 +169,4 @@ func (r *reader) place() store.Place {
 		return store.Place{}
 	}
 	return r.batch.chunk.Place(r.batch.entries[r.next-1].at)
-}
-
-// origins holds the line of each record for as long as the filter holds the record.
-type origins struct {
-	lines       map[uintptr]origin
-	size, sweep int
-}
-
-type origin struct {
-	record weak.Pointer[byte]
-	line   []byte
-}
-
-func (o *origins) add(m map[string]any, line []byte) {
-	if o.size += len(line) + 100; o.lines == nil {
-		o.lines = map[uintptr]origin{}
-	} else if o.size > o.sweep {
-		maps.DeleteFunc(o.lines, func(_ uintptr, v origin) bool { return v.record.Value() == nil })
-		o.size, o.sweep = 0, max(1<<20, 200*len(o.lines))
-	}
-	o.lines[uintptr(address(m))] = origin{weak.Make((*byte)(address(m))), bytes.Clone(line)}
-}
-
-func (o *origins) find(m map[string]any) []byte {
-	if v, ok := o.lines[uintptr(address(m))]; ok && v.record.Value() != nil {
-		return v.line
-	}
-	return nil
 }
