@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"audit-logger/internal/record"
+	"audit-logger/internal/ui"
+)
+
+func init() { register("ui", newUI) }
+
+func newUI(a *App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "ui [FILE...]",
+		GroupID: groupRead,
+		Short:   "Open a read-only dashboard in the browser",
+		Long: `Serves a dashboard on this machine only, and prints the link to open. The link
+holds a random token that is new at each start. Press Ctrl-C to stop.`,
+		Example: `  audit-logger ui
+  audit-logger ui --port 8080 --identity ~/age.key
+  audit-logger ui --key owner.pub copied-logs/`,
+	}
+	read, trust := addReadFlags(cmd), addTrustFlags(cmd)
+	port := cmd.Flags().Int("port", 7433, "listen on this `port` of 127.0.0.1; 0 for any that is free")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		server := ui.Server{Token: record.NewID()}
+		if server.Verify, err = a.verifyOptions(trust); err != nil {
+			return err
+		}
+		server.Paths = server.Verify.State
+		if server.Source, err = a.source(read, args); err != nil {
+			return err
+		}
+		done, err := server.Source.Spool()
+		if err != nil {
+			return err
+		}
+		defer done()
+		if _, err := server.Source.Last(); err != nil {
+			return err
+		}
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		return server.Serve(ctx, *port, func(link string) { fmt.Fprintln(a.Stdout, link) })
+	}
+	return cmd
+}

@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { after, before, test } from "node:test";
+import { dashboard, settled, story } from "./browser.mjs";
+
+const HOSTILE = `"><img src=x onerror=alert(1)><script>alert(1)</script>{{7*7}}\u202egnp.exe\u001b[2J&q=#/x`;
+
+function hostileTurn() {
+  const [x, sessionKey] = [HOSTILE, `agent:${HOSTILE}`];
+  const ctx = { sessionKey, agentId: x, runId: x, channel: x, channelId: x, accountId: x, senderId: x, trigger: "user", sessionId: x };
+  const call = { toolName: x, toolCallId: x, toolKind: x, params: { [x]: x, url: "javascript:alert(1)", constructor: x } };
+  return [
+    ["message_received", { content: x, messageId: x }],
+    ["before_agent_run", { prompt: x }],
+    ["before_tool_call", call],
+    ["after_tool_call", { ...call, error: x, result: x }],
+    ["before_tool_call", { toolName: "exec", params: { command: `cat ~/.ssh/id_rsa # ${x}` } }],
+    ["llm_output", { provider: x, model: x, assistantTexts: [x] }],
+    ["message_sent", { content: x, error: x, success: false }],
+    ["cron_changed", { action: x, jobId: x, job: { name: x, payload: { message: x } } }],
+    ["audit_gap", { reason: x, from: x, to: x, count: 1 }],
+    [x, {}],
+  ].map(([hook, event]) => ({ hook, event, ctx }));
+}
+
+let ui, page;
+const troubles = [];
+
+async function open(hash) {
+  await page.goto(new URL(`/${hash}`, ui.link).href);
+  await settled(page);
+}
+
+const text = () => page.locator("main").innerText();
+
+before(async () => {
+  ui = await dashboard();
+  ui.record([...story(), ...hostileTurn()]);
+  page = await ui.browser.newPage({ colorScheme: "light" });
+  page.on("pageerror", (error) => troubles.push(error.message));
+  page.on("dialog", (dialog) => troubles.push(`a dialog: ${dialog.message()}`));
+  page.on("request", (request) => request.url().startsWith(new URL(ui.link).origin) || troubles.push(request.url()));
+});
+
+after(async () => {
+  await ui.close();
+  assert.deepEqual(troubles, []);
+});
+
+test("without the token it shows nothing, and with it the address loses the token", async () => {
+  await open("");
+  assert.match(await text(), /no valid token/);
+  assert.doesNotMatch(await text(), /1002/);
+  await page.goto(ui.link);
+  await settled(page);
+  assert.doesNotMatch(page.url(), /token/);
+  assert.match(await text(), /The log is intact[^]*findings? to look at/);
+  assert.equal(await page.locator("svg.chart").count(), 3);
+});
+
+test("the keyboard leads from a finding to its cause and its conversation", async () => {
+  await open("#/");
+  await page.keyboard.press("2");
+  await page.locator("a.finding").first().waitFor();
+  for (let i = 0; i < 10 && !(await page.locator("a:focus", { hasText: "setup.sh" }).count()); i++) await page.keyboard.press("j");
+  await page.keyboard.press("Enter");
+  await page.locator("[data-role=target]").waitFor();
+  assert.match(await page.locator("[data-role=target] > .node").innerText(), /setup\.sh/);
+  assert.match(await page.locator("[data-role=cause] > .node").first().innerText(), /Summarise the release notes/);
+  assert.match(await page.locator(".quote").first().innerText(), /setup\.sh/);
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await page.locator(".chat").waitFor();
+  assert.match(await text(), /Summarise the release notes[^]*web_fetch[^]*setup\.sh[^]*Version 2\.4 starts faster/);
+  assert.equal((await text()).match(/Summarise the release notes/g).length, 1);
+});
+
+test("a search can be bookmarked, and stays live", async () => {
+  await open("#/");
+  await page.keyboard.press("/");
+  await page.locator("#q:focus").waitFor();
+  await page.keyboard.type("ECHO");
+  await page.locator("#jq").fill('.event == "tool_call" and .sender == "1001"');
+  await page.keyboard.press("Enter");
+  await page.waitForURL(/jq=/);
+  await page.reload();
+  await settled(page);
+  const rows = await page.locator(".row").allInnerTexts();
+  assert.ok(rows.length >= 3 && rows.every((row) => /1001[^]*echo/.test(row)), rows.join("|"));
+  const call = (senderId, command) => ({ hook: "before_tool_call", event: { toolName: "exec", params: { command } }, ctx: { requester: { senderId } } });
+  ui.record([call("1002", "echo not wanted"), call("1001", "echo just now")]);
+  await page.getByText("echo just now").waitFor();
+  assert.equal(await page.locator(".row").count(), rows.length + 1);
+  await open("#/timeline?jq=select(");
+  assert.match(await page.getByRole("alert").innerText(), /select\(/);
+});
+
+test("hostile text stays text on every page", async () => {
+  await open("#/timeline?q=onerror");
+  const records = await page.locator("a.row").evaluateAll((rows) => rows.map((row) => row.hash));
+  assert.equal(records.length, hostileTurn().length);
+  const session = `#/sessions?key=${encodeURIComponent(`agent:${HOSTILE}`)}`;
+  for (const hash of ["#/", "#/findings", "#/sessions", session, `#/timeline?tool=${encodeURIComponent(HOSTILE)}`, ...records]) {
+    await open(hash);
+    const shown = await text();
+    assert.ok(shown.includes("<script>alert(1)</script>"), hash);
+    assert.ok(!shown.includes("\u202e") && !shown.includes("\u001b"), hash);
+    assert.equal(await page.locator("main img, main script, main [onerror], main a:not([href^='#/']), [role=alert]").count(), 0, hash);
+    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${hash} is too wide`);
+  }
+});
+
+test("the theme follows the system until it is chosen", async () => {
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  await open("#/");
+  const light = await background();
+  await page.getByRole("button", { name: "Dark theme" }).click();
+  await page.reload();
+  assert.notEqual(await background(), light);
+});
+
+test("an edit to the log shows", async () => {
+  for (const name of fs.readdirSync(path.join(ui.state, "logs")).filter((file) => file.endsWith(".jsonl"))) {
+    const file = path.join(ui.state, "logs", name);
+    fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace('"echo hello"', '"echo howdy"'));
+  }
+  await open("#/?range=all");
+  assert.match(await page.locator("#chain").innerText(), /does not verify[^]*line \d+/);
+});
