@@ -18,6 +18,7 @@ type style uint8
 const (
 	separate  style = iota // -p x, -px, --flag=x
 	attached               // only -px: a word after -p is something else
+	detached               // only -k x: -key is another flag
 	leading                // as separate, but flags end at the first operand, which starts another command
 	afterUser              // -u user:x
 	cookieJar              // -b name=x, where a value without = is a file
@@ -31,7 +32,7 @@ var programs = [...]program{
 	{"mariadb", "", "-p", attached},
 	{"sshpass", "", "-p", leading},
 	{"redis-cli", "", "-a", separate},
-	{"mongo", "", "-p", separate},
+	{"mongo", "", "-p", detached},
 	{"sqlcmd", "", "-P", separate},
 	{"ldap", "", "-w", separate},
 	{"mosquitto_", "", "-P", separate}, //nolint:misspell // the MQTT broker's name
@@ -41,7 +42,7 @@ var programs = [...]program{
 	{"az login", "", "-p", separate},
 	{"oc login", "", "-p", separate},
 	{"twine", "upload", "-p", separate},
-	{"openssl", "", "-k -K", separate},
+	{"openssl", "", "-k -K", detached},
 	{"openssl", "", "-pass -passin -passout", afterUser},
 	{"zip", "", "-P", separate},
 	{"unzip", "", "-P", separate},
@@ -75,7 +76,7 @@ func (p *program) secrets(args []string, found func(arg, offset int)) {
 				i, offset = i+1, 0
 			case ok && len(flag) > 2 && at(rest, 0) == '=':
 				offset++
-			case !ok || len(flag) > 2 || rest == "":
+			case !ok || len(flag) > 2 || rest == "" || p.style == detached:
 				continue
 			}
 			if n := p.style.publicPrefix(args[i][offset:]); n >= 0 {
