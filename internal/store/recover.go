@@ -49,6 +49,12 @@ func (tx *Tx) load(current fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
+	if end.torn != nil && end.tornAt == 0 { // restoreTorn may have put it there after a failed rotation
+		tx.window.complete()
+		if err := nameBackups(w.Paths.Logs()); err != nil {
+			return err
+		}
+	}
 	if head != nil && (end.last == nil || !bytes.Equal(head.Envelope, end.last.Envelope)) {
 		if known, valid, err := w.check(head); err != nil {
 			return err
