@@ -8,6 +8,7 @@ import { heading, later, nothing } from "./parts.js";
 
 /**
  * @typedef {object} Finding
+ * @property {string} kind
  * @property {string} rule
  * @property {"low" | "medium" | "high"} severity
  * @property {string} reason
@@ -24,7 +25,14 @@ import { heading, later, nothing } from "./parts.js";
 
 /** @typedef {{findings: Finding[], counts: Record<string, number>, calls: number}} Report */
 
-const sentence = (/** @type {string} */ text) => text.charAt(0).toUpperCase() + text.slice(1);
+/**
+ * A reason says what something did or is. This gives it its subject.
+ * @param {Finding} found
+ */
+function sentence({ kind, reason, who }) {
+  if (kind === "sender" && who?.length) return `${who.join(", ")} ${reason}`;
+  return kind === "injection" ? `Likely prompt injection: ${reason}` : reason.charAt(0).toUpperCase() + reason.slice(1);
+}
 
 /** @param {View} view */
 export function findings(view) {
@@ -40,11 +48,12 @@ export function findings(view) {
 }
 
 /** @param {Finding} found */
-function finding({ rule, severity, reason, technique, count: times, blocked, seqs, last, who, detail, evidence, untrusted }) {
+function finding(found) {
+  const { rule, severity, technique, count: times, blocked, seqs, last, who, detail, evidence, untrusted } = found;
   const seq = seqs?.at(-1);
   const source = untrusted?.[0];
   return el(seq ? "a.item.finding" : "div.finding", { href: seq ? link("record", { seq }) : undefined },
-    el("span.line", el("span.badge", { "data-level": severity }, severity), el("strong", sentence(reason)), el("time.end", moment(last))),
+    el("span.line", el("span.badge", { "data-level": severity }, severity), el("strong", sentence(found)), el("time.end", moment(last))),
     (evidence || detail) && el("pre", evidence || detail),
     source && el("span.quote", `It followed outside content from ${source.tool}: `, el("code", source.detail)),
     el("span.muted", [who?.length && `By ${who.join(", ")}`, times > 1 && count(times, "time"), blocked && `${number(blocked)} blocked`, rule, technique]
@@ -62,7 +71,7 @@ export async function findingsSummary(view) {
   return el("a.status", { href: link("findings", { range: view.query.range }), "data-level": high ? "high" : medium ? "medium" : "ok" },
     el("span.mark", { "aria-hidden": "true" }, urgent ? "!" : "✓"),
     el("div", el("h2", urgent ? `${count(urgent, "finding")} to look at` : "Nothing needs your attention"),
-      all.slice(0, Math.min(urgent, 2)).map(({ severity, reason }) =>
-        el("span.line", el("span.badge", { "data-level": severity }, severity), el("span.detail", sentence(reason)))),
+      all.slice(0, Math.min(urgent, 2)).map((found) =>
+        el("span.line", el("span.badge", { "data-level": found.severity }, found.severity), el("span.detail", sentence(found)))),
       urgent === 0 && el("p.muted", `${count(calls, "action")} reviewed`, low > 0 && `, with ${count(low, "minor finding")}`)));
 }

@@ -9,12 +9,12 @@ import { clock, moment } from "./format.js";
 /**
  * A page's title, with the choice of time.
  * @param {View} view
- * @param {string} title
+ * @param {string} name
  */
-export function heading(view, title) {
+export function heading(view, name) {
   const { since, until, limit: _limit, ...rest } = view.query;
   const custom = Boolean(since || until);
-  return el("div.heading", el("h1", title),
+  return el("div.heading", el("h1", name),
     el("nav.choices", { "aria-label": "Time" },
       custom && el("span", { "aria-current": "true" }, `${moment(since)} – ${moment(until)}`),
       RANGES.map(([range, label]) =>
@@ -52,6 +52,9 @@ export function nothing(view, text) {
 export const outcome = ({ outcome: text, level }) => text && el("span.badge", { "data-level": level }, text);
 
 /** @param {Description} record */
+export const title = (record) => el("strong", record.title, record.event === "tool_result" && el("span.muted", " result"));
+
+/** @param {Description} record */
 export function detail({ detail: text, hidden, tool }) {
   return hidden ? el("span.detail.muted", `Content ${hidden}`) : el(tool ? "code.detail" : "span.detail", text);
 }
@@ -68,7 +71,7 @@ export function toRecord(classes, { seq }, ...children) {
 
 /** @param {Description} record */
 export function row(record) {
-  return toRecord(".row", record, el("time", clock(record.ts)), el("span.who", record.who), el("strong", record.title), detail(record),
+  return toRecord(".row", record, el("time", clock(record.ts)), el("span.who", record.who), title(record), detail(record),
     el("span.end", outcome(record)));
 }
 

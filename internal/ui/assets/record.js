@@ -2,7 +2,7 @@
 import { get, link } from "./api.js";
 import { el } from "./dom.js";
 import { clock, count, date } from "./format.js";
-import { detail, later, outcome, toRecord } from "./parts.js";
+import { detail, later, outcome, title, toRecord } from "./parts.js";
 
 /** @import { Description, View } from "./api.js" */
 
@@ -24,7 +24,7 @@ function show({ line, tree }) {
   const text = (/** @type {unknown} */ value) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
   const facts = Object.entries(fields).filter(([name]) => !Object.hasOwn(CONTENT, name) && !SEAL.includes(name));
   return [
-    el("div.heading", el("h1", target.title, " ", outcome(target)),
+    el("div.heading", el("h1", title(target), " ", outcome(target)),
       target.session && el("a.button", { href: link("sessions", { key: target.session }) }, "Open the conversation")),
     el("p.muted", `Record ${target.seq} · ${date(target.ts)}, ${clock(target.ts)}`, target.who && ` · ${target.who}`),
     target.hidden ? el("p.notice", `The content is ${target.hidden}.`) : tree.body && el("pre.card.subject", tree.body),
@@ -34,8 +34,8 @@ function show({ line, tree }) {
         tree.earlier && el("details", el("summary", "Earlier in the conversation"), el("ul.graph", tree.earlier.map(node))),
         el("ul.graph", node(tree.root))),
       el("section.card",
-        Object.entries(CONTENT).flatMap(([name, title]) =>
-          (name in fields && fields[name] !== tree.body ? [el("h2", title), el("pre", text(fields[name]))] : [])),
+        Object.entries(CONTENT).flatMap(([name, label]) =>
+          (name in fields && fields[name] !== tree.body ? [el("h2", label), el("pre", text(fields[name]))] : [])),
         el("h2", "Facts"), el("dl", facts.flatMap(([name, value]) => [el("dt", name.replaceAll("_", " ")), el("dd", text(value))])),
         el("details", el("summary", "The whole line"), el("pre", line)))),
   ];
@@ -49,7 +49,7 @@ function node(at) {
   const skipped = (/** @type {number | undefined} */ n) => (n ? el("li.muted", count(n, "more step")) : null);
   return el("li", { "data-role": at.role },
     toRecord(".node", at,
-      el("span.line", el("strong", at.title), el("span.muted", at.who), el("span.end", outcome(at), " ", el("time", clock(at.ts)))),
+      el("span.line", title(at), el("span.muted", at.who), el("span.end", outcome(at), " ", el("time", clock(at.ts)))),
       (at.detail || at.hidden) && detail(at),
       at.quote && el("span.quote", "It appears here: ", el("code", at.quote))),
     at.children && el("ul", skipped(at.skipped_before), at.children.map(node), skipped(at.skipped_after)));

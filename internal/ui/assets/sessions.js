@@ -16,7 +16,10 @@ export function sessions(view) {
     const lines = get(view, "timeline", { session: key, show: "conversation", limit: view.query.limit ?? 300, until: view.query.until });
     return [
       el("div.heading", el("h1", "Conversation"), el("code.muted", key)),
-      later("Reading…", lines.then((page) => [page.more && more(view, page.rows, "Show earlier"), conversation(page.rows.toReversed())])),
+      later("Reading…", lines.then((page) => {
+        if (!view.query.limit) requestAnimationFrame(() => scrollTo(0, document.body.scrollHeight)); // to the latest, as a chat opens
+        return [page.more && more(view, page.rows, "Show earlier"), conversation(page.rows.toReversed())];
+      })),
     ];
   }
   return [heading(view, "Conversations"), later("Reading…", get(view, "sessions", bounds(view)).then((data) => data.sessions.length
