@@ -11,6 +11,8 @@ import (
 
 	"filippo.io/age"
 	"go.yaml.in/yaml/v3"
+
+	"audit-logger/internal/record"
 )
 
 // Config is config.yaml. Its zero value is the default.
@@ -123,6 +125,14 @@ func (r *Recipient) UnmarshalYAML(node *yaml.Node) error {
 	}
 	r.Recipient = parsed[0]
 	return nil
+}
+
+// EncodeOwn stores the logger's own content, a torn line. It may be any agent's, so the strictest setting applies.
+func (c *Config) EncodeOwn(content *record.Content) ([]byte, error) {
+	if c.ContentFor("") == None {
+		return nil, nil
+	}
+	return content.Encode(c.Recipients())
 }
 
 // Recipients returns those to whom content is encrypted.

@@ -113,11 +113,3 @@ func keepEnds(s string, n int) string {
 	end := s[len(plain.Prefix(s, len(s)-n/2)):]
 	return fmt.Sprintf("%s\n%s…[cut: %d characters]", plain.Prefix(s, n/2), end, utf8.RuneCountInString(s))
 }
-
-// encodeOwn stores the logger's own content, a torn line. It may be any agent's, so the strictest setting applies.
-func (s *settings) encodeOwn(c *record.Content) ([]byte, error) {
-	if s.config.ContentFor("") == config.None {
-		return nil, nil
-	}
-	return c.Encode(s.recipients)
-}

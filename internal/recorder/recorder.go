@@ -98,7 +98,7 @@ func (b *batch) encode(en *entry) {
 func (r *Recorder) commit(b *batch) {
 	var err error
 	if b.hasEvents() {
-		r.writer.Encode, r.gate.Label = b.encodeOwn, b.label
+		r.writer.Encode, r.gate.Label = b.config.EncodeOwn, b.label
 		err = r.writer.Update(func(tx *store.Tx) error { return r.store(tx, b) })
 	}
 	for i := range b.entries {
