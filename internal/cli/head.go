@@ -37,7 +37,8 @@ that has a good signature, says what is wrong, and exits 1.`,
 		if err != nil {
 			return err
 		}
-		if head := report.Head; head != nil {
+		if report.Head != nil {
+			head := report.Head.Head()
 			if isTerminal(a.Stdout) {
 				head = plain.JSON(head)
 			}

@@ -133,7 +133,7 @@ func printVerified(w io.Writer, r *verify.Report) {
 	row(r.OwnHead > 0, "Head", "record %d, from head.json, is in the log", r.OwnHead)
 	row(r.Heads > 0, "Head", "%s found in the log", plain.Count(r.Heads, "given head"))
 	row(r.Erased > 0, "Erased", "the content of %s", plain.Count(r.Erased, "record"))
-	row(r.Withheld > 0, "Withheld", "the content of %s", plain.Count(r.Withheld, "record"))
+	row(r.Withheld > 0, "Withheld", "the content of %s; that of %s is here", plain.Count(r.Withheld, "record"), plain.Number(r.Shown))
 	row(r.Scope == verify.Partial && r.FirstSeq > 1, "Withheld", "all before record %d", r.FirstSeq)
 	row(r.Scope == verify.Partial && r.Records > 0, "Withheld", "anything after record %d", r.LastSeq)
 	row(r.Encrypted > 0, "Encrypted", "the content of %s", plain.Count(r.Encrypted, "record"))

@@ -2,6 +2,7 @@ package keys
 
 import (
 	"cmp"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,6 +32,13 @@ func (d Dir) Publics() (all []Public, err error) {
 func (d Dir) HasPrivate(fingerprint string) bool {
 	_, err := os.Stat(d.PrivatePath(fingerprint))
 	return err == nil
+}
+
+// Protected reports whether a private key's file needs a passphrase.
+func (d Dir) Protected(fingerprint string) bool {
+	text, _ := readText(d.PrivatePath(fingerprint)) // a missing file needs none
+	block, _ := pem.Decode(text)
+	return block != nil && block.Type == encryptedType
 }
 
 // Gather reads the public keys in files and folders that a user has named. Each must hold one.

@@ -27,6 +27,9 @@ import (
 // PassphraseVar names the environment variable that holds the keys' passphrase.
 const PassphraseVar = "AUDIT_LOGGER_PASSPHRASE"
 
+// NewPassphraseVar names the one for the next key, when a rotation is to change the passphrase.
+const NewPassphraseVar = "AUDIT_LOGGER_NEW_PASSPHRASE"
+
 // ErrLost says that a private key's file is gone, or no longer holds that key.
 var ErrLost = errors.New("the private key is lost")
 

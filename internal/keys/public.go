@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -51,7 +52,7 @@ func ReadPublic(path string) ([]Public, error) {
 		if !ok {
 			return nil, fmt.Errorf("%s holds a %s that is not an Ed25519 public key", path, plain.Line(block.Type))
 		}
-		notes, _, _ := bytes.Cut(text, []byte("-----BEGIN"))
+		notes, _, _ := bytes.Cut(text, []byte("\n-----BEGIN"))
 		all = append(all, Public{key, note(notes, "Name"), note(notes, "Owner"), note(notes, "Created")})
 		text = rest
 	}
@@ -70,7 +71,20 @@ func note(notes []byte, name string) string {
 	return ""
 }
 
+// maxKeyFile is room for thousands of keys. It keeps a log, given by mistake, from being read whole.
+const maxKeyFile = 1 << 20
+
 func readText(path string) ([]byte, error) {
-	b, err := os.ReadFile(path)
-	return plain.Decode(b), err
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	b, err := io.ReadAll(io.LimitReader(f, maxKeyFile))
+	// A key that was pasted from a mail or a page is often indented.
+	var text []byte
+	for line := range bytes.Lines(plain.Decode(b)) {
+		text = append(append(text, bytes.TrimSpace(line)...), '\n')
+	}
+	return text, err
 }

@@ -35,10 +35,10 @@ type chain struct {
 	ownHeadErr           error
 	nextHead, earlyHeads int
 
-	present, absent SeqSet   // records that have a digest, by whether they have content
-	anchors         []anchor // to find the line of an absent one
-	prune           *record.Envelope
-	torn            int
+	absent  SeqSet   // records that have a digest and no content
+	anchors []anchor // to find the line of an absent one
+	prune   *record.Envelope
+	torn    int
 }
 
 type anchor struct {
@@ -76,13 +76,15 @@ func (c *chain) take(chunk *store.Chunk, entries []entry) error {
 				break
 			}
 		}
-		c.place.Line++
+		if !entries[i].torn {
+			c.place.Line++
+		}
 	}
 	if span := &c.Spans[len(c.Spans)-1]; span.FirstSeq > 0 {
 		span.LastSeq, span.LastHash, span.NextKey = c.seq, c.hash.String(), c.inForce
 	}
 	if c.newest != nil {
-		c.Head, c.newest = c.newest.Head(), nil
+		c.Head, c.newest = detach(c.newest), nil
 	}
 	return err
 }
@@ -127,13 +129,12 @@ func (c *chain) judge(e *entry) {
 func (c *chain) link(e *entry) {
 	switch {
 	case c.first == nil:
-		first, _ := record.Split(e.Head())
-		c.first, c.firstAt, c.FirstSeq, c.Log = &first, c.place, e.Seq, string(e.Log)
+		c.first, c.firstAt, c.FirstSeq, c.Log = detach(&e.Line), c.place, e.Seq, string(e.Log)
 		c.startDamaged = c.shaken
 		if zero := record.Zero(); e.Seq == 1 && !bytes.Equal(e.Prev, zero[:]) {
 			c.fail(Link, 1, "record 1 names a record before it")
 		}
-		c.followHandovers(&first)
+		c.followHandovers(c.first)
 	case string(e.Log) != c.Log:
 		c.fail(Link, e.Seq, "record %d belongs to another log", e.Seq)
 	case e.Seq == c.seq+1:
@@ -166,7 +167,7 @@ func (c *chain) date(e *entry) {
 		switch {
 		case listed && c.day == "" && !c.file.Current() && !c.file.Rotating():
 			c.fail(Name, e.Seq, "the file should be named audit-%s.jsonl", day)
-		case c.place.Line > 1 || c.Partial && c.Records == 1: // its first record is not here
+		case c.place.Line > 1: // its first line was reported
 		case c.day != "" && c.day != span.Day:
 			c.fail(Name, e.Seq, "the file starts on %s, which is not the day in its name", day)
 			c.day = ""
@@ -198,8 +199,9 @@ func (c *chain) leave(f *store.File) {
 func (c *chain) content(e *entry) {
 	switch {
 	case e.Digest == nil:
+	case e.kind == Content:
 	case e.Content != nil:
-		c.present.Add(e.Seq)
+		c.Intact.Add(e.Seq)
 		if e.Encrypted() {
 			c.Encrypted++
 		}

@@ -111,9 +111,9 @@ func (in *input) addFolder(dir string) error {
 }
 
 func (in *input) addHandovers(path string) error {
-	lines, err := ReadHandovers(path)
+	lines, err := readHandovers(path)
 	in.handovers = append(in.handovers, lines...)
-	slices.SortStableFunc(in.handovers, func(a, b *record.Line) int { return cmp.Compare(a.Seq, b.Seq) })
+	slices.SortStableFunc(in.handovers, bySeq)
 	return err
 }
 
@@ -171,10 +171,8 @@ func (c *chain) leadsTo(first, later *record.Line) bool {
 	}
 	key := string(first.Key)
 	for _, l := range c.handovers {
-		if l.Seq < later.Seq && bytes.Equal(l.Log, first.Log) && c.ring.check(l) == checked {
-			if c.ring.add(announced(l)); string(l.Key) == key {
-				key = store.KeyAfter(l)
-			}
+		if l.Seq < later.Seq && string(l.Key) == key && bytes.Equal(l.Log, first.Log) && c.ring.check(l) == checked {
+			key = store.KeyAfter(l)
 		}
 	}
 	return key == string(later.Key) && c.ring.check(first) == checked

@@ -44,7 +44,9 @@ func (c *chain) own(l *entry) {
 		c.fail(Recovery, e.Seq, "on %s the writer found the log cut: it ended at record %d, and head.json named record %d", e.TS, e.Int("found_seq"), e.Int("expected_seq"))
 	case e.Event == record.Recovery && e.Action == store.Damaged:
 		c.fail(Recovery, e.Seq, "on %s the writer found the end of the log damaged, and went on from record %d", e.TS, e.Int("expected_seq"))
-	case l.sig != checked || !c.believes(string(l.Key)): // reported already, and it excuses nothing
+	case l.sig != checked || !c.believes(string(l.Key)):
+		// Its key was reported, and it excuses nothing. The key that it hands over to is no second problem.
+		c.inForce = store.KeyAfter(&l.Line)
 	case isRotation(e) && announced(&l.Line) == nil:
 		c.fail(Key, e.Seq, "record %d hands the chain to a malformed key", e.Seq)
 	case isRotation(e):
@@ -73,7 +75,7 @@ func (c *chain) strike(e *record.Envelope) {
 		for seq := range c.absent.between(first, last) {
 			c.Struck.Add(seq)
 		}
-		for seq := range c.present.between(first, last) {
+		for seq := range c.Intact.between(first, last) {
 			c.Struck.Add(seq)
 			c.Lingering.Add(seq)
 		}

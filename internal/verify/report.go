@@ -6,6 +6,7 @@ import (
 
 	"audit-logger/internal/keys"
 	"audit-logger/internal/plain"
+	"audit-logger/internal/record"
 	"audit-logger/internal/store"
 )
 
@@ -106,6 +107,7 @@ type Report struct {
 
 	Erased    int64 `json:"erased"`
 	Withheld  int64 `json:"withheld"`
+	Shown     int64 `json:"with_content"`
 	Encrypted int64 `json:"encrypted"`
 	// Pruned is the last "seq" that a signed prune gave up.
 	Pruned     int64 `json:"pruned"`
@@ -120,11 +122,13 @@ type Report struct {
 	Notes []string `json:"notes"`
 
 	// Head is the last record with a good signature, without its content.
-	Head []byte `json:"-"`
+	Head *record.Line `json:"-"`
 	// The rest is for the commands that change or copy the log.
 	Spans     []Span             `json:"-"`
 	Pins      map[string]*Pinned `json:"-"` // by file name
-	Handovers [][]byte           `json:"-"` // the rotations that led to the key in force
+	Handovers []*record.Line     `json:"-"` // the rotations that led to the key in force
+	Trusted   map[string]Signer  `json:"-"` // by fingerprint
+	Intact    SeqSet             `json:"-"` // records whose content is there, and as signed
 	Struck    SeqSet             `json:"-"` // records that an erase names
 	Lingering SeqSet             `json:"-"` // those of them that still have content
 }
@@ -169,7 +173,7 @@ func (r *Report) add(p Problem) {
 			break
 		}
 	}
-	if n := len(r.Problems); n > 0 {
+	if n := len(r.Problems); n > 0 && p.Kind != Key && p.Kind != Recovery { // those two differ from line to line
 		if last := &r.Problems[n-1]; last.Kind == p.Kind && last.File == p.File && last.Line > 0 && last.Line+last.More+1 == p.Line {
 			last.More++
 			return

@@ -2,10 +2,14 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 
+	"audit-logger/internal/disk"
 	"audit-logger/internal/keys"
 	"audit-logger/internal/record"
 	"audit-logger/internal/store"
@@ -26,16 +30,15 @@ const (
 // trust is whom the verifier believes, at one point in the chain.
 type trust struct {
 	ring    keyring
-	trusted map[string]Signer
 	retired map[string]int64 // the "seq" of the rotation
 	inForce string
 }
 
-func (t *trust) believe(public keys.Public, why string) {
+func (c *chain) believe(public keys.Public, why string) {
 	name := public.Fingerprint()
-	if _, known := t.trusted[name]; !known {
-		t.trusted[name] = Signer{Fingerprint: name, Name: public.Name, Owner: public.Owner, Trust: why, Public: public}
-		t.ring.add(public.Key)
+	if _, known := c.Trusted[name]; !known {
+		c.Trusted[name] = Signer{Fingerprint: name, Name: public.Name, Owner: public.Owner, Trust: why, Public: public}
+		c.ring.add(public.Key)
 	}
 }
 
@@ -43,8 +46,37 @@ func isRotation(e *record.Envelope) bool {
 	return e.Event == record.KeyChange && e.Action == store.KeyRotated
 }
 
-// ReadHandovers returns the rotations in a file of them, which need not exist. It checks no signature.
-func ReadHandovers(path string) (lines []*record.Line, err error) {
+// WriteHandovers adds rotations to a folder's file of them. With none to add it changes nothing.
+func WriteHandovers(dir string, lines []*record.Line) error {
+	path := filepath.Join(dir, HandoverName)
+	all, err := readHandovers(path)
+	known := len(all)
+	for _, l := range lines {
+		if !slices.ContainsFunc(all, func(other *record.Line) bool { return bytes.Equal(l.Envelope, other.Envelope) }) {
+			all = append(all, l)
+		}
+	}
+	if err != nil || len(all) == known {
+		return err
+	}
+	slices.SortStableFunc(all, bySeq)
+	var text []byte
+	for _, l := range all {
+		text = append(append(text, l.Head()...), '\n')
+	}
+	return disk.WriteFile(path, text)
+}
+
+func bySeq(a, b *record.Line) int { return cmp.Compare(a.Seq, b.Seq) }
+
+// detach returns a copy of l, without content, that outlives the reader's buffer.
+func detach(l *record.Line) *record.Line {
+	copied, _ := record.Split(l.Head()) // a head is a valid line
+	return &copied
+}
+
+// readHandovers returns the rotations in a file of them, which need not exist. It checks no signature.
+func readHandovers(path string) (lines []*record.Line, err error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -68,26 +100,29 @@ func (c *chain) followHandovers(first *record.Line) {
 	}
 }
 
-func (t *trust) believes(key string) bool {
-	_, trusted := t.trusted[key]
-	return trusted && t.retired[key] == 0
+func (c *chain) believes(key string) bool {
+	_, trusted := c.Trusted[key]
+	return trusted && c.retired[key] == 0
 }
 
 func (c *chain) rotate(l *record.Line) {
 	c.believe(keys.Public{Key: announced(l)}, trustRotated)
 	c.retired[string(l.Key)] = l.Seq
-	c.Handovers = append(c.Handovers, l.Head())
+	c.Handovers = append(c.Handovers, detach(l))
 }
 
 // signer checks that the key in force signed e.
 func (c *chain) signer(e *entry) {
+	if e.sig == unknownKey && c.believes(string(e.Key)) { // the keyring has every trusted key, so this is only a safety net
+		c.fail(Signature, e.Seq, "the signature of record %d could not be checked", e.Seq)
+	}
 	n := len(c.Keys)
 	if n > 0 && string(e.Key) == c.inForce && c.Keys[n-1].Fingerprint == c.inForce {
 		c.Keys[n-1].LastSeq = e.Seq
 		return
 	}
 	key := string(e.Key)
-	s, trusted := c.trusted[key]
+	s, trusted := c.Trusted[key]
 	if !trusted {
 		s = Signer{Fingerprint: key, Trust: trustNone}
 	}
@@ -112,8 +147,8 @@ func (c *chain) changeKey(at store.Place, l *record.Line, old string) {
 	if e := envelope(l); e.Event == record.KeyChange && e.Action == store.KeyLost {
 		how = "because the old private key was lost"
 	}
-	_, trustsOld := c.trusted[old]
-	if trustsOld && c.trusted[string(l.Key)].Trust == trustNamed {
+	_, trustsOld := c.Trusted[old]
+	if trustsOld && c.Trusted[string(l.Key)].Trust == trustNamed {
 		c.note("at record %d the key changes from %s to %s %s: accepted because you named both", l.Seq, old, l.Key, how)
 		return
 	}
@@ -128,6 +163,11 @@ func (c *chain) checkFolder() {
 	}
 	folder := keys.Dir{Path: c.State.Keys()}
 	canSign := folder.HasPrivate(c.inForce)
+	if !canSign {
+		if last, _ := c.source.Last(); last != nil && last.Seq > c.seq {
+			return // the key was rotated after it was read
+		}
+	}
 	for _, public := range c.publics {
 		switch name := public.Fingerprint(); {
 		case used[name] || name == c.inForce || c.retired[name] > 0:

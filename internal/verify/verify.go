@@ -73,7 +73,7 @@ func newChain(o Options) (*chain, error) {
 		return nil, err
 	}
 	c := &chain{input: in, Report: &Report{Keys: []Signer{}, Problems: []Problem{}, Notes: []string{}, Pins: map[string]*Pinned{}}}
-	c.trusted, c.retired = map[string]Signer{}, map[string]int64{}
+	c.Trusted, c.retired = map[string]Signer{}, map[string]int64{}
 	why := trustNamed
 	if len(o.Keys) == 0 && o.State.State != "" {
 		why = trustLocal
@@ -83,6 +83,9 @@ func newChain(o Options) (*chain, error) {
 	}
 	for _, public := range c.publics {
 		c.believe(public, why)
+	}
+	for _, l := range c.handovers {
+		c.ring.add(announced(l))
 	}
 	c.readOwnHead()
 	c.narrow(o.Source.Since)
@@ -151,6 +154,7 @@ func (c *chain) finish(ctx context.Context, o Options) error {
 				return err
 			}
 		}
+		c.Shown = c.Intact.Len()
 		c.LastSeq, c.From, c.To = c.seq, string(c.from[:]), string(c.to[:])
 	} else if len(c.Problems) == 0 {
 		c.failAt(store.Place{Path: c.source.Dir}, Empty, 0, "there are no signed records")

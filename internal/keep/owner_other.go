@@ -1,0 +1,5 @@
+//go:build !unix
+
+package keep
+
+func checkOwner(string) error { return nil }
