@@ -126,7 +126,9 @@ func (e *Event) pairResult(h History) (int64, bool) {
 			latest(h, e.Call, func(r *record.Envelope) bool { return r.Seq == newest.Parent && r.Event == record.ToolCall }) != nil {
 			return newest.Seq, false
 		}
-		e.joinRun(h)
+		if e.joinRun(h); e.Parent == 0 && e.outlasted(h) {
+			e.AddOther(record.Unnamed) // so that the rest of the run does not pass for one person's
+		}
 		return 0, true
 	}
 	e.follow(call)
@@ -134,6 +136,15 @@ func (e *Event) pairResult(h History) (int64, bool) {
 		e.Result = record.Blocked
 	}
 	return 0, true
+}
+
+// outlasted reports whether so much was recorded while a call ran that its start is out of sight.
+func (e *Event) outlasted(h History) bool {
+	var oldest *record.Envelope
+	for oldest = range h.Recent("") {
+	}
+	began := e.Time().Add(-time.Duration(e.DurationMS.Value) * time.Millisecond)
+	return oldest != nil && oldest.Seq > 1 && oldest.Time().After(began)
 }
 
 // follow makes e a consequence of a call.

@@ -5,12 +5,6 @@
 // docs/format.md is the specification.
 package record
 
-import (
-	"strconv"
-	"strings"
-	"time"
-)
-
 // The values of "event".
 const (
 	ToolCall          = "tool_call"
@@ -49,12 +43,6 @@ const (
 // WrapperTool is the tool through which OpenClaw calls MCP and other deferred
 // tools. The real call has its own records, so counts leave the wrapper out.
 const WrapperTool = "tool_call"
-
-// TimeLayout is the form of "ts". Such times sort as text.
-const TimeLayout = "2006-01-02T15:04:05.000Z"
-
-// Timestamp formats t as a "ts".
-func Timestamp(t time.Time) string { return t.UTC().Format(TimeLayout) }
 
 // Opt is a fact whose zero value differs from its absence.
 type Opt[T any] struct {
@@ -262,129 +250,4 @@ func (e *Envelope) MapStrings(f func(string) string) {
 			e.Facts[i].Value = f(s)
 		}
 	}
-}
-
-// Time returns "ts" as a time, or the zero time when an older logger's line has none that we can read.
-func (e *Envelope) Time() time.Time {
-	if n, err := strconv.ParseFloat(e.TS, 64); err == nil {
-		if n < 1e11 { // as milliseconds that would be before 1974
-			n *= 1000
-		}
-		return time.UnixMilli(int64(n))
-	}
-	t, _ := ParseTime(e.TS, time.UTC)
-	return t
-}
-
-// ParseTime reads an ISO 8601 date or time, with or without the "T", seconds
-// and zone. One without a zone is in loc.
-func ParseTime(s string, loc *time.Location) (t time.Time, err error) {
-	if len(s) > 10 && s[10] == ' ' {
-		s = s[:10] + "T" + s[11:]
-	}
-	for _, layout := range [...]string{
-		time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05 Z0700",
-		"2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly,
-	} {
-		if t, err = time.ParseInLocation(layout, s, loc); err == nil {
-			break
-		}
-	}
-	return t, err
-}
-
-// Unnamed stands in "also_from" for people whom the record cannot name.
-const Unnamed = "?"
-
-// Others returns the people, besides the sender, whose messages had joined the run.
-func (e *Envelope) Others() []string {
-	if e.AlsoFrom == "" {
-		return nil
-	}
-	others := strings.Split(e.AlsoFrom, ",")
-	for i, id := range others {
-		others[i] = strings.ReplaceAll(id, "%2C", ",")
-	}
-	return others
-}
-
-// AddOther names one more person in "also_from". When the list is full it ends in Unnamed.
-func (e *Envelope) AddOther(id string) {
-	if id == e.Sender {
-		return
-	}
-	id = strings.ReplaceAll(id, ",", "%2C")
-	if len(e.AlsoFrom)+len(id) > MaxString-len(",,"+Unnamed) {
-		id = Unnamed
-	}
-	switch {
-	case e.AlsoFrom == "":
-		e.AlsoFrom = id
-	case !strings.Contains(","+e.AlsoFrom+",", ","+id+","):
-		e.AlsoFrom += "," + id
-	}
-}
-
-// Shorten returns s as an envelope stores it. Past MaxString it ends in a
-// hash of the whole, so that long ids stay distinct.
-func Shorten(s string) string {
-	if len(s) <= MaxString {
-		return s
-	}
-	end := "…" + Sum([]byte(s)).String()[:16]
-	return strings.ToValidUTF8(s[:MaxString-len(end)], "") + end
-}
-
-// appendFields writes the envelope from its opening brace up to the seal.
-func (e *Envelope) appendFields(b []byte) []byte {
-	b = strconv.AppendInt(append(b, Opening...), e.Seq, 10)
-	b = appendField(b, "ts", e.TS)
-	b = appendField(b, "event", e.Event)
-	for _, name := range fieldOrder {
-		switch p := e.field(name).(type) {
-		case *string:
-			if *p != "" {
-				b = appendField(b, name, *p)
-			}
-		case *int64:
-			b = appendOpt(b, name, Opt[int64]{*p, *p != 0})
-		case *Opt[int64]:
-			b = appendOpt(b, name, *p)
-		case *Opt[float64]:
-			b = appendOpt(b, name, *p)
-		case *Opt[bool]:
-			b = appendOpt(b, name, *p)
-		}
-	}
-	for _, f := range e.Facts {
-		b = appendField(b, f.Name, f.Value)
-	}
-	return appendField(b, "id", e.ID)
-}
-
-func appendOpt[T any](b []byte, name string, o Opt[T]) []byte {
-	if !o.Set {
-		return b
-	}
-	return appendField(b, name, o.Value)
-}
-
-func appendField(b []byte, name string, value any) []byte {
-	return AppendMember(append(b, ','), name, value)
-}
-
-// AppendMember appends "name":value. The name must need no escape, and the value is one that a Fact can hold.
-func AppendMember(b []byte, name string, value any) []byte {
-	b = append(append(append(b, '"'), name...), `":`...)
-	switch v := value.(type) {
-	case string:
-		return AppendString(b, v)
-	case int64:
-		return strconv.AppendInt(b, v, 10)
-	case float64:
-		return strconv.AppendFloat(b, v, 'f', -1, 64)
-	case bool:
-		return strconv.AppendBool(b, v)
-	}
-	panic("record: the envelope field " + name + " is not a scalar")
 }

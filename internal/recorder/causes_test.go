@@ -145,6 +145,15 @@ func TestARunOutlastsTheWindow(t *testing.T) {
 	expect(t, story[len(story)-1], "3047 tool_call x 1 +2 ^1")
 }
 
+func TestACallThatOutlastsTheWindowLeavesItsRunInDoubt(t *testing.T) {
+	r := newRig(t)
+	r.stream(start("r", "1"), call("r", "a", "x"))
+	r.Clock = r.Clock.Add(time.Minute)
+	r.stream(slices.Repeat([]string{`{"hook":"session_start"}`}, store.WindowSize)...)
+	r.stream(hook("after_tool_call", "'runId':'r','toolCallId':'a','toolName':'x','durationMs':60000", ""), call("r", "b", "x"))
+	expect(t, r.story()[store.WindowSize+2:], []string{"1027 tool_result x success +?", "1028 tool_call x +?"})
+}
+
 func TestAResultIsNotGivenToAnAbandonedCall(t *testing.T) {
 	r := newRig(t)
 	r.stream(call("r", "0", "x"))
