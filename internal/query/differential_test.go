@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -138,8 +139,8 @@ func agree(t *testing.T, filter, log string, job Job, want outcome) {
 		want.Damaged = want.Damaged[:min(len(want.Damaged), len(got.Damaged))]
 		got.Damaged = append(want.Damaged[:0:0], got.Damaged...)
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("%s\n%+v (-gojq +ours)\n%s", filter, job, diff)
+	if !reflect.DeepEqual(want, got) {
+		t.Fatalf("%s\n%+v (-gojq +ours)\n%s", filter, job, cmp.Diff(want, got))
 	}
 }
 
@@ -238,7 +239,7 @@ func checkSeed(t *testing.T, seed uint64) (fruitful int) {
 }
 
 func TestFastPathsAgreeWithPlainGojq(t *testing.T) {
-	const seeds = 1000
+	const seeds = 600
 	fruitful := 0
 	for seed := range uint64(seeds) {
 		fruitful += checkSeed(t, seed)

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"mvdan.cc/sh/v3/shell"
+
+	"audit-logger/internal/logtest"
+	"audit-logger/internal/record"
+)
+
+// recipeLog has an old day and a recent one. The mail tool is called through the wrapper.
+func recipeLog(t *testing.T) *logtest.Log {
+	l := logtest.New(t)
+	use := func(tool, sender, result string, params map[string]any) {
+		e := record.Envelope{Event: record.ToolCall, Tool: tool, Sender: sender}
+		l.Add(e, record.Content{Params: params})
+		e.Event, e.Result = record.ToolResult, result
+		l.Add(e, record.Content{Params: params})
+	}
+	l.Add(record.Envelope{Event: record.UserMessage, Sender: "1001"}, record.Content{Text: "hello"})
+	use("exec", "1001", record.Success, map[string]any{"command": "ls && pwd"})
+	use(record.WrapperTool, "1001", record.Error, map[string]any{"id": "email-server__send"})
+	use("email-server__send", "1001", record.Error, map[string]any{"to": "a@example.com"})
+	l.Clock = time.Now().Add(-time.Hour)
+	use("exec", "2002", record.Blocked, map[string]any{"command": "date"})
+	return l
+}
+
+func jsonValues(text string) (values []any) {
+	for line := range strings.Lines(text) {
+		var v any
+		if json.Unmarshal([]byte(line), &v) != nil {
+			v = line
+		}
+		values = append(values, v)
+	}
+	return values
+}
+
+func TestQueryRecipes(t *testing.T) {
+	l := recipeLog(t)
+	want := []string{
+		"ls && pwd\ndate\n",
+		`{"ts":"2026-03-01T12:00:06.000Z","sender":"1001","tool":"email-server__send","params":{"to":"a@example.com"}}` + "\n",
+		`{"ts":"2026-03-01T12:00:02.000Z","tool":"exec"}` + "\n" + `{"ts":"2026-03-01T12:00:06.000Z","tool":"email-server__send"}` + "\n",
+		`{"seq":7,"tool":"email-server__send","result":"error"}` + "\n" + `{"seq":9,"tool":"exec","result":"blocked"}` + "\n",
+		string(l.Records()[7].Line) + "\n",
+		`{"email-server__send":1,"exec":2}` + "\n",
+	}
+	page, err := os.ReadFile("../../docs/query.md")
+	l.Must(err)
+	recipes := regexp.MustCompile("```sh\r?\naudit-logger query (.*?)\r?\n```").FindAllStringSubmatch(string(page), -1)
+	if len(recipes) != len(want) {
+		t.Fatalf("the page has %d recipes, and this test %d answers", len(recipes), len(want))
+	}
+	files, err := filepath.Glob(filepath.Join(l.Logs(), "audit*.jsonl"))
+	l.Must(err)
+	for i, recipe := range recipes {
+		args, err := shell.Fields(recipe[1], func(string) string { return "" })
+		l.Must(err)
+		if out, errs, code := runIn(t, l.State, "", append([]string{"query"}, args...)...); out != want[i] || errs != "" || code != 0 {
+			t.Errorf("%s\nexit %d, stderr %q, stdout\n%swant\n%s", recipe[1], code, errs, out, want[i])
+		}
+		t.Run(fmt.Sprint("jq ", i), func(t *testing.T) {
+			if _, err := exec.LookPath("jq"); err != nil && os.Getenv("CI") == "" {
+				t.Skip("jq is not installed")
+			}
+			out, err := exec.Command("jq", append(args, files...)...).CombinedOutput()
+			if diff := cmp.Diff(jsonValues(want[i]), jsonValues(string(out))); err != nil || diff != "" {
+				t.Errorf("jq %s: %v\n%s", recipe[1], err, diff)
+			}
+		})
+	}
+}
+
+func TestQueryOnASealedLog(t *testing.T) {
+	l := recipeLog(t)
+	for _, c := range []struct {
+		filter, stderr string
+		seqs           []int
+	}{
+		{`select(.tool | startswith("exec"))`, "failed on 1 of 9 records", []int{2, 3, 8, 9}},
+		{`select(.tool | startswith("email"))`, "audit-2026-03-01.jsonl:1: startswith", []int{6, 7}},
+		{`select(.sender == "1001")`, "", []int{1, 2, 3, 4, 5, 6, 7}},
+		{`select(.ts > "2026-03-02")`, "", []int{8, 9}},
+	} {
+		want := ""
+		for _, seq := range c.seqs {
+			want += string(l.Records()[seq-1].Line) + "\n"
+		}
+		out, errs, code := runIn(t, l.State, "", "query", c.filter)
+		if out != want || code != 0 || !strings.Contains(errs, c.stderr) || strings.Count(errs, "\n") != min(1, len(c.stderr)) {
+			t.Errorf("%s: exit %d, stderr %q, stdout\n%s", c.filter, code, errs, out)
+		}
+	}
+	if out, _, _ := runIn(t, l.State, "", "query", "-r", ".tool", "--since", "24h"); out != "exec\nexec\n" {
+		t.Errorf("--since gave %q", out)
+	}
+}
+
+func TestQueryFollowsAcrossRotation(t *testing.T) {
+	for _, args := range [][]string{{".params.command"}, {"-n", "inputs | .params.command"}} {
+		l := logtest.New(t)
+		l.Exec("first")
+		ctx, stop := context.WithTimeout(t.Context(), 30*time.Second)
+		r, w := io.Pipe()
+		exit := make(chan int, 1)
+		go func() {
+			app := &App{Stdout: w, Stderr: w, Getenv: func(string) string { return "" }}
+			exit <- app.Run(ctx, append([]string{"--state-dir", l.State, "query", "-r", "--follow"}, args...))
+			_ = w.Close()
+		}()
+		lines := bufio.NewScanner(r)
+		expect := func(want string) {
+			if lines.Scan(); lines.Text() != want {
+				t.Fatalf("%v printed %q, want %q", args, lines.Text(), want)
+			}
+		}
+		expect("first")
+		l.Exec("second")
+		expect("second")
+		l.NextDay()
+		l.Exec("third")
+		expect("third")
+		stop()
+		if expect(""); <-exit != 0 {
+			t.Errorf("%v failed when it was stopped", args)
+		}
+	}
+}

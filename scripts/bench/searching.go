@@ -1,0 +1,150 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/itchyny/gojq"
+)
+
+// search is one question, as each tool asks it.
+type search struct {
+	flags, filter string
+	// sql gives the same lines of JSON. FILES stands for the log's files.
+	sql string
+	// targets say how many times faster than a peer we must be.
+	targets map[string]float64
+}
+
+func whereRecord(condition string) string {
+	return "SELECT json FROM read_ndjson_objects(FILES) WHERE " + condition
+}
+
+func (b *bench) selective() {
+	targets := map[string]float64{"duckdb": 3, "jq": 25}
+	b.ask(search{"-c", `select(.sender == "1007")`, whereRecord(`(json->>'sender') = '1007'`), targets})
+	b.ask(search{
+		"-c", `select(.event == "tool_call" and (.tool | startswith("email")))`,
+		whereRecord(`(json->>'event') = 'tool_call' AND starts_with(json->>'tool', 'email')`), targets,
+	})
+	b.ask(search{"-c", `select(.tool == "cron" or .result == "error")`, whereRecord(`(json->>'tool') = 'cron' OR (json->>'result') = 'error'`), targets})
+	// DuckDB at its best: told the columns and their types, and asked for one of them.
+	b.ask(search{
+		"-c", `select(.sender == "1007") | .seq`,
+		`SELECT seq FROM read_ndjson(FILES, columns = {seq: 'BIGINT', sender: 'VARCHAR'}) WHERE sender = '1007'`, targets,
+	})
+}
+
+func (b *bench) fields() {
+	targets := map[string]float64{"jq": 5}
+	b.ask(search{"-c", `{ts, tool, sender}`, "", targets})
+	b.ask(search{"-c", `select(.params.command // "" | test("curl .* sh$")) | .seq`, "", targets})
+	b.ask(search{"-cn", `reduce inputs as $r (0; . + ($r.duration_ms // 0))`, "", targets})
+}
+
+func (b *bench) other() {
+	targets := map[string]float64{"jq": 2}
+	b.ask(search{"-c", `del(.sig, .prev)`, "", targets})
+	b.ask(search{"-c", `[.. | strings | length] | add`, "", targets})
+}
+
+func (b *bench) ask(s search) {
+	ours := b.on(b.huge(), "query", s.flags, s.filter)
+	b.compare("`query "+strings.TrimPrefix(s.flags+" ", "-c ")+"'"+s.filter+"'`", ours, answer(ours), s)
+}
+
+func (b *bench) stats() {
+	ours := b.on(b.huge(), "stats", "--by", "tool", "--json")
+	var report struct {
+		Groups struct {
+			Tool []struct {
+				Key   string
+				Calls int
+			}
+		}
+	}
+	check(json.Unmarshal(ours.output(), &report))
+	counts := map[string]int{}
+	for _, group := range report.Groups.Tool {
+		counts[group.Key] = group.Calls
+	}
+	b.compare("`stats --by tool`", ours, digest(bytes.NewReader(must(json.Marshal(counts)))), search{
+		"-cn", `reduce (inputs | select(.event == "tool_call") | .tool) as $t ({}; .[$t] += 1)`,
+		`SELECT json_group_object(tool, n) FROM (SELECT tool, count(*) AS n
+			FROM read_ndjson(FILES, columns = {event: 'VARCHAR', tool: 'VARCHAR'}) WHERE event = 'tool_call' GROUP BY tool)`,
+		map[string]float64{"duckdb": 2},
+	})
+}
+
+// compare checks that every peer gives our answer, and then times them all.
+func (b *bench) compare(work string, ours program, want string, s search) {
+	files := b.huge().files()
+	programs, names := []program{ours}, []string{"ours"}
+	for _, peer := range b.peers {
+		p := program{args: append([]string{peer, s.flags, s.filter}, files...)}
+		if peer == "duckdb" {
+			if s.sql == "" {
+				continue
+			}
+			var list []string
+			for _, path := range files {
+				list = append(list, "'"+strings.ReplaceAll(path, "'", "''")+"'")
+			}
+			p.args = []string{peer, "-list", "-noheader", "-c", strings.Replace(s.sql, "FILES", "["+strings.Join(list, ",")+"]", 1)}
+		}
+		if got := answer(p); got != want {
+			check(fmt.Errorf("%s: we give %s, and %s gives %s", work, want, peer, got))
+		}
+		programs, names = append(programs, p), append(names, peer)
+	}
+	times := race(7, programs...)
+	var beside, targets []string
+	for i, peer := range names[1:] {
+		beside = append(beside, fmt.Sprintf("%s %s (%.1f×)", peer, duration(times[i+1]), ratio(times[i+1], times[0])))
+	}
+	pass, complete := true, true
+	for peer, factor := range s.targets {
+		i := slices.Index(names, peer)
+		targets = append(targets, fmt.Sprintf("%g× %s", factor, peer))
+		pass, complete = pass && (i < 0 || ratio(times[i], times[0]) >= factor), complete && i > 0
+	}
+	result := verdict(pass)
+	if slices.Sort(targets); pass && !complete {
+		result = "not compared"
+	}
+	b.row(work, duration(times[0]), strings.Join(beside, ", "), strings.Join(targets, ", "), result)
+}
+
+func answer(p program) string {
+	r, w := io.Pipe()
+	go func() {
+		defer func() {
+			failed, _ := recover().(failure)
+			w.CloseWithError(failed.error)
+		}()
+		p.run(w)
+	}()
+	return digest(r)
+}
+
+// digest sums up JSON values in order, however they are spelled. There must be some.
+func digest(r io.Reader) string {
+	hash, values := sha256.New(), json.NewDecoder(bufio.NewReader(r))
+	for n := 0; ; n++ {
+		var v any
+		if err := values.Decode(&v); err == io.EOF && n > 0 {
+			return fmt.Sprintf("%d results (%x)", n, hash.Sum(nil)[:8])
+		} else if err != nil {
+			check(fmt.Errorf("after %d results: %w", n, err))
+		}
+		hash.Write(append(must(gojq.Marshal(v)), '\n'))
+	}
+}
