@@ -179,7 +179,9 @@ func (w *workload) prose(median int) string {
 
 func (w *workload) word() string { return words[12+w.random.IntN(len(words)-16)] }
 func (w *workload) dir() string  { return w.pick("src/", "docs/", "/home/user/projects/") + w.word() }
-func (w *workload) path() string { return w.dir() + "/" + w.word() + w.pick(".md", ".ts", ".json", ".py") }
+func (w *workload) path() string {
+	return w.dir() + "/" + w.word() + w.pick(".md", ".ts", ".json", ".py")
+}
 
 func (w *workload) url() string {
 	return fmt.Sprintf("https://%s.example.com/%s/%d", w.word(), w.word(), w.random.IntN(1e4))

@@ -90,6 +90,9 @@ func (b *bench) compare(work string, ours program, want string, s search) {
 	programs, names := []program{ours}, []string{"ours"}
 	for _, peer := range b.peers {
 		p := program{args: append([]string{peer, s.flags, s.filter}, files...)}
+		if peer == "jaq" && strings.Contains(s.flags, "n") { // it would run the filter once for each file
+			p.args = append([]string{"sh", "-c", `flags=$1 filter=$2; shift 2; cat "$@" | jaq "$flags" "$filter"`, "sh"}, p.args[1:]...)
+		}
 		if peer == "duckdb" {
 			if s.sql == "" {
 				continue
