@@ -29,6 +29,7 @@ Exits 2 for a bad event, and 1 when a good one could not be stored.`,
 				return err
 			}
 			r := recorder.New(a.writer(paths), Version)
+			r.Warn = func(text string) { a.note("%s", text) }
 			if stream {
 				// A gateway that shuts down signals its whole group. The end of stdin is what ends us.
 				signal.Ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)

@@ -21,6 +21,7 @@ type rig struct {
 	*logtest.Log
 	t        testing.TB
 	recorder *Recorder
+	warnings []string
 }
 
 func newRig(t testing.TB) *rig {
@@ -33,6 +34,7 @@ func newRig(t testing.TB) *rig {
 func (r *rig) restart() {
 	r.Restart()
 	r.recorder = New(r.Writer, "test")
+	r.recorder.Warn = func(text string) { r.warnings = append(r.warnings, text) }
 }
 
 func (r *rig) configure(text string) { r.Must(disk.WriteFile(r.Config(), []byte(text))) }

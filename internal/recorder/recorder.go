@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"sync"
 
 	"audit-logger/internal/config"
 	"audit-logger/internal/openclaw"
@@ -29,17 +30,23 @@ type Reply struct {
 
 // Recorder records events in one log.
 type Recorder struct {
+	// Warn hears of trouble that belongs to no event.
+	Warn func(string)
+
 	writer  *store.Writer
 	gate    *policy.Gate
 	version string
 
 	watch    config.Watch
 	settings *settings
+
+	retained   string // the day and setting for which retention has run
+	background sync.WaitGroup
 }
 
 // New returns a recorder. Version is ours, for the record of a gateway's start.
 func New(writer *store.Writer, version string) *Recorder {
-	return &Recorder{writer: writer, gate: policy.NewGate(writer.Paths), version: version, watch: config.Watch{Path: writer.Paths.Config()}}
+	return &Recorder{Warn: func(string) {}, writer: writer, gate: policy.NewGate(writer.Paths), version: version, watch: config.Watch{Path: writer.Paths.Config()}}
 }
 
 // entry is an event on its way.

@@ -35,6 +35,7 @@ func (r *Recorder) One(in io.Reader, out io.Writer) (Reply, error) {
 	b := r.newBatch()
 	b.add(raw, size)
 	r.finish(b, out)
+	r.background.Wait()
 	return b.entries[0].reply, nil
 }
 
@@ -43,6 +44,7 @@ func (r *Recorder) One(in io.Reader, out io.Writer) (Reply, error) {
 func (r *Recorder) Stream(in io.Reader, out io.Writer) error {
 	lines := bufio.NewReaderSize(in, 256<<10)
 	var committing sync.WaitGroup
+	defer r.background.Wait()
 	defer committing.Wait()
 	for {
 		var b *batch
@@ -79,6 +81,7 @@ func (r *Recorder) finish(b *batch, out io.Writer) {
 		replies = b.entries[i].reply.appendLine(replies)
 	}
 	_, _ = out.Write(replies) // the sender may be gone, and the records matter more
+	r.retain(b.config)
 }
 
 // appendLine is by hand because an encoder's first use of a type costs a one-event process more than its signature.

@@ -1,0 +1,40 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"audit-logger/internal/config"
+	"audit-logger/internal/disk"
+	"audit-logger/internal/keep"
+	"audit-logger/internal/store"
+)
+
+// retain applies the retention setting once a day, beside the recording and
+// after the replies. A stamp spares the day's other processes the look.
+func (r *Recorder) retain(cfg *config.Config) {
+	if cfg.Retention.Duration == 0 {
+		return
+	}
+	now := r.writer.Now()
+	due := now.UTC().Format(time.DateOnly) + " " + cfg.Retention.String() + "\n"
+	if r.retained == due {
+		return
+	}
+	r.retained = due
+	stamp := filepath.Join(r.writer.Paths.Own(), "retention-applied")
+	if done, _ := os.ReadFile(stamp); string(done) == due {
+		return
+	}
+	writer := store.NewWriter(r.writer.Paths, r.writer.Keys.Passphrase)
+	writer.Now = r.writer.Now
+	r.background.Go(func() {
+		_, err := keep.Retain(context.Background(), writer, cfg)
+		if err = errors.Join(err, disk.WriteFile(stamp, []byte(due))); err != nil {
+			r.Warn("retention: " + err.Error())
+		}
+	})
+}
