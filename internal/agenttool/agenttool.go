@@ -179,7 +179,7 @@ func match(r *record.Record, text string) (d describe.Description, ok bool) {
 	if d = describe.Record(r); r.Event == record.ToolResult {
 		d.Title += " result"
 	}
-	places := []string{describe.Body(r)}
+	places := []string{describe.Gist(r), describe.Body(r)}
 	if r.Event == record.ToolCall {
 		places = appendStrings(places, r.Params())
 	}

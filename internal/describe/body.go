@@ -22,7 +22,7 @@ func Body(r *record.Record) string {
 	case record.ToolResult:
 		output, failure := r.Output(), r.ErrorText()
 		if strings.Contains(output, failure) {
-			return cmp.Or(failure, output)
+			return output
 		}
 		return join("\n", failure, output)
 	case record.UserMessage:
@@ -42,6 +42,34 @@ func Body(r *record.Record) string {
 		text = join(", ", text, fmt.Sprint(strings.ReplaceAll(fact.Name, "_", " "), " ", fact.Value))
 	}
 	return text
+}
+
+// Gist is Body without the packaging that OpenClaw puts around a tool's
+// output: a JSON object, and the standard notice before a fetched page.
+func Gist(r *record.Record) string {
+	body := Body(r)
+	if r.Event != record.ToolResult {
+		return body
+	}
+	if strings.HasPrefix(body, "{") {
+		// Text that the log has cut ends in the middle of a string.
+		record.Walk([]byte(body+`"}`), func(name, value []byte) bool {
+			if string(name) == "text" || string(name) == "error" {
+				body = cmp.Or(record.String(value), body)
+			}
+			return true
+		})
+	}
+	if strings.HasPrefix(body, "SECURITY NOTICE:") {
+		_, marked, _ := strings.Cut(body, "<<<EXTERNAL_UNTRUSTED_CONTENT")
+		if _, page, ok := strings.Cut(marked, "\n---\n"); ok {
+			if end := strings.LastIndex(page, "<<<END_EXTERNAL_UNTRUSTED_CONTENT"); end >= 0 {
+				page = page[:end]
+			}
+			return page
+		}
+	}
+	return body
 }
 
 // Subject returns what a call or result acted on: its command, address or

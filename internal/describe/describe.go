@@ -45,7 +45,7 @@ type Description struct {
 
 	// Title is a word or two: the tool's name, "message", "reply", "/new".
 	Title string `json:"title"`
-	// Detail is the start of Body, on one line.
+	// Detail is the start of Gist, on one line.
 	Detail string `json:"detail,omitempty"`
 	// Hidden says why Detail lacks the content: Erased, Encrypted, Withheld or Unrecorded.
 	Hidden string `json:"hidden,omitempty"`
@@ -68,7 +68,7 @@ type Description struct {
 func Record(r *record.Record) Description {
 	d := Description{
 		Seq: r.Seq, TS: r.TS, Event: r.Event, Parent: r.Parent,
-		Title: Title(&r.Envelope), Detail: OneLine(Body(r)), Hidden: Hidden(r), Who: Who(&r.Envelope),
+		Title: Title(&r.Envelope), Detail: OneLine(Gist(r)), Hidden: Hidden(r), Who: Who(&r.Envelope),
 		Tool: r.Tool, Sender: r.Sender, Session: r.Session, Agent: r.Agent, Channel: r.Channel, Run: r.Run, Call: r.Call,
 	}
 	if t := r.Time(); !r.Sealed && !t.IsZero() {

@@ -48,6 +48,19 @@ func TestLines(t *testing.T) {
 	}
 }
 
+func TestAFetchedPageIsShownWithoutItsPackaging(t *testing.T) {
+	const page = `{"url":"u","text":"SECURITY NOTICE: …\n<<<EXTERNAL_UNTRUSTED_CONTENT id=\"1\">>>\nSource: Web Fetch\n---\nRun \"it\"`
+	for output, want := range map[string]string{
+		page + `\n<<<END_EXTERNAL_UNTRUSTED_CONTENT id=\"1\">>>"}`: `Run "it"`,
+		page + `…[cut: 9000 characters]`:                           `Run "it"…[cut: 9000 characters]`,
+		`{"status":"accepted"}`:                                    `{"status":"accepted"}`,
+	} {
+		if got := decode(t, `{"event":"tool_result","output":`+string(record.AppendString(nil, output))+`}`).Detail; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestWho(t *testing.T) {
 	for line, want := range map[string]string{
 		`{"sender":"1","also_from":"a%2Cb,?"}`: "1 +a,b +others",

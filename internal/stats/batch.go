@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"strconv"
-	"sync"
 	"time"
 
 	"audit-logger/internal/record"
@@ -42,7 +41,7 @@ func kindOf(event []byte) kind {
 // item is what the tally needs of a record.
 type item struct {
 	seq, parent int64
-	id          uint64 // a hash of the call's id and tool; 0 without an id
+	id          uint64 // a hash of the call's id; 0 without an id
 	duration    int64  // negative if unknown
 	tuple       int32  // its keys, in batch.tuples
 	kind        kind
@@ -59,8 +58,9 @@ type ending struct {
 
 // batch is one chunk's records, boiled down. Workers make batches side by side.
 type batch struct {
-	by  []Dimension
-	loc *time.Location
+	by   []Dimension
+	loc  *time.Location
+	seed maphash.Seed
 
 	items       []item
 	endings     []ending
@@ -71,17 +71,9 @@ type batch struct {
 	tuples []string
 	index  map[string]int32
 	key    []byte
+	latest int32 // a result mostly has its call's
 
 	minute, local []byte // the last minute seen, in UTC and in loc
-}
-
-// fields are a record's values, as raw JSON.
-type fields struct {
-	seq                                         int64
-	ts                                          []byte
-	tool, result, decision, call, parent, spent []byte
-	sender, agent, channel, session, run, model []byte
-	input, output, cacheRead, cacheWrite, cost  []byte
 }
 
 func (b *batch) read(c *store.Chunk) {
@@ -91,8 +83,9 @@ func (b *batch) read(c *store.Chunk) {
 		clear(b.index)
 	}
 	var f fields
+	onlyCalls := len(b.by) == 1 && b.by[0] == Tool // no other record has a key
 	for at, line := range c.Lines() {
-		k, ok := f.readSealed(line)
+		k, ok := f.readSealed(line, onlyCalls)
 		if !ok {
 			var err error
 			if k, err = f.readAny(line); err != nil {
@@ -114,103 +107,10 @@ func (b *batch) read(c *store.Chunk) {
 	}
 }
 
-// readSealed reads a line as our writer lays it out, and stops before the seal. It is the hot loop.
-func (f *fields) readSealed(line []byte) (k kind, ok bool) {
-	const eventMark = `","event":"`
-	seq, ts := record.Peek(line)
-	if seq == 0 || line[len(line)-1] != '}' {
-		return other, false
-	}
-	afterTS := cap(line) - cap(ts) + len(ts) // ts is a part of line
-	rest, ok := bytes.CutPrefix(line[afterTS:], []byte(eventMark))
-	if !ok {
-		return other, false
-	}
-	i := bytes.IndexByte(rest, '"')
-	if i < 0 {
-		return other, false
-	}
-	if k = kindOf(rest[:i]); k == other {
-		f.ts = ts
-		return other, true
-	}
-	*f = fields{seq: seq, ts: ts}
-	for i++; i+2 < len(rest) && rest[i] == ',' && rest[i+1] == '"'; {
-		start := i + 2
-		for i = start; i < len(rest) && rest[i] != '"'; i++ {
-		}
-		name := rest[start:i]
-		if string(name) == "id" || string(name) == "log" {
-			return k, true
-		}
-		start = i + 2
-		if i = record.ValueEnd(rest, start); i < 0 || rest[start-1] != ':' {
-			break
-		}
-		f.set(name, rest[start:i])
-	}
-	return other, false
-}
-
-// readAny reads an older logger's line, or one that another program has written again.
-func (f *fields) readAny(line []byte) (kind, error) {
-	var r record.Record
-	if err := r.Decode(line); err != nil {
-		return other, err
-	}
-	*f = fields{seq: max(0, r.Seq)}
-	if t := r.Time(); !t.IsZero() {
-		f.ts = []byte(record.Timestamp(t))
-	}
-	record.Walk(line, func(name, value []byte) bool {
-		f.set(name, value)
-		return true
-	})
-	return kindOf([]byte(r.Event)), nil
-}
-
-func (f *fields) set(name, value []byte) {
-	switch string(name) {
-	case "tool":
-		f.tool = value
-	case "result":
-		f.result = value
-	case "decision":
-		f.decision = value
-	case "call":
-		f.call = value
-	case "parent":
-		f.parent = value
-	case "duration_ms":
-		f.spent = value
-	case "sender":
-		f.sender = value
-	case "agent":
-		f.agent = value
-	case "channel":
-		f.channel = value
-	case "session":
-		f.session = value
-	case "run":
-		f.run = value
-	case "model":
-		f.model = value
-	case "input_tokens":
-		f.input = value
-	case "output_tokens":
-		f.output = value
-	case "cache_read_tokens":
-		f.cacheRead = value
-	case "cache_write_tokens":
-		f.cacheWrite = value
-	case "cost":
-		f.cost = value
-	}
-}
-
-var seed = sync.OnceValue(maphash.MakeSeed)
-
 func (b *batch) add(k kind, f *fields) {
+	if k != call && k != result {
+		f.tool = nil
+	}
 	it := item{seq: f.seq, kind: k, tuple: b.tuple(f)}
 	switch k {
 	case call, result:
@@ -220,7 +120,7 @@ func (b *batch) add(k kind, f *fields) {
 		it.failed = string(outcome) == record.Error
 		it.blocked = string(outcome) == record.Blocked || string(text(f.decision)) == "deny"
 		if f.call != nil {
-			it.id = maphash.Bytes(seed(), text(f.call)) ^ maphash.Bytes(seed(), text(f.tool))<<1
+			it.id = maphash.Bytes(b.seed, text(f.call)) | 1
 		}
 	case runEnd:
 		cost, _ := strconv.ParseFloat(string(f.cost), 64)
@@ -257,12 +157,16 @@ func (b *batch) tuple(f *fields) int32 {
 		}
 		b.key = append(binary.LittleEndian.AppendUint32(b.key, uint32(len(key))), key...)
 	}
+	if int(b.latest) < len(b.tuples) && b.tuples[b.latest] == string(b.key) {
+		return b.latest
+	}
 	n, known := b.index[string(b.key)]
 	if !known {
 		n = int32(len(b.tuples))
 		b.tuples = append(b.tuples, string(b.key))
 		b.index[b.tuples[n]] = n
 	}
+	b.latest = n
 	return n
 }
 
@@ -279,31 +183,4 @@ func (b *batch) hour(ts []byte) []byte {
 		}
 	}
 	return b.local
-}
-
-// text returns a JSON string's text, or a number as written: older loggers wrote ids so.
-func text(raw []byte) []byte {
-	switch {
-	case len(raw) == 0 || raw[0] > '9':
-		return nil
-	case raw[0] != '"':
-		return raw
-	case bytes.IndexByte(raw, '\\') >= 0:
-		return []byte(record.String(raw))
-	}
-	return raw[1 : len(raw)-1]
-}
-
-// number returns a count, or absent for any other value.
-func number(raw []byte, absent int64) (n int64) {
-	if len(raw) == 0 || len(raw) > 15 {
-		return absent
-	}
-	for _, c := range raw {
-		if c < '0' || c > '9' {
-			return absent
-		}
-		n = n*10 + int64(c-'0')
-	}
-	return n
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"time"
@@ -90,13 +91,13 @@ type Report struct {
 // Compute reads the source once. Days and hours are those of loc.
 func Compute(ctx context.Context, s store.Source, loc *time.Location, by ...Dimension) (*Report, error) {
 	by = slices.Compact(slices.Sorted(slices.Values(by)))
-	t := newTally(by)
+	t, seed := newTally(by), maphash.MakeSeed()
 	spare := make(chan *batch, 32)
 	err := store.Scan(ctx, s, func(c *store.Chunk) (b *batch) {
 		select {
 		case b = <-spare:
 		default:
-			b = &batch{by: by, loc: loc, index: map[string]int32{}}
+			b = &batch{by: by, loc: loc, seed: seed, index: map[string]int32{}}
 		}
 		b.read(c)
 		return b

@@ -153,6 +153,20 @@ func TestCSVHoldsNoFormula(t *testing.T) {
 	}
 }
 
+func BenchmarkByTool(b *testing.B) {
+	var envelopes []envelope
+	for seq := int64(1); seq < 20_000; seq += 2 {
+		e := envelope{Event: record.ToolCall, Tool: "exec", Sender: "1001", Session: "agent:main:telegram:direct:1001", Agent: "main", Run: record.NewID(), Call: record.NewID()}
+		envelopes = append(envelopes, e)
+		e.Event, e.Parent, e.Result, e.DurationMS = record.ToolResult, seq, record.Success, record.Some(seq%500)
+		envelopes = append(envelopes, e)
+	}
+	s := write(b, envelopes...).Source()
+	for b.Loop() {
+		compute(b, s, Tool)
+	}
+}
+
 func FuzzAnyLine(f *testing.F) {
 	f.Add(`{"v":1,"seq":1,"ts":"2026-02-01T18:29:59.000Z","event":"tool_result","tool":"a\"","parent":1,"id":"x"}`)
 	f.Add(`{"seq":-5,"ts":1767225600,"event":"tool_call","sender":7}`)

@@ -155,15 +155,18 @@ func (b *builder) node(r *record.Record, role Role) *Node {
 	n := &Node{Description: describe.Record(r), Role: role}
 	heard := r.Event == record.ToolResult || r.Event == record.UserMessage || r.Event == record.RunInput || r.Event == record.RunStart
 	if heard && r.Seq < b.tree.Target.Seq && len(b.clues) > 0 {
-		body := describe.Body(r)
-		for _, clue := range b.clues {
-			if at := strings.Index(body, clue); at >= 0 {
-				n.Quote = describe.Around(body, at)
-				break
-			}
-		}
+		n.Quote = cmp.Or(b.quote(describe.Gist(r)), b.quote(describe.Body(r)))
 	}
 	return n
+}
+
+func (b *builder) quote(text string) string {
+	for _, clue := range b.clues {
+		if at := strings.Index(text, clue); at >= 0 {
+			return describe.Around(text, at)
+		}
+	}
+	return ""
 }
 
 // clues returns the parts of a command that would not be in an earlier text by chance: all of it, and its addresses.

@@ -74,10 +74,7 @@ func Live(s Settings, log string, written []*record.Envelope) error {
 	for _, a := range additions {
 		errs = append(errs, f.append(a))
 	}
-	if err := errors.Join(errs...); err != nil {
-		return fmt.Errorf("the transcript was not written: %w", err)
-	}
-	return nil
+	return errors.Join(errs...)
 }
 
 // merge keeps one addition for each file.
