@@ -54,6 +54,14 @@ function register(api) {
   });
   on("gateway_start", FIRST, (message) => relay.start(message));
   on("gateway_stop", FIRST, (message, ctx) => relay.stop(message, ctx?.config));
+  // OpenClaw 2026.7 loads a plugin into a running gateway without a gateway_start, but does start its services.
+  api.registerService({
+    id: ID,
+    start() {
+      relay.host = host;
+      relay.enterGateway();
+    },
+  });
   registerTools(api, host);
 }
 

@@ -67,23 +67,28 @@ export class Relay {
     return known.reply;
   }
 
+  /** Takes up the duties that only a gateway has: watching the switch, reporting earlier losses, and shipping. */
+  enterGateway() {
+    if (this.#poll) return;
+    this.#poll = setInterval(() => this.#checkSwitch(), SWITCH_POLL_MS).unref();
+    this.#inGateway = true;
+    // The switch may have been flipped while no gateway ran. The binary drops a report that tells nothing new.
+    this.#flip(isSwitchedOn(this.host.config()));
+    reportSaved(this.host, this.stream);
+  }
+
   /**
-   * Handles gateway_start, which also comes when the plugin is loaded into a running gateway.
+   * Handles gateway_start.
    * @param {{hook: string, event: object, ctx: object}} message
    */
   start(message) {
     const { host } = this;
-    this.#inGateway = true;
+    this.enterGateway();
     const conversationAccess = host.config()?.plugins?.entries?.[ID]?.hooks?.allowConversationAccess === true;
     if (!conversationAccess) {
       host.log('no conversation access, so runs, model output and some senders are not recorded; run "audit-logger install"');
     }
-    // The switch may have been flipped while no gateway ran. The binary drops a report that tells nothing new.
-    this.#flip(isSwitchedOn(host.config()));
     this.forward({ ...message, event: { ...message.event, ...host.versions, conversationAccess } }, false);
-    reportSaved(host, this.stream);
-    clearInterval(this.#poll);
-    this.#poll = setInterval(() => this.#checkSwitch(), SWITCH_POLL_MS).unref();
   }
 
   /**
@@ -93,12 +98,12 @@ export class Relay {
    */
   stop(message, config) {
     clearInterval(this.#poll);
-    let last = this.forward(message, false);
-    if ([config, this.host.config()].some(disablesPlugin)) last = this.#flip(false);
-    this.stream.hurry();
-    return within(STOP_MS, last).then(() => {
+    this.#poll = undefined;
+    this.forward(message, false);
+    if (this.#enabled !== false && disablesPlugin(config)) this.#flip(false);
+    return within(STOP_MS, this.stream.drain()).then(() => {
       // In a real shutdown both children serve on until the process ends, for the session_end events to come.
-      if (message.event.reason !== "plugin replacement") return;
+      if (message.event.reason !== "plugin replacement" || this.#poll) return;
       this.#inGateway = false;
       this.stream.release();
       this.#shipper.stop();
@@ -161,24 +166,29 @@ export class Relay {
  */
 function isSwitchedOn(config) {
   const hooks = config?.hooks?.internal;
-  return hooks?.entries?.[ID]?.enabled ?? hooks?.enabled !== false;
+  return (hooks?.entries?.[ID]?.enabled ?? hooks?.enabled !== false) && !disablesPlugin(config);
 }
 
-/** @param {any} config */
+/**
+ * OpenClaw 2026.7 unloads a plugin without a gateway_stop, so only the config tells.
+ * @param {any} config
+ */
 function disablesPlugin(config) {
-  return config?.plugins?.enabled === false || config?.plugins?.entries?.[ID]?.enabled === false;
+  const { enabled, entries, allow, deny } = config?.plugins ?? {};
+  const isUs = (/** @type {string} */ id) => id.trim().toLowerCase() === ID;
+  return enabled === false || entries?.[ID]?.enabled === false || deny?.some(isUs) || (allow?.length > 0 && !allow.some(isUs));
 }
 
 /**
  * Waits for a reply, and gives undefined if none comes in time.
  * @param {number} ms
- * @param {Promise<Reply> | undefined} reply
+ * @param {Promise<Reply | undefined>} reply
  * @returns {Promise<Reply | undefined>}
  */
 export function within(ms, reply) {
   return new Promise((settle) => {
     const timer = afterInput(ms, () => settle(undefined));
-    Promise.resolve(reply).then((value) => {
+    reply.then((value) => {
       clearTimeout(timer);
       settle(value);
     });

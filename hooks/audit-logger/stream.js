@@ -60,6 +60,8 @@ export class Stream {
   #sent = [];
   /** @type {Entry[]} answered with "retry" */
   #again = [];
+  /** @type {Promise<Reply> | undefined} */
+  #last;
   #chars = 0;
   #answers = 0;
   /** Failures since the last good reply. */
@@ -104,10 +106,15 @@ export class Stream {
     }
     const line = `{"id":"${id}","ts":"${ts}",${json.slice(1)}\n`;
     this.#chars += line.length;
-    return new Promise((settle) => {
-      this.#waiting.push({ line, ts, settle, strikes: 0, answersBefore: 0 });
-      this.#pump();
-    });
+    this.#last = new Promise((settle) => this.#waiting.push({ line, ts, settle, strikes: 0, answersBefore: 0 }));
+    this.#pump();
+    return this.#last;
+  }
+
+  /** Settles as the last event that was queued does. */
+  async drain() {
+    this.hurry();
+    return this.#last;
   }
 
   /** Cuts a pause short, because somebody is waiting. */

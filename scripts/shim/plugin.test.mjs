@@ -125,7 +125,7 @@ test("a gateway that starts switched off, or without conversation access, says s
   f.config.plugins = {};
   f.hooks.gateway_start({}, {});
   assert.deepEqual(story(await f.drained()), ["recording false"]);
-  assert.match(f.logs.join("\n"), /no conversation access[^]*switched off/);
+  assert.match(f.logs.join("\n"), /switched off\n.*no conversation access/);
 });
 
 test("disabling the plugin is recorded before gateway_stop returns", async (t) => {
@@ -133,6 +133,18 @@ test("disabling the plugin is recorded before gateway_stop returns", async (t) =
   await f.hooks.gateway_stop({ reason: "plugin replacement" }, { config: { plugins: { entries: { "audit-logger": { enabled: false } } } } });
   assert.deepEqual(story(f.taken()), ["gateway_stop", "recording false"]);
 });
+
+for (const plugins of [{ enabled: false }, { entries: { "audit-logger": { enabled: false } } }, { deny: ["audit-logger"] }, { allow: ["other"] }]) {
+  test(`a plugin unloaded without gateway_stop is noticed: ${JSON.stringify(plugins)}`, async (t) => {
+    t.mock.timers.enable({ apis: ["setInterval"] });
+    const f = setUp(t);
+    f.config.plugins = { allow: ["other", "Audit-Logger"], deny: [] };
+    f.hooks.gateway_service();
+    f.config.plugins = plugins;
+    t.mock.timers.tick(1000);
+    assert.deepEqual(story(await f.drained()), ["recording true", "recording false"]);
+  });
+}
 
 const shippers = (f) => f.seen("started").filter(({ verb }) => verb === "ship");
 
