@@ -94,12 +94,14 @@ export class Gateway {
    * @param {{url: string, pages: Map<string, string>, close(): void}} site
    * @param {number} port
    */
-  constructor({ install, profile, stateDir, env }, model, telegram, site, port) {
+  constructor({ install, env, ...options }, model, telegram, site, port) {
+    const ownLayout = Boolean(options.profile || options.stateDir);
+    const { profile, stateDir } = ownLayout ? options : { profile: process.env.E2E_PROFILE, stateDir: process.env.E2E_STATE_DIR };
     this.model = model;
     this.telegram = telegram;
     this.site = site;
     this.port = port;
-    this.#place = makeHome(install === undefined && !profile && !stateDir);
+    this.#place = makeHome(install === undefined && !ownLayout);
     this.#profile = profile ? ["--profile", profile] : [];
     this.home = this.#place.home;
     this.state = path.join(this.home, stateDir ?? (profile ? `.openclaw-${profile}` : ".openclaw"));

@@ -4,6 +4,8 @@
 //
 // It needs bin/audit-logger (`make build`), and fetches OpenClaw on first use.
 //   OPENCLAW_VERSION   the OpenClaw to test against (default: see harness/openclaw.mjs)
+//   E2E_PROFILE=NAME   run every test under `--profile NAME`
+//   E2E_STATE_DIR=DIR  run every test with OPENCLAW_STATE_DIR set to DIR in its scratch home
 //   E2E_KEEP=1         keep each scratch home, and print where it is
 import { spawn } from "node:child_process";
 import { once } from "node:events";
