@@ -24,6 +24,7 @@ type chain struct {
 	first        *record.Line // a copy, without content
 	firstAt      store.Place
 	seq          int64
+	highest      int64
 	hash         record.Hash
 	shaken       bool // the line before was reported, and explains a broken link
 	from, to     [len(record.TimeLayout)]byte
@@ -77,7 +78,7 @@ func (c *chain) take(chunk *store.Chunk, entries []entry) error {
 			}
 		}
 		if !entries[i].torn {
-			c.place.Line++
+			c.place.Line += 1 + entries[i].more
 		}
 	}
 	if span := &c.Spans[len(c.Spans)-1]; span.FirstSeq > 0 {
@@ -97,7 +98,7 @@ func (c *chain) judge(e *entry) {
 		c.note("%s is an unfinished line, from a crash or a write in progress: it was never acknowledged", c.place)
 		return
 	case !e.split:
-		c.fail(e.kind, 0, "%s", e.flaw)
+		c.add(Problem{Kind: e.kind, File: c.place.Path, Line: c.place.Line, More: e.more, Message: e.flaw})
 		c.shaken = true
 		return
 	case e.sig == forged:
@@ -147,6 +148,7 @@ func (c *chain) link(e *entry) {
 		c.fail(Sequence, e.Seq, "%s missing before this line", records(c.seq+1, e.Seq-1))
 	}
 	c.seq, c.hash, c.shaken = e.Seq, e.hash, false
+	c.highest = max(c.highest, e.Seq)
 	c.Records++
 }
 
@@ -200,6 +202,7 @@ func (c *chain) content(e *entry) {
 	switch {
 	case e.Digest == nil:
 	case e.kind == Content:
+	case e.sig == unknownKey && e.Seq < c.highest: // anyone can write these, in an order that would make the sets slow
 	case e.Content != nil:
 		c.Intact.Add(e.Seq)
 		if e.Encrypted() {
@@ -227,6 +230,9 @@ func (c *chain) pastUntil(e *entry) bool {
 		if f.First > e.Seq && f.FirstDay+"T00:00:00.000Z" < c.until { // a clock was set back
 			return false
 		}
+	}
+	if len(c.idleKeys()) > 0 {
+		return false
 	}
 	if c.Partial {
 		return true

@@ -76,7 +76,7 @@ func (c *chain) matchHeads(e *entry) {
 		case h.Seq < e.Seq:
 			c.fail(BadHead, h.Seq, "the given head, record %d, is not in the log", h.Seq)
 		case h.Hash != e.hash:
-			c.fail(BadHead, h.Seq, "record %d is not the given head: the log was rewritten, or the head is another log's", h.Seq)
+			c.fail(BadHead, h.Seq, "record %d is not the given head: the log was rewritten, unless that head was altered or is another log's", h.Seq)
 		default:
 			c.Heads++
 		}

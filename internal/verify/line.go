@@ -21,6 +21,7 @@ type entry struct {
 	sig     verdict
 	kind    Kind // of the flaw
 	flaw    string
+	more    int // further lines that are no records either
 }
 
 type verdict uint8
@@ -37,7 +38,12 @@ func examine(entries []entry, data []byte) []entry {
 	for len(data) > 0 {
 		line, rest, ended := bytes.Cut(data, []byte{'\n'})
 		entries, data = append(entries, entry{unended: !ended}), rest
-		entries[len(entries)-1].read(line)
+		n := len(entries) - 1
+		// An entry is far larger than a blank line, so a run of such lines shares one.
+		if entries[n].read(line); n > 0 && !entries[n].split && !entries[n].torn && !entries[n-1].split {
+			entries = entries[:n]
+			entries[n-1].more++
+		}
 	}
 	return entries
 }
@@ -55,6 +61,9 @@ func (e *entry) read(line []byte) {
 			e.Line, err = record.Split(line)
 		} else if errors.Is(err, record.ErrUnsigned) {
 			e.kind, e.flaw = Unsigned, "the line is not a signed record"
+			if bytes.Contains(line, []byte(`"prev":`)) && bytes.Contains(line, []byte(`"sig":`)) {
+				e.flaw = "the line is not a signed record as it was stored: one that a JSON tool has re-encoded does not verify"
+			}
 		} else {
 			e.flaw = "the line starts as a record, but its seal or its end is malformed"
 		}

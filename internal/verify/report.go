@@ -175,7 +175,7 @@ func (r *Report) add(p Problem) {
 	}
 	if n := len(r.Problems); n > 0 && p.Kind != Key && p.Kind != Recovery { // those two differ from line to line
 		if last := &r.Problems[n-1]; last.Kind == p.Kind && last.File == p.File && last.Line > 0 && last.Line+last.More+1 == p.Line {
-			last.More++
+			last.More += 1 + p.More
 			return
 		}
 	}

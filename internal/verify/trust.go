@@ -155,12 +155,20 @@ func (c *chain) changeKey(at store.Place, l *record.Line, old string) {
 	c.failAt(at, Key, l.Seq, "at record %d the key changes from %s to %s %s: if you know both to be the owner's, name both with --key", l.Seq, old, l.Key, how)
 }
 
+// idleKeys returns the keys of the state's own folder that have had no part in its log so far.
+func (c *chain) idleKeys() (names []string) {
+	for _, public := range c.publics {
+		name := public.Fingerprint()
+		signed := slices.ContainsFunc(c.Keys, func(s Signer) bool { return s.Fingerprint == name })
+		if c.Trusted[name].Trust == trustLocal && !signed && name != c.inForce && c.retired[name] == 0 && c.isOwnLog() {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // checkFolder looks for signs that the whole log was signed again, with a key that was put in the state's own folder.
 func (c *chain) checkFolder() {
-	used := map[string]bool{}
-	for _, s := range c.Keys {
-		used[s.Fingerprint] = true
-	}
 	folder := keys.Dir{Path: c.State.Keys()}
 	canSign := folder.HasPrivate(c.inForce)
 	if !canSign {
@@ -168,13 +176,11 @@ func (c *chain) checkFolder() {
 			return // the key was rotated after it was read
 		}
 	}
-	for _, public := range c.publics {
-		switch name := public.Fingerprint(); {
-		case used[name] || name == c.inForce || c.retired[name] > 0:
-		case !canSign && folder.HasPrivate(name):
+	for _, name := range c.idleKeys() {
+		if !canSign && folder.HasPrivate(name) {
 			c.failAt(store.Place{Path: folder.PrivatePath(name)}, Key, 0,
 				"this machine's key %s signed nothing here, and it lacks the private key of %s, which did: the key was lost or the log replaced", name, c.inForce)
-		default:
+		} else {
 			c.note("key %s is in %s but signed none of these records: unless it is a spare or an earlier log's, the log was replaced", name, folder.Path)
 		}
 	}

@@ -161,7 +161,7 @@ func (c *chain) finish(ctx context.Context, o Options) error {
 	}
 	c.checkHeads()
 	if c.torn > 0 {
-		c.note("%s left by a crash went into recovery records: none had been acknowledged", plain.Count(c.torn, "unfinished line"))
+		c.note("the writer recovered from %s, left by a crash and never acknowledged", plain.Count(c.torn, "unfinished line"))
 	}
 	for _, f := range slices.Concat(c.older, c.files) {
 		if f.Twin != "" {

@@ -99,6 +99,7 @@ func TestResavedFilesNameTheCause(t *testing.T) {
 		"byte order mark": func(s string) string { return "\ufeff" + s },
 		"blank":           func(s string) string { return s + "\n" },
 		"white space":     func(s string) string { return " " + s },
+		"re-encoded":      func(s string) string { return strings.ReplaceAll(s, `":`, `": `) },
 		"UTF-16":          func(s string) string { return "\xff\xfe" + strings.Join(strings.Split(s, ""), "\x00") + "\x00" },
 	} {
 		s := newScene(t)
@@ -194,10 +195,10 @@ func TestOwnKeysFolder(t *testing.T) {
 	} {
 		s := newScene(t)
 		c.change(s)
-		for _, since := range []time.Time{{}, s.Clock} {
-			r := s.Verify(verify.Options{Source: store.Source{Since: since}})
+		for _, bounds := range []store.Source{{}, {Since: s.Clock}, {Until: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}} {
+			r := s.Verify(verify.Options{Source: bounds})
 			if said := fmt.Sprint(r.Problems, r.Notes); r.OK != c.ok || !strings.Contains(said, c.says) || c.says == "" && said != "[] []" {
-				t.Errorf("%s, since %v: ok is %v, with %s", name, since, r.OK, said)
+				t.Errorf("%s, %v to %v: ok is %v, with %s", name, bounds.Since, bounds.Until, r.OK, said)
 			}
 		}
 	}
@@ -283,6 +284,16 @@ func TestFilesAndStdin(t *testing.T) {
 	expect(t, s.Verify(o), "start")
 	o.Source = store.Source{Paths: []string{t.TempDir()}}
 	expect(t, s.Verify(o), "empty")
+}
+
+func TestGarbageIsOneProblem(t *testing.T) {
+	s := newScene(t)
+	s.replace(day2, 2, "{", strings.Repeat("\n", 600_000)+"x\n{")
+	s.replace(day2, 600_004, `"exec"`, `"read"`)
+	r := s.Verify(s.options())
+	if len(r.Problems) != 2 || r.Problems[0].Line != 2 || r.Problems[0].More != 600_000 || r.Problems[1].Line != 600_004 {
+		t.Error(r.Problems)
+	}
 }
 
 func TestCancel(t *testing.T) {
