@@ -137,7 +137,7 @@ func (a *App) query(cmd *cobra.Command, f *queryFlags) error {
 	switch {
 	case err != nil:
 		return err
-	case sum.Failed == sum.Records && (sum.Failed > 0 || a.damagedLines > 0):
+	case sum.Failed > 0 && sum.Failed == sum.Records, sum.Records == 0 && a.damagedLines > 0 && f.since+f.until == "":
 		return ExitUsage
 	case f.exitStatus && !sum.LastTrue:
 		return ExitFinding

@@ -2,6 +2,7 @@ package query
 
 import (
 	"bytes"
+	"fmt"
 
 	"audit-logger/internal/store"
 )
@@ -73,7 +74,7 @@ func (p *printing) siftScanned(b *batch, at int) (end int) {
 	}
 	o, err := scan(line, b.members)
 	if err != nil {
-		c.Damaged(at, err)
+		c.Damaged(at, explain(line, err))
 		return end
 	}
 	b.records++
@@ -85,6 +86,19 @@ func (p *printing) siftScanned(b *batch, at int) (end int) {
 		b.members, b.entries = all, append(b.entries, entry{object: o, at: at, number: b.records, err: v.err})
 	}
 	return end
+}
+
+// explain names the cause when a line looks like JSON that was saved in another form.
+func explain(line []byte, err error) error {
+	switch {
+	case string(line) == "{":
+		return fmt.Errorf("%w: indented JSON must first go through `jq -c .`", err)
+	case line[0] == '[':
+		return fmt.Errorf("%w: an array of records must first go through `jq -c '.[]'`", err)
+	case bytes.Contains(line, []byte("}\r{")):
+		return fmt.Errorf("%w: its records end in carriage returns, not line feeds", err)
+	}
+	return err
 }
 
 // newBatch reuses one if it can. A sync.Pool would forget the guard's verdicts at each collection.

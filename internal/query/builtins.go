@@ -3,7 +3,6 @@ package query
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"math/big"
 	"slices"
@@ -52,11 +51,11 @@ func (f *Filter) builtins(input *reader) []gojq.CompilerOption {
 		gojq.WithFunction("input_filename", 0, 0, func(any, []any) any { return input.filename() }),
 		gojq.WithFunction("input_line_number", 0, 0, func(any, []any) any { return input.place().Line }),
 		gojq.WithFunction("debug", 0, 0, func(v any, _ []any) any {
-			fmt.Fprintln(f.stream, message([]any{"DEBUG:", v}))
+			input.say(f.stream, message([]any{"DEBUG:", v})+"\n")
 			return v
 		}),
 		gojq.WithFunction("stderr", 0, 0, func(v any, _ []any) any {
-			_, _ = io.WriteString(f.stream, message(v))
+			input.say(f.stream, message(v))
 			return v
 		}),
 	)

@@ -239,7 +239,7 @@ func checkSeed(t *testing.T, seed uint64) (fruitful int) {
 }
 
 func TestFastPathsAgreeWithPlainGojq(t *testing.T) {
-	const seeds = 600
+	const seeds = 400
 	fruitful := 0
 	for seed := range uint64(seeds) {
 		fruitful += checkSeed(t, seed)

@@ -3,7 +3,8 @@
 // gojq is the only evaluator. Speed comes from giving it less to do: a line is
 // checked without being decoded (scan.go), only the fields that the filter can
 // read are decoded (needs.go), and a leading select is asked once for all the
-// records that it cannot tell apart (guard.go).
+// records that it cannot tell apart (guard.go), whose fields are found by
+// searching (sieve.go).
 package query
 
 import (

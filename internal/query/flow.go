@@ -30,10 +30,10 @@ func (a *analysis) query(q *gojq.Query, in refs) (out refs) {
 		return nil
 	case gojq.OpEq, gojq.OpNe, gojq.OpLt, gojq.OpLe, gojq.OpGt, gojq.OpGe:
 		if value, ok := a.literal(q.Right); ok {
-			left.probe(probe{compares, value})
+			left.probe(newProbe(compares, value))
 			return nil
 		} else if value, ok := a.literal(q.Left); ok {
-			right.probe(probe{compares, value})
+			right.probe(newProbe(compares, value))
 			return nil
 		}
 	case gojq.OpAdd, gojq.OpSub, gojq.OpMul, gojq.OpDiv, gojq.OpMod:
@@ -220,7 +220,7 @@ func (a *analysis) call(f *gojq.Func, in refs) refs {
 		}
 	case "startswith/1", "endswith/1", "contains/1":
 		if s, ok := a.stringLiteral(f.Args[0]); ok {
-			in.probe(probe{f.Name, s})
+			in.probe(newProbe(f.Name, s))
 			return nil
 		}
 	}

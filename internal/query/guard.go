@@ -2,19 +2,15 @@ package query
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
-	"strconv"
-	"unicode/utf8"
 
 	"github.com/itchyny/gojq"
 )
 
 const (
-	maxVerdicts = 4096
-	maxKey      = 512
+	maxVerdicts   = 4096
+	maxConditions = 8
 )
 
 // guard is the select, or several, that every record meets first. Records that
@@ -33,8 +29,8 @@ func (f *Filter) newGuard(m mode) *guard {
 	}
 	var g *guard
 	var selects *gojq.Query
-	for _, condition := range conditions(firstStages(f.query, m)) {
-		if inOrder(condition) || calls(condition, "now", "halt", "halt_error") > 0 {
+	for i, condition := range conditions(firstStages(f.query, m)) {
+		if i == maxConditions || inOrder(condition) || calls(condition, "now", "halt", "halt_error") > 0 {
 			break
 		}
 		next := call("select", condition)
@@ -142,6 +138,9 @@ func (v *verdicts) lookUp(ctx context.Context, o object) verdict {
 	}
 	v.credit -= 2
 	result, more := v.code.RunWithContext(ctx, o.decode(v.needs, nil), v.values...).Next()
+	if ctx.Err() != nil {
+		return verdict{} // the run is over, and it was not the filter that failed
+	}
 	found.drop = !more
 	found.err, _ = result.(error)
 	if v.known == nil || len(v.known) == maxVerdicts {
@@ -149,68 +148,4 @@ func (v *verdicts) lookUp(ctx context.Context, o object) verdict {
 	}
 	v.known[string(v.key)] = found
 	return found
-}
-
-// appendKey spells out all that can be learnt of an object. Different objects
-// get the same key only if the need cannot tell them apart.
-func (n *need) appendKey(key []byte, o object) []byte {
-	for _, field := range n.fields {
-		raw := o.find(field.name)
-		switch {
-		case raw == nil:
-			key = append(key, '-')
-		case raw[0] == '{' && !field.all():
-			var room [8]member
-			inner, _ := scan(raw, room[:0])
-			key = field.appendKey(append(key, '{'), inner)
-		case raw[0] == '"' && !field.whole && len(field.fields) == 0 && field.probesAre(isString):
-			key = append(key, '"')
-			text := raw[1 : len(raw)-1]
-			if bytes.IndexByte(text, '\\') >= 0 || !utf8.Valid(text) {
-				text = []byte(new(decoder).unquote(string(text)))
-			}
-			for _, p := range field.probes {
-				key = append(key, p.ofString(text))
-			}
-		case !field.whole && len(field.fields) == 0 && field.probesAre(isInt) && isSmallInt(raw):
-			key = append(key, '0')
-			value, _ := strconv.Atoi(string(raw))
-			for _, p := range field.probes {
-				key = append(key, byte(cmp.Compare(value, p.literal.(int))))
-			}
-		default:
-			key = append(binary.AppendUvarint(append(key, '='), uint64(len(raw))), raw[:min(len(raw), maxKey)]...)
-		}
-	}
-	return key
-}
-
-// probe is a test against a literal that cannot fail on a value of the literal's type.
-type probe struct {
-	test    string // compares, or the name of a function
-	literal any    // a string, or for compares an int
-}
-
-const compares = "<=>"
-
-func isString(p probe) bool { _, ok := p.literal.(string); return ok }
-func isInt(p probe) bool    { return !isString(p) }
-
-func (n *need) probesAre(kind func(probe) bool) bool {
-	return !slices.ContainsFunc(n.probes, func(p probe) bool { return !kind(p) })
-}
-
-func isSmallInt(raw []byte) bool { return len(raw) < 10 && digitsEnd(raw, 0) == len(raw) }
-
-func (p probe) ofString(text []byte) byte {
-	literal := []byte(p.literal.(string))
-	switch {
-	case p.test == compares:
-		return byte(bytes.Compare(text, literal))
-	case p.test == "startswith" && bytes.HasPrefix(text, literal),
-		p.test == "endswith" && bytes.HasSuffix(text, literal),
-		p.test == "contains" && bytes.Contains(text, literal):
-		return 1
-	}
-	return 0
 }

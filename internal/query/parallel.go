@@ -17,7 +17,7 @@ func (p *printing) inParallel() error {
 	}
 	return store.Scan(p.ctx, p.source, func(c *store.Chunk) *task {
 		t := &task{printing: p, batch: p.sift(c), code: code, value: map[string]any{}}
-		t.encoder = encoder{Format: p.Format, out: t.batch.out, shapes: p.shapes, stored: t.appendStored}
+		t.encoder = encoder{Format: p.Format, out: t.out, shapes: p.shapes, stored: t.appendStored}
 		t.advance()
 		return t
 	}, func(c *store.Chunk, t *task) error {
@@ -35,7 +35,7 @@ func (p *printing) inParallel() error {
 			err, t.records = t.err, t.entry.number
 		}
 		p.Records, p.Failed, p.Results = p.Records+t.records, p.Failed+t.sum.Failed, p.Results+t.sum.Results
-		t.batch.out = t.encoder.out
+		t.out = t.encoder.out
 		p.release(t.batch)
 		return err
 	})

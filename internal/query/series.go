@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 
 	"github.com/itchyny/gojq"
@@ -36,7 +37,7 @@ func (r *reader) run(code *gojq.Code, inputs gojq.Iter) error {
 		v, more := results.Next()
 		switch err, failed := v.(error); {
 		case !more || r.err != nil: // a result from part of the input would be a wrong one
-			return nil
+			return r.err
 		case !failed:
 			r.encoder.result(v)
 			if r.Results, r.LastTrue = r.Results+1, truthy(v); len(r.encoder.out) > 64<<10 {
@@ -155,6 +156,14 @@ func (r *reader) appendStored(b []byte, m map[string]any) []byte {
 	}
 	line, _ := m[lineField].(storedLine)
 	return append(b, line...)
+}
+
+// say writes a message, after the results that came before it.
+func (r *reader) say(w io.Writer, text string) {
+	if r.printing != nil {
+		r.err = cmp.Or(r.err, r.flush(&r.encoder))
+	}
+	_, _ = io.WriteString(w, text)
 }
 
 func (r *reader) filename() any {
