@@ -6,6 +6,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -52,6 +53,10 @@ func Install(ctx context.Context, o Options) (*Report, error) {
 		return report, err
 	}
 	report.HostVersion = host.Version
+	// The user may have made the folder, for a config. It is about to hold a key.
+	if err := cmp.Or(disk.MkdirAll(o.Own()), os.Chmod(o.Own(), 0o700)); err != nil { //nolint:gosec // a folder
+		return report, err
+	}
 	// The setting goes first, so that nothing is ever stored that it forbids.
 	if settings != nil {
 		if err := disk.WriteFile(realPath(o.Config()), settings); err != nil {

@@ -184,11 +184,11 @@ func TestUninstallDoesNotEmptyTheAllowList(t *testing.T) {
 }
 
 func TestUninstallRemovesAPathThatTheUserAdded(t *testing.T) {
-	m := newMachine(t, fakehost.Early, `{}`)
+	m := newMachine(t, fakehost.Early, `{"plugins":{"allow":["a"]}}`)
 	m.install()
 	fakehost.Change(t, m.State, func(h *fakehost.Host) { h.Refuse = map[string]string{"plugins uninstall": "not managed"} })
 	m.uninstall()
-	m.wantConfig("plugins", `{"load":{"paths":[]},"entries":{}}`)
+	m.wantConfig("plugins", `{"allow":["a"],"load":{"paths":[]},"entries":{}}`)
 }
 
 func TestUninstallAfterTheFolderWasDeleted(t *testing.T) {

@@ -137,9 +137,6 @@ func (p *placer) clearMain(link string) error {
 	}
 	aside := filepath.Join(p.Own(), "previous-hook-"+time.Now().UTC().Format("20060102-150405"))
 	p.report.note("%s held files that install did not write. They are now in %s.", p.Main, aside)
-	if err := disk.MkdirAll(p.Own()); err != nil {
-		return err
-	}
 	return os.Rename(p.Main, aside)
 }
 

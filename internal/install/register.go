@@ -133,9 +133,13 @@ func (r registrar) unregister(ctx context.Context, layout Layout) error {
 	}
 	changes := patch{}
 	if slices.ContainsFunc(after.Load.Paths, ours) {
-		// OpenClaw removes only a path that its installer added. One that leads nowhere can stop the gateway.
+		// OpenClaw's uninstaller refuses a path that was added by hand, and some included files.
+		// The path must go all the same: one that leads nowhere can stop the gateway.
 		changes.set(slices.DeleteFunc(after.Load.Paths, ours), "plugins", "load", "paths")
 		changes.set(nil, "plugins", "entries", ID)
+		if i := slices.Index(after.Allow, ID); i >= 0 && len(after.Allow) > 1 {
+			changes.set(slices.Delete(after.Allow, i, i+1), "plugins", "allow")
+		}
 	} else if refused != nil {
 		return refused
 	}

@@ -173,6 +173,8 @@ func (h *Host) run(args []string) (any, error) {
 		return map[string]any{"hooks": []map[string]any{
 			{"name": "boot-md"}, {"name": "mine"}, {"name": "audit-logger"}, {"name": "in-workspace", "disabled": true},
 		}}, nil
+	case "plugins inspect":
+		return h.inspect(), nil
 	case "plugins install":
 		return nil, h.install(args[3], slices.Contains(args, "--accept-capabilities"))
 	case "plugins uninstall":
@@ -209,6 +211,16 @@ func (h *Host) install(dir string, consent bool) error {
 	}
 	h.keep("plugins.deny", func(id string) bool { return id != "audit-logger" })
 	return nil
+}
+
+// inspect loads a plugin whose code mentions the hook, and fails on any other.
+func (h *Host) inspect() any {
+	for _, dir := range h.list("plugins.load.paths") {
+		if code, _ := os.ReadFile(filepath.Join(dir.(string), "plugin.js")); strings.Contains(string(code), "before_tool_call") {
+			return map[string]any{"plugin": map[string]any{"status": "loaded"}, "typedHooks": []any{map[string]any{"name": "before_tool_call"}}}
+		}
+	}
+	return map[string]any{"plugin": map[string]any{"status": "error", "error": "SyntaxError"}}
 }
 
 func (h *Host) list(path string) []any {
