@@ -81,7 +81,10 @@ func Examine(ctx context.Context, o Options) *Report {
 	e.add("modes", e.checkModes())
 	e.add("key", e.checkKey())
 	e.add("config", e.checkConfig())
+	e.add("policy", e.checkPolicy())
 	e.add("disk", e.checkDisk())
+	e.add("chain", e.checkChain(ctx))
+	e.checkShipping(ctx)
 	e.checkCapture(ctx, host)
 	e.report.OK = !slices.ContainsFunc(e.report.Checks, func(c Check) bool { return c.Status == Fail })
 	return e.report

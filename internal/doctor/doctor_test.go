@@ -140,6 +140,15 @@ func TestEachFaultIsFoundAndItsFixWorks(t *testing.T) {
 		{"writable binary", func(p *patient) { p.Must(os.Chmod(p.Binary(), 0o777)) }, "modes", Fail, "chmod"},
 		{"key lost", func(p *patient) { p.Must(os.RemoveAll(p.Keys())) }, "key", Fail, "cp "},
 		{"config broken", func(p *patient) { p.write(p.Config(), "contnet: none\n") }, "config", Fail, "${EDITOR"},
+		{"policy broken", func(p *patient) { p.write(p.Policy(), "rulez: []\n") }, "policy", Fail, "${EDITOR"},
+		{"log edited", func(p *patient) {
+			p.Edit(p.Current(), func(b []byte) []byte { return []byte(strings.Replace(string(b), `"exec"`, `"read"`, 1)) })
+		}, "chain", Fail, "audit-logger verify"},
+		{"log deleted", func(p *patient) { p.Must(os.Remove(p.Current())) }, "chain", Fail, "audit-logger verify"},
+		{"nothing shipped", func(p *patient) {
+			p.write(p.Config(), "ship:\n  endpoint: http://127.0.0.1:1\n")
+			p.Clock = p.Clock.Add(time.Hour)
+		}, "shipping", Warn, "audit-logger ship"},
 		{"events lost", func(p *patient) { p.Add(record.Envelope{Event: record.Gap}, record.Content{}) }, "losses", Warn, "audit-logger query"},
 		{"plugin unloaded", func(p *patient) { p.Add(record.Envelope{Event: record.Gateway, Action: "stop"}, record.Content{}) }, "gateway", Warn, "openclaw gateway restart"},
 		{"ledger off", func(p *patient) { p.ledger = nil }, "capture", Warn, "openclaw audit"},

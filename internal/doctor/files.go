@@ -124,7 +124,7 @@ func (e *exam) checkDisk() Check {
 }
 
 func (e *exam) judgeSpace(free uint64) Check {
-	prune, room := e.ours("prune", "--before", "30d"), plain.Number(int64(free/1e6))+" MB free"
+	prune, room := e.ours("prune", "--older-than", "30d"), plain.Number(int64(free/1e6))+" MB free"
 	switch {
 	case free < diskFull:
 		return finding(Fail, prune, "%s: recording stops when the disk is full", room)
