@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/describe"
 	"audit-logger/internal/doctor"
 	"audit-logger/internal/keys"
 	"audit-logger/internal/plain"
@@ -66,13 +67,12 @@ Exits 1 when a check fails. Warnings alone exit 0.`,
 
 func (a *App) printExamination(report *doctor.Report) {
 	const indent = "                "
+	style := describe.Style{Colour: a.colour()}
+	inks := map[doctor.Status]describe.Ink{doctor.OK: describe.Green, doctor.Warn: describe.Yellow, doctor.Fail: describe.Red}
 	count := map[doctor.Status]int{}
 	for _, c := range report.Checks {
 		count[c.Status]++
-		status := fmt.Sprintf("%-4s", c.Status)
-		if a.colour() {
-			status = map[doctor.Status]string{doctor.OK: "\x1b[32m", doctor.Warn: "\x1b[33m", doctor.Fail: "\x1b[1;31m"}[c.Status] + status + "\x1b[0m"
-		}
+		status := style.Paint(inks[c.Status], fmt.Sprintf("%-4s", c.Status))
 		fmt.Fprintf(a.Stdout, "%s  %-8s  %s\n", status, c.Name, strings.ReplaceAll(plain.Block(c.Detail), "\n", "\n"+indent))
 		if c.Fix != "" {
 			fmt.Fprintf(a.Stdout, "%sfix: %s\n", indent, plain.Line(c.Fix))

@@ -225,7 +225,8 @@ func TestReadOnlyConfigGetsTheLinesToAdd(t *testing.T) {
 	if err == nil {
 		t.Fatal("install passed")
 	}
-	fakehost.Change(t, m.State, func(h *fakehost.Host) { h.Patch("%s", err.Error()[strings.Index(err.Error(), "\n{"):]) })
+	_, lines, _ := strings.Cut(err.Error(), "again:\n")
+	fakehost.Change(t, m.State, func(h *fakehost.Host) { h.Patch("%s", lines) })
 	m.install()
 }
 

@@ -31,7 +31,8 @@ test("from an archive of make dist, under OPENCLAW_STATE_DIR", async (t) => {
   assert.equal(fs.readFileSync(path.join(out, "SHA256SUMS"), "utf8"), `${sum}  ${name}.tar.gz\n`);
 
   await ok(run("tar", ["xzf", `${name}.tar.gz`], { cwd: out }));
-  for (const page of ["README.md", "docs/install.md"]) assert.ok(fs.existsSync(path.join(out, name, page)), page);
+  const manual = (/** @type {string} */ cwd) => fs.globSync(["*.md", "docs/**/*.*"], { cwd }).sort();
+  assert.deepEqual(manual(path.join(out, name)), manual(REPO));
   assert.match(await ok(gw.run(path.join(out, name, "audit-logger"), "install")), /^Installed audit-logger 9\.8\.7 /);
   fs.rmSync(out, { recursive: true });
   await assertWorks(gw, gw.installedBinary);
