@@ -145,24 +145,34 @@ local log that was cut or signed again is exposed. It exits 1 if anything fails.
 	return cmd
 }
 
+func passOrFail(ok bool) string {
+	if ok {
+		return "OK"
+	}
+	return "FAILED"
+}
+
 func printReadBack(w io.Writer, found *ship.ReadBack) {
 	for _, report := range found.Logs {
-		fmt.Fprintf(w, "Log %s, as read back\n", plain.Line(report.Log))
-		printVerified(w, report)
-		fmt.Fprintln(w)
+		fmt.Fprintf(w, "%s: log %s, records %d to %d, %s\n", passOrFail(report.OK), plain.Line(report.Log), report.FirstSeq, report.LastSeq, plain.Line(report.Days()))
+		for _, problem := range report.Problems {
+			fmt.Fprintf(w, "  %s\n", plain.Line(problem.String()))
+		}
+		if report.MoreProblems > 0 {
+			fmt.Fprintf(w, "  and %s more\n", plain.Number(report.MoreProblems))
+		}
+		for _, note := range report.Notes {
+			fmt.Fprintf(w, "  note: %s\n", plain.Line(note))
+		}
 	}
 	if found.Local != nil {
-		fmt.Fprintln(w, "The local log, with those records as its heads")
+		fmt.Fprintln(w, "\nThe local log, with those records as its heads")
 		printVerified(w, found.Local)
 	} else {
-		fmt.Fprintln(w, "No local log was compared: these records hold none of it.")
+		fmt.Fprintln(w, "\nNo local log was compared: these records hold none of it.")
 	}
 	for _, problem := range found.Problems {
 		fmt.Fprintf(w, "FAILED: %s\n", plain.Line(problem.String()))
 	}
-	verdict := "OK"
-	if !found.OK {
-		verdict = "FAILED"
-	}
-	fmt.Fprintf(w, "\n%s: %s read back, with %s\n", verdict, plain.Count(len(found.Logs), "log"), plain.Count(found.Repeats, "repeated record"))
+	fmt.Fprintf(w, "\n%s: %s read back, with %s\n", passOrFail(found.OK), plain.Count(len(found.Logs), "log"), plain.Count(found.Repeats, "repeated record"))
 }

@@ -149,7 +149,10 @@ func parseOperand(node *yaml.Node, mayBeTree bool) (o operand, err error) {
 		o.tree, err = record.Unmarshal(encoded)
 		return o, err
 	}
-	o.text = node.Value
+	// YAML would keep them as part of the text, and the rule would never match.
+	if o.text = node.Value; node.Style == 0 && strings.IndexAny(o.text, "“‘„") == 0 {
+		return o, config.AtLine(node, errors.New("this value is in curly quotes: use straight ones"))
+	}
 	switch value.(type) {
 	case nil:
 		return o, config.AtLine(node, errors.New("a value is missing"))

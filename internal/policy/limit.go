@@ -65,8 +65,8 @@ func (m memoryLedger) nthLatest(a allowance) (then time.Time, _ error) {
 }
 
 func (m memoryLedger) add(a allowance, at time.Time) error {
-	times := append(m[a.key], at)
-	m[a.key] = times[max(0, int64(len(times))-a.calls):]
+	times := m[a.key]
+	m[a.key] = append(times[max(0, int64(len(times))+1-a.calls):], at)
 	return nil
 }
 

@@ -225,7 +225,7 @@ func (c *call) is(want condition, name string) answer {
 			if c.stored(o.text) == name {
 				return want.holdsForName(o.text)
 			}
-			exact = exact && strings.Contains("eq not_one_of", clause.operator) && !strings.Contains(o.text, "*")
+			exact = exact && slices.Contains([]string{"eq", "one_of", "not_one_of"}, clause.operator) && !strings.Contains(o.text, "*")
 		}
 	}
 	if !exact {

@@ -92,7 +92,7 @@ func TestMatch(t *testing.T) {
 		{`{params.edits.path: x}`, `"params":{"edits":[{"path":"x"},{"path":"y"}]}`, unsure},
 		{`{params.o: {a: 1}}`, `"params":{"o":{"a":1.0}}`, yes},
 		{`{params.o: {a: 1}}`, `"params":{"o":{"a":2}}`, no},
-		{`{params.command: {contians: rm}}`, `"params":{"command":"rm x"}`, unsure},
+		{`{params.command: {includes: rm}}`, `"params":{"command":"rm x"}`, unsure},
 
 		{`{when: '.params.n > 2 and .agent == "main"'}`, `"agent":"main","params":{"n":3}`, yes},
 		{`{when: '.params.n > 2'}`, `"params":{"n":2}`, no},
@@ -192,6 +192,7 @@ func TestBrokenFiles(t *testing.T) {
 		rule(`action: deny, match: {tools: x}`):                                 "unknown key tools",
 		rule(`action: deny, match: {tool: a, tool: b}`):                         "a name twice",
 		rule(`action: deny, match: {tool: }`):                                   "a value is missing",
+		rule(`action: deny, match: {tool: “exec”}`):                             "curly quotes",
 		rule(`action: deny, match: {tool: {}}`):                                 "needs a value",
 		rule(`action: deny, match: {tool: {regex: x}}`):                         "unknown operator regex",
 		rule(`action: deny, match: {params.a: {gt: 1, regex: x}}`):              "unknown operator regex",

@@ -45,7 +45,7 @@ func Check(ctx context.Context, o verify.Options) (*ReadBack, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	runs, err := os.Create(filepath.Join(dir, "runs"))
 	if err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func (r *reading) collect(ctx context.Context, path string, sorted *sorter) erro
 	})
 	if mangled.count > 0 {
 		r.Problems = append(r.Problems, verify.Problem{Kind: verify.Framing, File: path, Line: int(mangled.first),
-			Message: plain.Count(mangled.count, "record") + " cut short or re-encoded: ask the engine for each body as it was stored"})
+			Message: "records are cut short or re-encoded on " + plain.Count(mangled.count, "line") + ": ask the engine for each body as it was stored"})
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", store.Place{Path: path}, err)

@@ -93,7 +93,7 @@ func TestWhatIsExposed(t *testing.T) {
 		"more than one version of record 2": edit(1, `"exec"`, `"read"`),
 		"record 7 is not as its key signed": edit(5, `"seq":6`, `"seq":7`),
 		"content for record 2 that is not":  edit(1, "private", "public"),
-		"1 record cut short":                edit(1, `"}}`, ""),
+		"re-encoded on 1 line":              edit(1, `"}}`, ""),
 		"holds records 4 to 6, which the local log lacks": func(s *site, lines []string) []string {
 			s.cut(3)
 			return lines

@@ -119,7 +119,7 @@ func (s *Shipper) lock(ctx context.Context) (*flock.Flock, error) {
 			s.Note("waiting for another `ship` on this state folder to end")
 		}
 		if s.pause(ctx, s.Pace); s.stopping() || ctx.Err() != nil {
-			return nil, nil //nolint:nilnil // told to stop, while the other one does the work
+			return nil, nil //nolint:nilerr // told to stop, while the other one does the work
 		}
 	}
 }
@@ -174,7 +174,7 @@ func (s *Shipper) ship(ctx context.Context) error {
 		failure, failed := errors.AsType[*Failure](err)
 		switch {
 		case ctx.Err() != nil && s.Follow:
-			return nil //nolint:nilerr // told to stop: the cursor has the rest
+			return nil // told to stop: the cursor has the rest
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, errRestart):

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -396,6 +398,7 @@ func TestTLS(t *testing.T) {
 	r := &receiver{}
 	r.Server = httptest.NewUnstartedServer(r)
 	r.Config.ErrorLog = log.New(io.Discard, "", 0)
+	r.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
 	r.StartTLS()
 	defer r.Close()
 	s := newSite(t, r.URL, 1)
@@ -403,7 +406,10 @@ func TestTLS(t *testing.T) {
 		t.Errorf("an unknown authority gave %v", err)
 	}
 	s.Must(os.WriteFile(filepath.Join(s.Own(), "ca.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.Certificate().Raw}), 0o600))
-	s.configure("certificate: ca.pem, endpoint: " + r.URL)
+	key, err := x509.MarshalPKCS8PrivateKey(r.TLS.Certificates[0].PrivateKey)
+	s.Must(err)
+	s.Must(os.WriteFile(filepath.Join(s.Own(), "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	s.configure("certificate: ca.pem, client_certificate: ca.pem, client_key: key.pem, endpoint: " + r.URL)
 	s.mustShip()
 	r.expect(t, 1)
 }
