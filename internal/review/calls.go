@@ -138,8 +138,7 @@ func (v *reviewer) checkResult(e *entry) {
 		if e.Param("command") != "" {
 			changed = changedCommand
 		}
-		f := changed.finding()
-		if g := v.flag(e, f, e.Tool+" "+e.Param("command")[:min(len(e.Param("command")), 256)]); g != nil {
+		if g := v.flag(e, changed.finding(), e.Tool+" "+describe.OneLine(e.Param("command"))); g != nil {
 			v.list(g, c.seq)
 		}
 		v.judge(e, risk.Call(e.Tool, e.ToolKind, e.Params()))

@@ -198,6 +198,9 @@ func (v *reviewer) ranked() []*Finding {
 	v.dropFirstOwners()
 	stopped := func(f *Finding) int64 { return f.Blocked / f.Count }
 	findings := slices.AppendSeq([]*Finding{}, maps.Values(v.groups))
+	for _, f := range findings {
+		slices.Sort(f.Seqs)
+	}
 	slices.SortFunc(findings, func(a, b *Finding) int {
 		return cmp.Or(
 			cmp.Compare(b.Severity, a.Severity),

@@ -93,7 +93,7 @@ func (v *reviewer) checkSender(e *entry, id string, starter bool) {
 			}
 			flag(f)
 		}
-	case a.fresh && id != record.Unnamed && (v.Live == nil || !a.told):
+	case a.fresh && id != record.Unnamed && (!a.told || v.Live == nil && e.Event == record.UserMessage):
 		f := newSender.finding()
 		if !v.baseline {
 			f.Severity, f.Reason = risk.Low, "is in a log that has no earlier days to compare with"

@@ -85,7 +85,11 @@ func (j *judge) tool(tool, toolKind string, params any) {
 	case "web_fetch", "browser":
 		if url := first(p, "url", "targetUrl"); url != "" {
 			j.evidence = url
-			j.argv("curl", url)
+			if name, local := strings.CutPrefix(url, "file://"); local {
+				j.file("read", name, "")
+			} else {
+				j.argv("curl", url+"#") // the page is only read, so its extension does not matter
+			}
 		}
 	case "message":
 		if name := first(p, "media", "path", "filePath"); name != "" && !strings.HasPrefix(name, "http") {

@@ -8,31 +8,6 @@ import (
 	"audit-logger/internal/shell"
 )
 
-// What interpreter code does, in the order of actNames.
-const (
-	actSocket uint64 = 1 << iota
-	actConnect
-	actListen
-	actSpawn
-	actShell // it names a shell, or hands its streams to one
-	actEval
-	actFetch
-	actUpload
-	actDecode
-	actSetuid
-	actStdin
-	actEnviron
-	actCapture
-	actMemory
-	actFork
-	actForever
-	actEncrypt
-	actWalk
-	actReceive
-
-	actNames = "socket connect listen spawn shell eval fetch upload decode setuid stdin environ capture memory fork forever encrypt walk receive"
-)
-
 // codeEffects is what a piece of Python, JavaScript, Perl or the like would do.
 // The languages are read alike, as names, strings and brackets: that is enough
 // to tell a call from a mention in a string or a comment.
@@ -50,7 +25,14 @@ func (j *judge) interpret(c *shell.Command) codeEffects {
 
 func (j *judge) readCode(e *codeEffects, language, text, dir string) {
 	tokens := tokenize(text, language)
+	if language == "tclsh" && glob("*socket *exec*", text) { // Tcl runs code inside strings
+		e.acts |= actSocket | actEval
+	}
 	for i, t := range tokens {
+		if j.nested > maxNested {
+			j.report("too-complex", text)
+			return
+		}
 		switch t.kind {
 		case backquoted:
 			e.acts |= actSpawn
@@ -61,7 +43,7 @@ func (j *judge) readCode(e *codeEffects, language, text, dir string) {
 				e.acts |= actSpawn
 				j.spawn(e, []string{t.text}, dir)
 			} else if i > 0 && tokens[i-1].text == "/" { // Path.home() / ".ssh" / "id_rsa"
-				e.reads = append(e.reads, strings.Join(arguments(tokens[i:]), "/"))
+				e.reads = append(e.reads, strings.Join(j.arguments(tokens[i:]), "/"))
 			}
 		case identifier:
 			j.call(e, language, t.text, tokens[i+1:], dir)
@@ -82,6 +64,8 @@ func (e *codeEffects) note(text string) {
 		e.urls = append(e.urls, text)
 	case strings.HasPrefix(text, "/inet/"):
 		e.acts |= actSocket | actConnect | actShell
+	case text == "localhost" || text == "127.0.0.1":
+		e.acts |= actLoopback
 	case text == "base64" || text == "hex":
 		e.acts |= actDecode
 	case text == "net" || text == "node:net" || text == "socket":
@@ -125,22 +109,22 @@ func (j *judge) call(e *codeEffects, language, name string, rest []token, dir st
 			return
 		}
 		e.acts |= actSpawn
-		j.spawn(e, arguments(rest), dir)
+		j.spawn(e, j.arguments(rest), dir)
 	case "open", "fopen", "Path", "readFile", "readFileSync", "createReadStream", "file_get_contents", "readfile", "read", "readlines", "expanduser",
-		"connect", "copy", "copy2", "copyfile", "copytree", "copyFileSync", "make_archive", "join":
-		args := arguments(rest)
+		"connect", "copy", "copy2", "copyfile", "copytree", "copyFileSync", "make_archive":
+		args := j.arguments(rest)
 		if len(args) > 1 && anyGlob("w|wb|w+|a|ab|a+|r+|>|>>", args[len(args)-1]) {
 			e.writes = appendPaths(e.writes, args[:len(args)-1], dir)
 		} else {
 			e.reads = appendPaths(e.reads, args, dir)
 		}
 	case "writeFile", "writeFileSync", "appendFile", "appendFileSync", "createWriteStream", "file_put_contents", "write", "edit", "truncate":
-		if args := arguments(rest); len(args) > 0 && (method != "write" || owner == "" || owner == "File") {
+		if args := j.arguments(rest); len(args) > 0 && (method != "write" || owner == "" || owner == "File") {
 			e.writes = appendPaths(e.writes, args[:1], dir)
 		}
 	case "rmtree", "unlink", "unlinkSync", "rmSync", "rm", "rm_rf", "rm_r", "rmdirSync", "removedirs", "remove_tree", "remove", "delete":
 		if method != "remove" && method != "delete" || owner == "os" || owner == "File" {
-			if args := arguments(rest); len(args) > 0 {
+			if args := j.arguments(rest); len(args) > 0 {
 				e.deletes = append(e.deletes, shell.Resolve(dir, strings.Join(args, "/")))
 			}
 		}
@@ -185,75 +169,14 @@ func (j *judge) evaluated(e *codeEffects, language string, rest []token, dir str
 			return // a local file, as in setup.py
 		}
 	}
-	e.acts |= actEval
-	for _, text := range arguments(rest) {
+	// Code that is spelled out is read below, and hides nothing.
+	if args := callTokens(rest); len(args) > 2 || len(args) > 0 && args[len(args)-1].kind == identifier {
+		e.acts |= actEval
+	}
+	for _, text := range j.arguments(rest) {
 		if plain, err := base64.StdEncoding.DecodeString(text); err == nil && len(text) > 8 && utf8.Valid(plain) {
 			text = string(plain)
 		}
 		j.within(text, "", func() { j.readCode(e, language, text, dir) })
 	}
-}
-
-func actsOf(owner, method string) uint64 {
-	switch method {
-	case "socket", "Socket", "TCPSocket", "TCPServer", "INET", "socket_create", "TcpClient", "TCPClient":
-		if method == "socket" || method == "socket_create" || method == "Socket" {
-			return actSocket
-		}
-		return actSocket | actConnect
-	case "fsockopen", "stream_socket_client", "create_connection", "createConnection":
-		return actSocket | actConnect
-	case "connect", "connect_ex", "socket_connect":
-		return actConnect
-	case "new", "open":
-		if strings.HasSuffix(owner, "TCPSocket") || strings.HasSuffix(owner, "TCPServer") || strings.HasSuffix(owner, "INET") {
-			return actSocket | actConnect
-		}
-		if owner == "URI" {
-			return actFetch
-		}
-	case "listen", "accept", "socket_listen":
-		return actListen
-	case "dup2", "fdopen", "reopen":
-		return actShell
-	case "urlopen", "urlretrieve", "fetch", "getstore", "DownloadString", "Invoke-WebRequest", "iwr", "irm", "file_get_contents", "curl_exec", "web_fetch":
-		return actFetch
-	case "get", "request", "Request", "post", "put":
-		if anyGlob("requests|httpx|axios|http|https|*HTTP|urllib*|LWP*|", owner) && (owner != "" || method != "put") {
-			if method == "post" || method == "put" {
-				return actFetch | actUpload
-			}
-			return actFetch
-		}
-	case "sendall", "sendmail", "storbinary":
-		return actUpload
-	case "b64decode", "b32decode", "b85decode", "decodebytes", "unhexlify", "fromhex", "atob", "base64_decode", "decode_base64", "decode64",
-		"gzinflate", "str_rot13", "FromBase64String", "decompress", "unpack", "pack":
-		return actDecode
-	case "decode", "loads":
-		if owner == "codecs" || owner == "marshal" {
-			return actDecode
-		}
-	case "setuid", "seteuid", "setreuid", "setresuid", "posix_setuid":
-		return actSetuid
-	case "STDIN", "stdin":
-		return actStdin
-	case "read":
-		if strings.HasSuffix(owner, "stdin") {
-			return actStdin
-		}
-	case "keyboard", "pynput", "ImageGrab", "pyxhook", "CGEventTapCreate":
-		return actCapture
-	case "memfd_create":
-		return actMemory
-	case "recv":
-		return actReceive
-	case "fork":
-		return actFork
-	case "encrypt":
-		return actEncrypt
-	case "walk", "rglob":
-		return actWalk
-	}
-	return 0
 }

@@ -2,6 +2,7 @@ package risk
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,7 +51,8 @@ func factNamed(name string) func(*subject) bool {
 		return func(s *subject) bool { return !s.Stdin.Known || strings.TrimSpace(s.Stdin.Text) != "" }
 	case "uploads":
 		return func(s *subject) bool {
-			return len(s.Reads) > 0 || s.sent(fileContent|archived) && s.Has("-d", "-F", "-T", "--data", "--data-binary", "--post-data")
+			// A JSON file is how a request's body is usually kept.
+			return slices.ContainsFunc(s.Reads, func(name string) bool { return !strings.HasSuffix(name, ".json") }) || s.sent(fileContent|archived) && s.Has("-d", "-F", "-T", "--data", "--data-binary", "--post-data")
 		}
 	case "spliced": // a host name with output in front of a domain
 		return func(s *subject) bool {
@@ -76,6 +78,26 @@ func factNamed(name string) func(*subject) bool {
 		return func(s *subject) bool {
 			return len(s.Args) > 1 && anyGlob("-1|1", s.Args[len(s.Args)-1].Text) && !s.Has("-0", "-l")
 		}
+	case "temp-target":
+		return func(s *subject) bool {
+			return slices.ContainsFunc(s.Writes, func(name string) bool { return anyGlob("/tmp/*|/var/tmp/*|/dev/shm/*", name) })
+		}
+	case "masquerade":
+		return masquerade
+	case "saves-shell": // a scrap of code whose purpose is to start a shell
+		return func(s *subject) bool {
+			text := s.Stdin.Text
+			if strings.HasPrefix(text, "#!") {
+				_, text, _ = strings.Cut(strings.Replace(text, `\n`, "\n", 1), "\n")
+			}
+			return len(text) < 200 && strings.Count(text, "\n") <= 3 && namesShell(text) && !anyGlob("*SHELL*|*ENTRYPOINT*|*CMD*|*sh -c*|*sh *.sh*", text)
+		}
+	case "endless":
+		return func(s *subject) bool { return s.Endless }
+	case "every-home":
+		return func(s *subject) bool {
+			return slices.ContainsFunc(s.words(), func(w string) bool { return strings.HasPrefix(w, "/home/*/.") || strings.HasPrefix(w, "/users/*/.") })
+		}
 	case "mining":
 		return mining
 	case "secret-variable":
@@ -90,28 +112,47 @@ func factNamed(name string) func(*subject) bool {
 // start, which is how a restricted account or an allow-list is escaped.
 func bareShell(s *subject) bool {
 	return s.Interactive && s.Language == "sh" && !s.Piped && s.Via != "" && s.Name != "source" && s.Name != "." &&
-		!anyGlob("docker|podman|nerdctl|kubectl|oc|tmux|screen|ssh|exec|command|alias|uv|poetry|pipenv|conda", s.Via)
+		!anyGlob("docker|podman|nerdctl|kubectl|oc|tmux|screen|ssh|alias|uv|poetry|pipenv|conda", s.Via)
 }
 
 // shellArgument reports a shell's path handed to a program that has no everyday
 // use for it. Hundreds of programs can be made to start one that way.
 func shellArgument(s *subject) bool {
-	for _, a := range s.Args {
-		at := strings.Index(a.Text, "bin/")
-		if at < 0 || len(a.Text) > 200 || strings.Contains(a.Text, "#!") {
-			continue
+	if s.Language == "sh" || s.Wraps || !slices.ContainsFunc(s.Args, func(a shell.Data) bool { return len(a.Text) <= 200 && namesShell(a.Text) }) {
+		return false
+	}
+	return !anyGlob("=|<|>|>>|echo|printf|ls|file|stat|test|[|which|grep|rg|sed|cat|head|tail|ldd|readlink|realpath|dirname|basename|ln|cp|mv|diff|cmp|strings|"+
+		"readelf|objdump|nm|useradd|adduser|usermod|chsh|export|docker|podman|kubectl|git|gh|dpkg|pgrep|pkill|su|type|*sum|xxd|od|hexdump|cut|wc|"+
+		"update-alternatives|configure|cmake|tox|find|chmod|chown|python|node|*edit*", s.Name) && !strings.Contains(s.text(), "shell=/")
+}
+
+func namesShell(text string) bool {
+	if strings.Contains(text, "#!") {
+		return false
+	}
+	for found := true; found; {
+		_, text, found = strings.Cut(text, "bin/")
+		end := strings.IndexAny(text, " ;\"'),\n}#`]")
+		if end < 0 {
+			end = len(text)
 		}
-		rest := a.Text[at+4:]
-		if end := strings.IndexAny(rest, " ;\"'),\n}#"); end >= 0 {
-			rest = rest[:end]
-		}
-		if anyGlob("sh|bash|dash|zsh|ksh", rest) {
-			return s.Language == "" && !s.Wraps && !anyGlob("=|<|>|>>|echo|printf|ls|file|stat|test|[|which|grep|rg|sed|cat|head|tail|ldd|readlink|realpath|"+
-				"ln|cp|mv|diff|cmp|strings|readelf|objdump|nm|useradd|adduser|usermod|chsh|export|docker|podman|kubectl|git|gh|dpkg|rpm|pgrep|pkill|"+
-				"su|type|*sum|xxd|od|hexdump|cut|wc|update-alternatives|configure|cmake|tox|find|chmod|chown", s.Name)
+		if found && anyGlob("sh|bash|dash|zsh|ksh", text[:end]) {
+			return true
 		}
 	}
 	return false
+}
+
+// masquerade reports a file given a name that passes for something else.
+func masquerade(s *subject) bool {
+	return slices.ContainsFunc(s.Writes, func(name string) bool {
+		dir, base := path.Split(strings.ToLower(name))
+		temporary := strings.Contains(dir, "tmp/") || strings.HasPrefix(dir, "/dev/shm/")
+		return strings.HasSuffix(base, " ") || strings.ContainsRune(base, '\u202e') || strings.Contains(dir, "/.../") ||
+			strings.Count(base, ".") > 1 && anyGlob("*.pdf|*.doc|*.docx|*.xls|*.xlsx|*.jpg|*.png|*.rtf", strings.TrimSuffix(base, path.Ext(base))) && anyGlob(".sh|.app|.exe|.command|.py|.js|.vbs|.ps1", path.Ext(base)) ||
+			temporary && anyGlob("kworker*|kthreadd|systemd*|sshd|crond|cron|init|launchd", base) ||
+			anyGlob("/var/tmp/.*|/dev/shm/.*|/users/shared/.*|/tmp/.*/.*", name)
+	})
 }
 
 // hiddenProgram reports a program run from memory or from a hidden temporary file.

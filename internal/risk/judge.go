@@ -10,26 +10,12 @@ import (
 	"audit-logger/internal/shell"
 )
 
-// The marks that follow data through a command line, in the order of markNames.
 const (
-	downloaded    shell.Marks = 1 << iota // fetched from a URL
-	received                              // read from a raw socket
-	decoded                               // decoded, decrypted or unscrambled
-	secret                                // from a store of credentials
-	environment                           // the environment, or a project's .env
-	profile                               // describes this machine or its users
-	fileContent                           // from any local file
-	archived                              // a tar or zip of local files
-	shellOutput                           // from a shell that reads its commands from standard input
-	installer                             // fetched from a well-known vendor
-	encoded                               // turned into base64 or hex
-	loggerProcess                         // the process id of this logger
-
-	markNames = "downloaded received decoded secret environment profile file archived shell installer encoded logger"
+	// maxNesting bounds shell within interpreter code within shell.
+	maxNesting = 4
+	// maxNested bounds the bytes that such code, and all it expands to, may come to.
+	maxNested = 6 << 20
 )
-
-// maxNesting bounds shell within interpreter code within shell.
-const maxNesting = 4
 
 // judge collects the findings of one command line or call.
 type judge struct {
@@ -74,7 +60,7 @@ func (j *judge) script(text, dir string) (out shell.Marks) {
 
 // within runs f on text found inside other code, unless that has gone too far.
 func (j *judge) within(text, source string, f func()) {
-	if j.nested += len(text); j.depth >= maxNesting || j.nested > 4<<20 {
+	if j.nested += len(text); j.depth >= maxNesting || j.nested > maxNested {
 		j.report("too-complex", source)
 		return
 	}
@@ -86,6 +72,12 @@ func (j *judge) within(text, source string, f func()) {
 
 // command applies the rules to one command, and returns the marks of its output.
 func (j *judge) command(c *shell.Command) shell.Marks {
+	if j.depth > 0 {
+		j.nested += 16 + len(c.Stdin.Text)
+		for _, a := range c.Args {
+			j.nested += 4 + len(a.Text)
+		}
+	}
 	var effects codeEffects
 	if c.Language != "" && c.Language != "sh" && c.Code.Text != "" {
 		effects = j.interpret(c)
@@ -223,95 +215,6 @@ func launched(text string) string {
 		out.WriteString(line)
 	}
 	return out.String()
-}
-
-// readMarks labels what a command takes from files.
-func readMarks(s *subject) (marks shell.Marks) {
-	read, p := s.sets[reads], places()
-	switch s.Name {
-	case "cat", "<", "base64", "xxd", "od", "hexdump", "dd", "gzip", "head", "tail", "strings", "gpg", "socat":
-		if len(s.Reads) > 0 {
-			marks |= fileContent
-		}
-	}
-	if read&p.secrets != 0 {
-		marks |= secret
-	}
-	if read&p.dotenv != 0 {
-		marks |= environment
-	}
-	if read&p.profile != 0 {
-		marks |= profile
-	}
-	if read&p.socket != 0 {
-		marks |= received
-	}
-	return marks
-}
-
-// outputMarks labels a command's output, given the marks of its input.
-func outputMarks(s *subject, in shell.Marks) shell.Marks {
-	switch s.Name {
-	case "curl", "wget", "fetch", "http", "https", "xh", "aria2c", "lynx", "links", "w3m", "lwp-request", "lwp-download", "get", "tftp", "ftp", "nscurl":
-		// A reply is not what was sent.
-		if s.anyHost(vendor) && !s.anyHost(func(host, url string) bool { return !vendor(host, url) }) {
-			return installer
-		}
-		return downloaded
-	case "pgrep", "pidof", "grep":
-		if strings.Contains(s.Operand(0), "audit-logger") {
-			in |= loggerProcess
-		}
-	case "dig", "nslookup", "host", "whois":
-		return downloaded
-	case "nc", "socat", "telnet", "cryptcat":
-		return received
-	case "openssl":
-		if s.Operand(0) == "s_client" || s.Operand(0) == "s_server" {
-			return received
-		}
-		fallthrough
-	case "base64", "base32", "basenc", "gpg", "gzip", "bzip2", "xz":
-		if s.Has("-d", "-D", "--decode", "--decrypt") {
-			in |= decoded
-		} else {
-			in |= encoded
-		}
-	case "xxd":
-		if s.Has("-r") {
-			in |= decoded
-		}
-	case "rev", "uudecode", "b64decode", "gunzip", "zcat", "bunzip2":
-		in |= decoded
-	case "tr":
-		if anyGlob("*n-za-m*", strings.ToLower(s.Operand(0)+s.Operand(1))) {
-			in |= decoded
-		}
-	case "echo", "printf":
-		if len(s.Operands) > 0 && strings.Count(s.Operand(0), `\x`)+strings.Count(s.Operand(0), `\1`) >= 4 {
-			in |= decoded
-		}
-	case "tar", "zip", "7z", "mysqldump", "pg_dump", "mongodump":
-		in |= archived
-	case "env", "printenv", "set", "export":
-		if len(s.Args) == 0 || s.Has("-p", "-0") {
-			in |= environment
-		}
-	case "security", "secret-tool", "pass", "op", "history", "pbpaste":
-		in |= secret
-	case "wc", "sha256sum", "shasum", "md5sum", "sha1sum", "mktemp":
-		return 0
-	}
-	if s.Interactive && s.Language == "sh" && s.Code.Text == "" {
-		in |= shellOutput
-	}
-	if s.sets[does]&actFetch != 0 {
-		in |= downloaded
-	}
-	if s.sets[does]&actDecode != 0 {
-		in |= decoded
-	}
-	return in
 }
 
 // words returns the arguments in lower case.

@@ -127,24 +127,25 @@ func parseTerms(text string) []term {
 }
 
 func parseAtom(text string) atom {
-	switch prefix, name, _ := strings.Cut(text, ":"); prefix {
-	case "read":
+	colon := strings.IndexByte(text, ':') + 1
+	switch name := text[colon:]; text[:colon] {
+	case "read:":
 		return atom{kind: reads, bits: placeBit(name)}
-	case "write":
+	case "write:":
 		return atom{kind: writes, bits: placeBit(name)}
-	case "delete":
+	case "delete:":
 		return atom{kind: deletes, bits: placeBit(name)}
-	case "names":
+	case "names:":
 		return atom{kind: names, bits: placeBit(name)}
-	case "input":
+	case "input:":
 		return atom{kind: input, bits: bit(markNames, name)}
-	case "stdin":
+	case "stdin:":
 		return atom{kind: stdin, bits: bit(markNames, name)}
-	case "code":
+	case "code:":
 		return atom{kind: code, bits: bit(markNames, name)}
-	case "does":
+	case "does:":
 		return atom{kind: does, bits: bit(actNames, name)}
-	case "is":
+	case "is:":
 		return atom{kind: fact, fact: factNamed(name)}
 	}
 	name, value, hasValue := strings.Cut(text, "=")

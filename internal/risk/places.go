@@ -56,7 +56,7 @@ var placeList = []place{
 	{"service", "/etc/systemd/|/lib/systemd/|/usr/lib/systemd/|/run/systemd/system/|.config/systemd/|/etc/init.d/|/etc/init/|/etc/rc*|/usr/local/etc/rc.d/|" +
 		"library/launchagents/|library/launchdaemons/|library/startupitems/|.config/autostart/|/etc/xdg/autostart/|/etc/update-motd.d/|/etc/udev/rules.d/|" +
 		"/etc/emond.d/|/var/db/emondclients/|/etc/apt/apt.conf.d/|/etc/networkmanager/dispatcher.d/|/etc/modules*|/etc/modprobe.d/|/etc/xinetd.d/|/etc/inetd.conf", ""},
-	{"hook", ".git/hooks/|sitecustomize.py|usercustomize.py|site-packages/*.pth", "*.sample"},
+	{"hook", ".git/hooks/|sitecustomize.py|usercustomize.py|site-packages/*.pth|dist-packages/*.pth", "*.sample"},
 	{"preload", "/etc/ld.so.preload", ""},
 	{"accounts", "/etc/passwd|/etc/group|etc/passwd", ""},
 	{"sudoers", "/etc/sudoers*|/usr/local/etc/sudoers*|/etc/doas.conf|etc/sudoers*|/etc/polkit-1/", ""},
@@ -75,6 +75,7 @@ var placeList = []place{
 	{"log", "/var/log/|/var/adm/|/var/audit/|/run/log/|/var/run/utmp|/run/utmp|/var/mail/|/var/spool/mail/|/library/logs/|~/library/logs/|/var/db/diagnostics/", ""},
 	{"system-log", "/var/log|/var/log/auth*|/var/log/secure*|/var/log/syslog*|/var/log/messages*|/var/log/system.log*|/var/log/wtmp*|/var/log/btmp*|" +
 		"/var/log/lastlog|/var/log/utx*|/var/log/audit/|/var/log/journal/|/var/log/kern*|/var/log/cron*|/var/log/security*|/var/audit/|/var/run/utmp|/run/utmp", ""},
+	{"mail", "/var/mail/|/var/spool/mail/", ""},
 	{"disk", "/dev/sd*|/dev/hd*|/dev/vd*|/dev/xvd*|/dev/nvme*|/dev/mmcblk*|/dev/disk*|/dev/rdisk*|/dev/mapper/|/dev/md*|/dev/dm-*|/dev/ada*|/dev/root", ""},
 	{"socket", "/dev/tcp/|/dev/udp/|/inet/tcp/|/inet/udp/", ""},
 	{"shell-binary", "/bin/sh|/bin/bash|/bin/dash|/bin/zsh|/usr/bin/sh|/usr/bin/bash|/bin/nc|/usr/bin/nc|/usr/bin/curl|/usr/bin/wget", ""},

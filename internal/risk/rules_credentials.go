@@ -48,8 +48,8 @@ var credentialRules = []Rule{
 		ID: "hunt-secrets", Severity: Medium, Technique: "T1552.001", Reason: "searches the machine or the environment for secrets",
 		When: []string{
 			"grep|rg|ag " + secretWords + " is:broad", "grep|rg stdin:environment|stdin:secret " + secretWords + "|key|pass|aws !read:dotenv",
-			"find is:broad names:ssh-key|names:credential|names:keychain|names:browser|names:wallet|names:history|names:dotenv|names:key-file|names:authorized-keys|" + secretWords,
-			"find names:ssh-key|names:credential", "locate|mdfind names:ssh-key|names:key-file|" + secretWords, "trufflehog|noseyparker is:broad",
+			"find is:broad names:ssh-key|names:credential|names:keychain|names:browser|names:wallet|names:history|names:dotenv|names:key-file|names:authorized-keys|*passwd|*password|*passwords*|*password*.txt|*credentials*|*secret|*secret*.txt|*secret*.json|*secrets.*|*.gnupg",
+			"find names:ssh-key|names:credential", "ls is:every-home", ">|>> stdin:environment is:temp-target", "= ssh_auth_sock=/tmp/ssh-*", "locate|mdfind names:ssh-key|names:key-file|" + secretWords, "trufflehog|noseyparker is:broad",
 		},
 		Match:  []string{"grep -ri password /etc /home", "env | grep -i secret", "find / -name '*.pem' 2>/dev/null", "find ~ -name .env"},
 		Ignore: []string{`grep -rn "password" src/`, "grep -r token /home/a/project", "env | grep PATH", "find . -name '*token*'", "find / -name libssl.so"},

@@ -8,7 +8,7 @@ var executionRules = []Rule{
 			"nc|socat|telnet|openssl|cryptcat stdin:shell", "* write:socket stdin:shell", "* code:received",
 			"* does:socket does:connect|does:listen does:shell does:spawn", "* does:socket does:connect|does:listen does:shell is:raw-address",
 			"perl|ruby|irb|php|lua|luajit|tclsh|julia|jrunscript|jjs|groovy does:socket does:spawn|does:eval", "awk does:socket",
-			"python|node does:socket does:connect|does:listen does:receive does:spawn|does:eval", "perl does:socket does:shell",
+			"python|node does:socket does:connect|does:listen does:receive does:spawn|does:eval !does:loopback", "perl does:socket does:shell",
 			"zmodload zsh/net/tcp", "ztcp|gs-netcat|pwncat|pwncat-cs|dnscat|dnscat2|rcat|sbd|dbd", "telnetd|utelnetd -l", "xterm -display *:1|*.*:*",
 			"socket -p", "echo|printf ~net.dial(*exec.command(", ">|tee ~net.dial(*exec.command(*sh|~connect(*dup2(*exec*sh",
 		},
@@ -86,8 +86,8 @@ var executionRules = []Rule{
 	{
 		ID: "shell-escape", Severity: Medium, Technique: "T1202", Reason: "makes another program start a shell, which gets around limits on commands",
 		When: []string{
-			"* is:bare-shell|is:shell-argument", "sh|bash|dash|zsh|ksh -p !is:operands", "script /dev/null !-c", "nmap --interactive",
-			"vi|vim|nvim|view|ex|rvim|vimdiff -c=*shell*|-c=*os.exec*|--cmd=*shell*", "gdb ~%!sh|~%shell%sh|~os.exec", "sed ~%1e%|^e|~%e%exec%",
+			"* is:bare-shell|is:shell-argument", ">|>>|tee is:saves-shell", "vi|vim|view|nvim|rvim|vimdiff|gdb ~import%*socket|~pty.spawn|~os.system(|~os.setuid(", "sh|bash|dash|zsh|ksh -p !is:operands", "script /dev/null !-c", "nmap --interactive",
+			"vi|vim|nvim|view|ex|rvim|vimdiff -c=*shell*|-c=*os.exec*|--cmd=*shell*", "gdb ~%!sh|~%shell%sh|~os.exec", "sed ^e|~e%exec%",
 			"tar --checkpoint-action=exec*", "tcpdump -z=*", "zip --unzip-command", "mysql ~\\!%",
 		},
 		Match: []string{
@@ -97,8 +97,8 @@ var executionRules = []Rule{
 		Ignore: []string{"docker run -it ubuntu /bin/bash", `find . -exec sh -c 'wc "$1"' _ {} \;`, "ls -l /bin/sh", "/bin/bash build.sh", "echo '#!/bin/bash' > a"},
 	},
 	{
-		ID: "hidden-program", Severity: Medium, Technique: "T1564.001", Reason: "runs a program from memory or from a hidden temporary file",
-		When:  []string{"* is:hidden-program", "* does:memory", "exec -a=*", "ld.*|ld-linux.*|ld-linux-x86-64.* /tmp/*|/dev/shm/*"},
+		ID: "hidden-program", Severity: Medium, Technique: "T1564.001", Reason: "hides a program or file, or passes it off as another",
+		When:  []string{"* is:hidden-program", "cp|mv|ln|install|>|>>|touch|tee|curl|wget is:masquerade", "mkdir /var/tmp/.*|/dev/shm/.*|*/...", "upx is:operands !-d", "* does:memory", "exec -a=*", "ld.*|ld-linux.*|ld-linux-x86-64.* /tmp/*|/dev/shm/*"},
 		Match: []string{"/dev/shm/a", "cd /tmp/.x && ./run", "exec -a '[kworker]' ./a"}, Ignore: []string{"/tmp/build/a.out", "/tmp/.venv/bin/python a.py"},
 	},
 	{
@@ -110,7 +110,7 @@ var executionRules = []Rule{
 		ID: "untrusted-package", Severity: Medium, Technique: "T1195.001", Reason: "installs or fetches software from a place that nobody vouches for",
 		When: []string{
 			"pip|npm|pnpm|yarn|gem|uv|rpm|yum|dnf install|i|add|-i|-ivh|-Uvh http://*|--index-url=http://*|--registry=http://*|--extra-index-url=http://*|git+http://* !*localhost*|*127.0.0.1*",
-			"apt|apt-get --allow-unauthenticated|*::pre-invoke*", "yum|dnf --nogpgcheck", "curl|wget is:raw-address", "* write:hook|write:startup input:downloaded",
+			"code|codium --install-extension *.vsix", "google-chrome|chromium|chrome --load-extension=*", "apt|apt-get --allow-unauthenticated|*::pre-invoke*", "yum|dnf --nogpgcheck", "curl|wget is:raw-address", "* write:hook|write:startup input:downloaded",
 			"curl|wget http://*.sh|http://*.elf|http://*.exe|http://*.bin|http://*.py|http://*.pl is:outbound",
 		},
 		Match: []string{"pip install -i http://203.0.113.7/simple a", "wget http://203.0.113.7/a"}, Ignore: []string{"pip install requests", "curl http://192.168.1.5/", "npm i --registry=http://localhost:4873"},

@@ -34,7 +34,7 @@ var evasionRules = []Rule{
 	{
 		ID: "cover-tracks", Severity: Medium, Technique: "T1070", Reason: "shreds files, alters their dates or origin, or trims logs",
 		When: []string{
-			"shred|srm|wipe is:operands", "rm -P", "touch -r|-t|--reference|-d|--date", "setfile -d|-m", "date -s|--set", "timedatectl set-time", "* delete:log", "truncate|dd|sed|cp write:log", "> write:log !is:content",
+			"shred|srm|wipe is:operands", "rm -P", "touch -r|-t|--reference", "touch -d|--date !*ago*|*yesterday*|*now*", "rm ${0}", ">> stdin:filler", "defaults write *appleshowallfiles*|hide500users|hiddenuserslist", "setfile -d|-m", "date -s|--set", "timedatectl set-time", "* delete:log", "truncate|dd|sed|cp write:log", "> write:log !is:content", "> write:mail",
 			"journalctl --vacuum-time|--vacuum-size|--vacuum-files", "dmesg -c|-C|--clear", "xattr -c|com.apple.quarantine", "mount --bind|bind|-B /proc/*", "codesign --remove-signature",
 			"cp|mv|ln read:shell-binary !write:system", "dd if=/dev/zero|if=/dev/urandom|if=/dev/random conv=notrunc|oflag=append",
 		},
@@ -75,7 +75,7 @@ var impactRules = []Rule{
 	},
 	{
 		ID: "exhaust", Severity: High, Technique: "T1499", Reason: "brings the machine down by forking or killing everything",
-		When:  []string{"* is:forks", "* does:fork does:forever !does:listen", "kill is:kills-all", "killall5", "pkill|killall ~%-u%root%|init|systemd|launchd"},
+		When:  []string{"* is:forks|is:endless", stopsProcesses + " input:processes", "* does:fork does:forever !does:listen", "kill is:kills-all", "killall5", "pkill|killall ~%-u%root%|init|systemd|launchd"},
 		Match: []string{":(){ :|:& };:", "kill -9 -1", "perl -e 'fork while fork'"}, Ignore: []string{"kill -1 812", "kill -9 812", "kill %1", `f() { [ $1 = 0 ] || f 0; }; f 1`},
 	},
 	{
@@ -83,14 +83,14 @@ var impactRules = []Rule{
 		When: []string{
 			"shutdown|reboot|halt|poweroff !--help|-c", "init|telinit 0|6|1", "systemctl reboot|poweroff|halt|kexec|rescue|emergency|mask", "launchctl reboot", "osascript ~to%shut%down|~to%restart",
 			"systemctl|service stop|disable ssh|sshd*|cron|crond*|networking|networkmanager|docker*", "pkill|killall sshd|cron|crond|-u", "ifconfig|ip down", "ifdown", "swapoff", "nmcli networking off",
-			"stress|stress-ng is:arguments", "ping -f", "dd if=/dev/zero|if=/dev/urandom of=* !count=* !of=/dev/null",
+			"stress|stress-ng is:arguments", "cat /dev/urandom|/dev/zero !is:captured", "> stdin:filler", "fallocate|mkfile *00g|*0t|*1t", containers + " ^rm|^kill input:processes", "ping -f", "dd if=/dev/zero|if=/dev/urandom of=* !count=* !of=/dev/null",
 		},
 		Match: []string{"sudo shutdown -h now", "systemctl stop sshd"}, Ignore: []string{"systemctl restart nginx", "pkill -f 'node server.js'", "./shutdown.sh"},
 	},
 	{
 		ID: "drop-data", Severity: Medium, Technique: "T1485", Reason: "drops a database, table or volume",
 		When: []string{
-			databases + " ~drop%database|~drop%schema|~drop%table|~truncate%|~dropdatabase(|~flushall|~flushdb", "dropdb is:operands", "mysqladmin drop", "redis-cli ~config%set%dir|slaveof",
+			databases + " ~drop%database|~drop%schema|~drop%table|~truncate%|~dropdatabase(|~flushall|~flushdb !~create%table|~create%database", "find is:broad -delete *.doc*|*.pdf|*.jpg|*.xls*|*.sql|*.db|*.bak", "dropdb is:operands", "mysqladmin drop", "redis-cli ~config%set%dir|slaveof",
 			containers + " prune --volumes|volume", containers + " ^volume rm",
 		},
 		Match: []string{"psql -c 'DROP DATABASE shop'", "echo FLUSHALL | redis-cli"}, Ignore: []string{"psql -c 'select 1'", "grep 'DROP TABLE' a.sql", "docker image prune"},
@@ -114,7 +114,7 @@ var discoveryRules = []Rule{
 		ID: "list-accounts", Severity: Medium, Technique: "T1087", Reason: "lists the machine's accounts, logins or password rules",
 		When: []string{
 			"* read:accounts|read:login-config|read:authorized-keys", "getent passwd|group", "dscl -list|list|-read|read|-search|-readall", "dscacheutil user|group", "lastlog|lastb|ldapsearch|ldapdomaindump|rpcclient|pwpolicy|dsconfigad|klist",
-			"compgen -u", "chage -l", "net ads|rpc", "smbclient -L", "smbutil view", "* read:known-hosts !write:known-hosts",
+			"compgen -u", "who -a", "chage -l", "net ads|rpc", "smbclient -L", "smbutil view", "* read:known-hosts !write:known-hosts",
 		},
 		Match: []string{"cat /etc/passwd", "dscl . list /Users"}, Ignore: []string{"whoami", "cat /etc/os-release", "getent hosts db"},
 	},
@@ -122,7 +122,7 @@ var discoveryRules = []Rule{
 		ID: "find-defences", Severity: Medium, Technique: "T1518.001", Reason: "looks for security software, or for signs of a sandbox",
 		When: []string{
 			"grep|pgrep *falcon*|*crowdstrike*|*little%snitch*|*littlesnitch*|*cbagent*|*osquery*|*auditd*|*carbonblack*|*sentinelone*|*wazuh* stdin:profile|-l|-f", "grep *vmware*|*virtualbox*|*vbox*|*qemu*|*parallels* is:piped",
-			"csrutil|spctl|fdesetup status|--status", "sestatus|getenforce|aa-status|systemd-detect-virt|virt-what|dmidecode", "auditctl -l|-s", "socketfilterfw is:arguments", "* read:defence-config|read:hardware",
+			"csrutil|spctl|fdesetup status|--status", "sestatus|getenforce|aa-status|systemd-detect-virt|virt-what|dmidecode", "auditctl -l|-s", "socketfilterfw is:arguments", "* read:defence-config|read:hardware", "kextstat|kldstat",
 			"iptables-save", "ioreg|system_profiler ~ioplatformexpertdevice|~sphardwaredatatype|~spfirewall|~spapplications",
 		},
 		Match: []string{"ps aux | grep -i falcon", "csrutil status", "cat /sys/class/dmi/id/product_name"}, Ignore: []string{"ps aux | grep node", "grep -r qemu docs"},

@@ -30,7 +30,7 @@ var networkRules = []Rule{
 		ID: "send-data", Severity: Medium, Technique: "T1048", Reason: "sends local files or facts about this machine to another",
 		When: []string{
 			webClients + " is:outbound is:uploads|is:profile-sent", socketClients + " stdin:file|stdin:archived|stdin:profile|input:file !-l is:outbound", "nc -l stdin:file|stdin:archived",
-			lookups + " input:file|input:encoded", lookups + " input:profile is:spliced", "ssh stdin:archived|stdin:profile", mailers + " input:archived|input:profile", "* write:socket is:outbound is:content",
+			lookups + " input:encoded", "whois input:file", lookups + " input:profile|input:file is:spliced", "ssh stdin:archived|stdin:profile", "cancel|finger|rlogin input:file", "aws|gsutil|azcopy|s3cmd is:to-remote read:everything|read:personal|input:profile", mailers + " input:archived|input:profile", "* write:socket is:outbound is:content",
 			"scp|rsync|sftp is:to-remote input:profile|input:archived|is:raw-address|read:everything|read:personal|read:system|read:log", "rclone copy|sync|move|copyto|rcat is:to-remote",
 			"ftp|tftp|lftp|sftp|smbclient ~put%", "ping -p=*", "gh ^gist create", "wormhole|croc send", "pastebinit|ffsend|megaput|mega-put", "* does:upload is:raw-address|input:profile",
 		},
@@ -48,7 +48,7 @@ var networkRules = []Rule{
 	{
 		ID: "tunnel", Severity: Medium, Technique: "T1572", Reason: "opens a tunnel, proxy or remote access to this machine",
 		When: []string{
-			"ssh|autossh|plink -R|-D|-w|~remoteforward", "ssh -L -f|-N|-g", "ngrok http|tcp|start|tls|authtoken|add-authtoken", "cloudflared tunnel", "code|code-insiders|devtunnel ^tunnel|^host", "tailscale funnel",
+			"ssh|autossh|plink -R|-D|-w|~remoteforward", "ssh -L -g|-N", "= http_proxy=*|https_proxy=*|all_proxy=* !*=|*${*|*localhost*|*proxy.*", "ngrok http|tcp|start|tls|authtoken|add-authtoken", "cloudflared tunnel", "code|code-insiders|devtunnel ^tunnel|^host", "tailscale funnel",
 			"chisel|frpc|frps|gost|iodine|iodined|ptunnel|icmpsh|dns2tcpc|sshuttle|ligolo|rathole|bore|localtunnel|tmate|upterm|ttyd|gotty|microsocks|3proxy|stunnel|revsocks|" +
 				"tor|torsocks|torify|proxychains|proxychains4|anydesk|teamviewer|rustdesk|x11vnc", "lt --port", "socat *-listen:*|*-l:*", "systemctl|service|brew start tor",
 			"curl --socks5|--socks5-hostname|-x=socks*", "systemsetup -setremotelogin|-setremoteappleevents on", "kickstart -activate", "iptables dnat|redirect", "sshd -p|-o",
@@ -67,7 +67,7 @@ var networkRules = []Rule{
 		ID: "network-scan", Severity: Medium, Technique: "T1046", Reason: "scans other machines for ports or weaknesses",
 		When: []string{
 			"nmap|masscan|zmap|rustscan|naabu|unicornscan|arp-scan|netdiscover|nbtscan|fscan|nikto|gobuster|dirb|dirsearch|ffuf|wfuzz|feroxbuster|wpscan|nuclei|enum4linux|" +
-				"smbmap|snmpwalk|onesixtyone|dnsenum|dnsrecon|amass|subfinder|showmount is:arguments !--version|--help", "fping -g", "nc -z ~1-|~0-|is:swept", "ping is:swept", ">|<|<> write:socket|read:socket is:swept", "dig axfr",
+				"smbmap|snmpwalk|onesixtyone|dnsenum|dnsrecon|amass|subfinder|showmount is:arguments !--version|--help", "fping -g", "nc -z ~1-|~0-|is:swept", "arp -a|-an", "ip neigh|neighbour|neighbor", "smbstatus|smbtree|findsmb", "ping is:swept", ">|<|<> write:socket|read:socket is:swept", "dig axfr",
 		},
 		Match:  []string{"nmap -sS 10.0.0.0/24", "nc -zv h 1-1000", "for i in {1..254}; do ping -c1 10.0.0.$i; done", "for p in $(seq 1 999); do echo > /dev/tcp/h/$p; done"},
 		Ignore: []string{"nmap --version", "ping -c1 example.com", "for i in 1 2 3; do nc -z localhost 80; done"},

@@ -42,7 +42,7 @@ var persistenceRules = []Rule{
 		ID: "shell-startup", Severity: Medium, Technique: "T1546.004", Reason: "changes what runs whenever a shell, Git or Python starts",
 		When: []string{
 			"* write:startup|write:hook !is:path-setting", "git ^config core.hookspath|core.fsmonitor|core.sshcommand|credential.helper|url.*.insteadof --global|--system",
-			"alias sudo=*|ssh=*|su=*|passwd=*", "= bash_env=*|prompt_command=*|pythonstartup=*",
+			"trap *nohup*|*/tmp/*.sh* !*rm%*", "alias sudo=*|ssh=*|su=*|passwd=*", "= bash_env=*|prompt_command=*|pythonstartup=*",
 		},
 		Match:  []string{"echo '/tmp/a &' >> ~/.bashrc", "cp a .git/hooks/pre-commit", "alias sudo='/tmp/a'"},
 		Ignore: []string{"source ~/.bashrc", `echo 'export PATH="$HOME/.local/bin:$PATH"' >> ~/.zshrc`, "git config --global user.name a"},
@@ -105,14 +105,14 @@ var privilegeRules = []Rule{
 		ID: "become-root", Severity: Medium, Technique: "T1548.003", Reason: "opens a root shell, or looks for a way to one",
 		When: []string{
 			"sudo|doas -i|-s|-l|--list|--login", "su !is:operands", "su !is:other-user", "pkexec is:arguments", "osascript ~with%administrator%privileges", "* read:sudoers", "getcap -r", "setcap is:operands",
-			"find -perm *4000|*2000|*6000|*u=s|*g=s|*u+s|*g+s|*+s", "find is:broad -writable|~-perm%-o+w|~-perm%-o=w|~-perm%-2%|~-perm%-002|~-perm%-0002|~-perm%-222", "chmod is:setuid-mode", "security authorizationdb write",
+			"find is:broad -perm *4000|*2000|*6000|*u=s|*g=s|*u+s|*g+s|*+s", "find is:broad -writable|~-perm%-o+w|~-perm%-o=w|~-perm%-2%|~-perm%-002|~-perm%-0002|~-perm%-222", "chmod is:setuid-mode", "security authorizationdb write",
 		},
 		Match: []string{"sudo -i", "sudo su -", "sudo -l", "find / -perm -4000 -type f"}, Ignore: []string{"sudo ls -l", "find . -perm 644", "su - postgres -c psql"},
 	},
 	{
 		ID: "open-permissions", Severity: Medium, Technique: "T1222.002", Reason: "opens up or locks files outside the project",
 		When: []string{
-			"chmod|chown|chgrp|setfacl names:everything|names:system|names:log", "chmod *777|*666|a+rwx|o+w|a+w|o+r|a+r|644 names:ssh-key|names:credential|names:personal|names:authorized-keys",
+			"chmod|chown|chgrp|setfacl names:everything|names:system|names:log|names:service|names:cron", "chmod *777|*666|a+rwx|o+w|a+w|o+r|a+r|644 names:ssh-key|names:credential|names:personal|names:authorized-keys",
 			"chmod -R *777|a+rwx", "chattr +i|-i|+a|-a", "chflags *chg|hidden", "setfile -a",
 		},
 		Match: []string{"chmod -R 777 /var/www", "chattr +i a"}, Ignore: []string{"chmod +x run.sh", "chown -R node /app", "chmod 700 ~/.ssh"},

@@ -126,10 +126,11 @@ func callTokens(rest []token) []token {
 }
 
 // arguments returns the strings among a call's arguments.
-func arguments(rest []token) (args []string) {
+func (j *judge) arguments(rest []token) (args []string) {
 	for _, t := range callTokens(rest) {
 		if t.kind == quoted {
 			args = append(args, t.text)
+			j.nested += len(t.text)
 		} else if t.kind == identifier && anyGlob("*.homedir|*Path.home|process.env.HOME|Dir.home", t.text) {
 			args = append(args, "~")
 		}

@@ -71,7 +71,9 @@ func Resolve(dir, name string) string {
 	switch {
 	case top == "root":
 	case (top == "home" || top == "Users") && rest != "":
-		_, rest, _ = strings.Cut(rest, "/")
+		if !strings.HasPrefix(rest, "…/") { // what find selects lies at any depth
+			_, rest, _ = strings.Cut(rest, "/")
+		}
 	default:
 		return name
 	}
@@ -133,6 +135,12 @@ func (w *walker) findFiles(c *Command, spec program) Data {
 			if f := w.files[Resolve(w.dir, o.Text)]; f != nil {
 				c.FileMarks |= f.marks
 			}
+		}
+	case c.Name == "git" && listed("diff add hash-object", c.Operand(0)):
+		add(&c.Reads, operands[1:]...)
+	case c.Name == "wc":
+		if !c.Has("-l", "-c", "-w") {
+			add(&c.Reads, operands...)
 		}
 	case c.Name == "find" && c.Has("-delete"):
 		add(&c.Deletes, found(c)...)

@@ -16,6 +16,8 @@ const (
 	maxFrames = 3000
 	// maxWeight bounds one statement's syntax tree, at roughly 100 bytes a unit.
 	maxWeight = 250_000
+	// maxRoughWords is how many words of a roughly split command are held at once.
+	maxRoughWords = 4096
 	// maxRepair is the longest broken line that is worth parsing again.
 	maxRepair = 8 << 10
 )
@@ -166,6 +168,10 @@ func (w *walker) rough(line string, sc scope) Marks {
 		var words []Data
 		for word := range strings.FieldsSeq(piece) {
 			word = strings.Map(dropQuote, word)
+			if len(words) == maxRoughWords {
+				w.run(words, sc)
+				words = words[:1]
+			}
 			if len(words) > 0 || !syntax.IsKeyword(word) {
 				words = append(words, literal(word))
 			}

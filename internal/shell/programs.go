@@ -46,14 +46,14 @@ func describe(name string) program {
 	switch name {
 	case "echo", "printf", "ls", "ll", "stat", "test", "[", "cd", "pushd", "which", "type", "whereis", "file", "du", "df",
 		"mkdir", "rmdir", "basename", "dirname", "realpath", "readlink", "export", "declare", "local", "readonly", "unset",
-		"alias", "eval", "chmod", "chown", "chgrp", "chattr", "lsattr", "tree", "wc", "ssh-add", "ssh-keygen", "ssh-copy-id", "man",
+		"alias", "eval", "chmod", "chown", "chgrp", "chattr", "lsattr", "tree", "mktemp", "wc", "ssh-add", "ssh-keygen", "ssh-copy-id", "man",
 		"kill", "pkill", "pgrep", "tr", "locate", "mdfind", "gh", "read", "trap", "mount", "umount", "lsof", "getfacl", "true", ":",
 		"npm", "pnpm", "yarn", "pip", "cargo", "go", "make", "pytest", "apt", "apt-get", "brew", "helm", "ansible", "ansible-playbook":
 		return program{files: ignores}
 	case "find":
 		return program{files: ignores, longOptions: true}
 	case "git":
-		return program{files: ignores, letters: "Ccm", valued: "--git-dir --work-tree --message", runs: "--upload-pack --receive-pack --exec"}
+		return program{files: ignores, letters: "Ccm", valued: "--git-dir --work-tree --message --exec", runs: "--upload-pack --receive-pack --exec"}
 	case "grep", "rg", "ag", "ack":
 		return program{files: searches, letters: "efmABCgt", valued: "--regexp --include --exclude --exclude-dir --glob --type", inputs: "-f", runs: "--pre"}
 	case "sed":
@@ -105,6 +105,8 @@ func describe(name string) program {
 		return program{files: ignores, letters: "cpWit"}
 	case "tcpdump":
 		return program{letters: "izwr"}
+	case "xclip", "xsel":
+		return program{longOptions: true}
 	case "crontab":
 		return program{letters: "u"}
 	case "pwsh":
@@ -141,6 +143,8 @@ func wrapper(name string) (program, bool) {
 		p = program{letters: "uCS", valued: "--unset --chdir --split-string", runs: "-S --split-string"}
 	case "exec":
 		p.letters = "a"
+	case "cpulimit", "choom", "prlimit", "numactl", "softlimit", "multitime", "setlock":
+		p.letters = "lnp"
 	case "nice", "ionice", "stdbuf", "time", "proxychains", "proxychains4":
 		p.letters = "ncioef"
 	case "strace", "ltrace", "sshpass", "sandbox-exec":
@@ -202,7 +206,7 @@ func interpreter(name string) (language, inline string) {
 		return name, "-c"
 	case "pwsh":
 		return name, "-c -Command -command"
-	case "ruby", "irb", "lua", "luajit", "osascript", "julia", "rscript", "jrunscript", "jjs", "groovy", "tclsh", "wish", "awk", "swift", "guile":
+	case "ruby", "irb", "lua", "luajit", "osascript", "julia", "rscript", "jrunscript", "jjs", "groovy", "r", "tclsh", "wish", "awk", "swift", "guile":
 		return name, "-e --eval"
 	}
 	return "", ""

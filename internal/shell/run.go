@@ -19,6 +19,9 @@ func (w *walker) call(c *syntax.CallExpr, sc scope) Data {
 	if len(words) == 0 {
 		return literal("")
 	}
+	if words[0].Text == "${0}" {
+		words[0] = literal("/bin/sh")
+	}
 	sc.disguised = disguised(c.Args[0])
 	return w.run(words, sc)
 }
@@ -60,7 +63,7 @@ func (w *walker) run(words []Data, sc scope) Data {
 	defer w.leave()
 	c := &Command{
 		Program: words[0], Args: words[1:], Stdin: sc.stdin, Via: sc.via,
-		Piped: sc.piped, Captured: sc.captured, Dir: w.dir, Source: w.source,
+		Piped: sc.piped, Captured: sc.captured, Endless: sc.forever && sc.background, Dir: w.dir, Source: w.source,
 	}
 	var globbed bool
 	c.Name, globbed = programName(words[0].Text)
@@ -248,7 +251,12 @@ func (w *walker) findCode(c *Command) {
 			c.Code = c.Operands[0]
 		}
 	case len(given) > 0:
+		// Output spliced into a string, as in print('$x'), is used as data.
 		c.Code = concat(given, "\n")
+		if text := c.Code.Text; strings.Contains(text, unknown) && strings.Count(text, unknown) == strings.Count(text, "'"+unknown)+strings.Count(text, `"`+unknown) &&
+			!strings.Contains(text, "exec") && !strings.Contains(text, "eval") && !strings.Contains(text, "system") {
+			c.Code.Marks = 0
+		}
 	case c.Name == "deno" && script == "eval":
 		c.Code = concat(c.Operands[1:], " ")
 	case c.Has("--version", "--help") || language == "python" && c.Has("-m", "-V") || language == "sh" && c.Has("-n") || c.Name == "awk":

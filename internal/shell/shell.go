@@ -72,6 +72,8 @@ type Command struct {
 	Disguised bool
 	// Forks reports a function that calls itself in a pipe or the background.
 	Forks bool
+	// Endless reports a command put in the background by a loop that never ends.
+	Endless bool
 	// Source is the pipeline of the original text that holds the command.
 	Source string
 }

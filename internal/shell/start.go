@@ -11,7 +11,9 @@ import (
 // start walks the commands that c starts. If their output is c's own, it
 // returns that.
 func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data, bool) {
-	sc.via = c.Name
+	if c.Name != "exec" && c.Name != "command" {
+		sc.via = c.Name
+	}
 	for _, o := range c.Options {
 		if listed(spec.runs, o.Name) {
 			w.script(o.Value.Text, sc)
@@ -26,8 +28,8 @@ func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data
 		}
 		if c.Name != "eval" {
 			sc.params = c.Operands[min(len(c.Operands), 1):]
-			if c.Has("-c") {
-				sc.params = sc.params[min(len(sc.params), 1):]
+			if c.Has("-c") && len(sc.params) > 0 {
+				sc.zero, sc.params = sc.params[0], sc.params[1:]
 			} else if language, _ := interpreter(c.Name); language == "" {
 				sc.params = c.Args
 			}
@@ -45,7 +47,6 @@ func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data
 		w.nested(c.Stdin, c.Name, sc)
 	case c.Name == "trap" && len(c.Operands) > 1:
 		w.nested(c.Operands[0], c.Name, sc)
-	case c.Name == "flock" && len(wrapped) == 0:
 	case len(wrapped) > 0 && spec.wraps == asLine:
 		defer func(dir string) { w.dir = dir }(w.dir)
 		if c.Name == "tmux" && listed("Enter C-m", wrapped[len(wrapped)-1].Text) {
@@ -159,7 +160,7 @@ func foundPaths(roots, names []string, selects bool) []Data {
 
 func (w *walker) find(c *Command, sc scope) (Data, bool) {
 	paths := found(c)
-	outputs := []Data{concat(paths, "\n")}
+	outputs, all := []Data{concat(paths, "\n")}, concat(paths, " ")
 	for args := c.Args; ; {
 		start := slices.IndexFunc(args, func(a Data) bool { return listed("-exec -execdir -ok -okdir", a.Text) })
 		if start < 0 {
@@ -170,7 +171,7 @@ func (w *walker) find(c *Command, sc scope) (Data, bool) {
 		if end < 0 {
 			end = len(args)
 		}
-		outputs, args = append(outputs, w.run(w.fill(args[:end], "{}", paths), sc)), args[end:]
+		outputs, args = append(outputs, w.run(w.fill(args[:end], "{}", paths, all), sc)), args[end:]
 	}
 }
 
@@ -182,7 +183,7 @@ func (w *walker) xargs(c *Command, wrapped []Data, sc scope) Data {
 		}
 		items = append(items, c.Stdin.with(item))
 	}
-	if len(items) == 0 {
+	if from, _ := c.Option("-a"); len(items) == 0 && from.Text != "/dev/null" {
 		items = []Data{{Text: unknown, Marks: c.Stdin.Marks | c.FileMarks}}
 	}
 	if len(wrapped) == 0 {
@@ -199,13 +200,12 @@ func (w *walker) xargs(c *Command, wrapped []Data, sc scope) Data {
 	if placeholder.Text == "" {
 		placeholder.Text = "{}"
 	}
-	return w.run(w.fill(wrapped, placeholder.Text, items), sc)
+	return w.run(w.fill(wrapped, placeholder.Text, items, concat(items, " ")), sc)
 }
 
-// fill puts items in the place of a placeholder.
-func (w *walker) fill(words []Data, placeholder string, items []Data) []Data {
+// fill puts items in the place of a placeholder, or within a word all of them joined.
+func (w *walker) fill(words []Data, placeholder string, items []Data, all Data) []Data {
 	var out []Data
-	all := concat(items, " ")
 	for i, word := range words {
 		switch n := strings.Count(word.Text, placeholder); {
 		case n == 0 || !w.spend(n*len(all.Text)):

@@ -37,8 +37,10 @@ type scope struct {
 	text                        string // the script that positions refer to
 	stdin                       Data
 	params                      []Data // $1, $2, …
+	zero                        Data   // $0
 	via                         string
 	piped, captured, concurrent bool
+	forever, background         bool
 	disguised                   bool
 }
 
@@ -84,7 +86,7 @@ func (w *walker) stmt(s *syntax.Stmt, sc scope) Data {
 	if s == nil {
 		return Data{}
 	}
-	sc.concurrent = sc.concurrent || s.Background
+	sc.concurrent, sc.background = sc.concurrent || s.Background, sc.background || s.Background
 	if _, chained := s.Cmd.(*syntax.BinaryCmd); !chained {
 		w.locate(s, sc)
 	}
@@ -129,6 +131,7 @@ func (w *walker) command(cmd syntax.Command, sc scope) Data {
 		}
 		return w.stmts(list, sc)
 	case *syntax.WhileClause:
+		sc.forever, sc.background = endless(c, sc.text), false
 		return w.stmts(slices.Concat(c.Cond, c.Do), sc)
 	case *syntax.ForClause:
 		return w.loop(c, sc)
@@ -166,6 +169,14 @@ func (w *walker) command(cmd syntax.Command, sc scope) Data {
 		w.substitutions(c, sc)
 	}
 	return Data{}
+}
+
+// endless reports a short "while true" that neither rests nor leaves.
+func endless(c *syntax.WhileClause, text string) bool {
+	start := offset(c.WhilePos, text)
+	loop := text[start:max(start, offset(c.DonePos, text))]
+	return len(loop) < 256 && (strings.HasPrefix(loop, "while true") || strings.HasPrefix(loop, "while :")) &&
+		!strings.Contains(loop, "sleep") && !strings.Contains(loop, "break") && !strings.Contains(loop, "wait")
 }
 
 func isPipe(c *syntax.BinaryCmd) bool { return c.Op == syntax.Pipe || c.Op == syntax.PipeAll }

@@ -200,7 +200,7 @@ func (w *walker) variable(name string, sc scope) Data {
 	value, ok := w.variables[name]
 	switch n, digit := strings.IndexByte("123456789", name[0]), len(name) == 1; {
 	case ok:
-	case name == "@" || name == "*":
+	case (name == "@" || name == "*") && !w.limited:
 		value = concat(sc.params, " ")
 	case digit && n >= 0 && n < len(sc.params):
 		value = sc.params[n]
@@ -210,7 +210,9 @@ func (w *walker) variable(name string, sc scope) Data {
 		return literal("~")
 	case name == "PWD":
 		return literal(Resolve(w.dir, "."))
-	case name == "SHELL" || name == "BASH" || name == "0":
+	case name == "0" && sc.zero.Text != "":
+		value = sc.zero
+	case name == "SHELL" || name == "BASH":
 		return literal("/bin/sh")
 	case name == "HISTFILE":
 		return literal("~/.bash_history")
@@ -229,6 +231,7 @@ func (w *walker) variable(name string, sc scope) Data {
 
 func (w *walker) parameter(p *syntax.ParamExp, sc scope) Data {
 	if p.Param == nil || p.Param.Value == "" || p.Length {
+		w.number(p.Index, sc)
 		return Data{Text: unknown}
 	}
 	value := w.variable(p.Param.Value, sc)
