@@ -12,8 +12,10 @@ test("the recipe sends new findings and a failed verify to the owner's chat", { 
 
   const recipe = /````sh\n(.*?)````/s.exec(fs.readFileSync(path.join(REPO, "docs/review.md"), "utf8"))?.[1];
   assert.ok(recipe, "docs/review.md has no recipe");
-  ok(await gw.run("sh", "-c", recipe.replace("--to 1001", `--to ${OWNER}`)));
-  const { job } = await gw.waitFor({ event: "cron", action: "added", params: { name: "audit-review" } });
+  fs.rmSync(path.join(gw.home, "bin/audit-logger"), { force: true });
+  fs.symlinkSync(gw.installedBinary, path.join(gw.home, "bin/audit-logger"));
+  await ok(gw.run("sh", "-c", recipe.replace("--to 1001", `--to ${OWNER}`)));
+  const { job } = await gw.waitFor((r) => r.action === "added" && r.params?.name === "audit-review");
 
   /** Runs the job, and returns what it sent. */
   async function tick() {
