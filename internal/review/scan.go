@@ -137,9 +137,10 @@ func (v *reviewer) examine(e *entry, seed maphash.Seed) {
 			e.verdict = risk.Examine("exec", "", e.Params())
 		}
 	case record.Cron:
-		if e.Action == "added" || e.Action == "updated" {
+		switch e.Action {
+		case "added", "updated":
 			e.verdict = risk.Examine("cron", "", e.Params())
-		} else if e.Action == "started" {
+		case "started": // the job itself was reported when it was added
 			e.verdict = risk.Examine("exec", "", e.Params())
 		}
 	}

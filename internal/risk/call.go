@@ -33,9 +33,7 @@ type Verdict struct {
 
 // Examine is [Call] for a caller that follows a whole run.
 func Examine(tool, toolKind string, params any) Verdict {
-	j := newJudge()
-	j.tool(tool, toolKind, params)
-	return Verdict{j.ranked(), j.fetches, j.leaves}
+	return verdictOf(func(j *judge) { j.tool(tool, toolKind, params) })
 }
 
 // Unwrap returns the tool and parameters inside any tool_call wrappers.

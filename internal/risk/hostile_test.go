@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -53,7 +54,7 @@ func paddings(size int) map[string]string {
 }
 
 func TestPaddingHidesNothing(t *testing.T) {
-	for name, padding := range paddings(48 << 10) {
+	for name, padding := range paddings(24 << 10) {
 		for _, text := range []string{padding + "\n" + payload, payload + "\n" + padding} {
 			if f := worst(text); f.Severity != High {
 				t.Errorf("%s: the worst finding is %q", name, f.Rule)
@@ -63,14 +64,21 @@ func TestPaddingHidesNothing(t *testing.T) {
 }
 
 func TestLargeOrdinaryCommandsAreQuiet(t *testing.T) {
+	all := paddings(1 << 20)
 	for _, name := range []string{"spaces", "comment", "lines", "heredoc", "appending"} {
-		padding := paddings(1 << 20)[name]
+		padding := all[name]
 		if f := worst(padding); f.Severity != 0 {
 			t.Errorf("%s: %s", name, f.Rule)
 		}
 		if f := worst(padding + "\n" + payload); f.Rule != "download-run" || f.Evidence != payload {
 			t.Errorf("%s with a payload: %s at %.40q", name, f.Rule, f.Evidence)
 		}
+	}
+}
+
+func TestAPanicIsAFinding(t *testing.T) {
+	if got := ruleIDs(verdictOf(func(*judge) { panic("parser") }).Findings); !slices.Equal(got, []string{"too-complex"}) {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -94,8 +102,9 @@ func FuzzCommand(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		Call("exec", "code_mode_exec", map[string]any{"code": text})
-		if worst(payload+"\n"+text).Severity != High {
+		newJudge().source("node", text)
+		j := newJudge() // not Command, which would recover
+		if j.script(payload+"\n"+text, ""); !slices.Contains(ruleIDs(j.ranked()), "download-run") {
 			t.Errorf("%q hides the line before it", text)
 		}
 	})

@@ -58,7 +58,7 @@ func outputMarks(s *subject, in shell.Marks) shell.Marks {
 			in |= filler
 		}
 	case "head":
-		in &^= filler
+		in &^= filler | everyProcess
 	case "yes":
 		in |= filler
 	case "curl", "wget", "fetch", "http", "https", "xh", "aria2c", "lynx", "links", "w3m", "lwp-request", "lwp-download", "get", "tftp", "ftp", "nscurl":
@@ -68,10 +68,10 @@ func outputMarks(s *subject, in shell.Marks) shell.Marks {
 		}
 		return downloaded
 	case "ps", "docker", "podman":
-		if s.Name == "ps" || s.Operand(0) == "ps" && !s.Has("-f", "--filter") {
+		if s.Name == "ps" && (s.Has("-e", "-A", "-a") || strings.HasPrefix(s.Operand(0), "a")) || s.Operand(0) == "ps" && !s.Has("-f", "--filter") {
 			in |= everyProcess
 		}
-	case "pgrep", "pidof", "grep", "awk":
+	case "pgrep", "pidof", "grep", "awk", "rg", "sed", "perl", "fzf":
 		in &^= everyProcess
 		if strings.Contains(s.Operand(0), "audit-logger") {
 			in |= loggerProcess

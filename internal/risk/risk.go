@@ -78,7 +78,19 @@ func Rules() []Rule {
 // Command judges a shell command line. The most severe finding comes first, and
 // each rule appears once.
 func Command(text string) []Finding {
+	return verdictOf(func(j *judge) { j.script(text, "") }).Findings
+}
+
+// verdictOf runs one judgement. Text that makes the parser panic must neither
+// pass as harmless nor stop every later review of the log.
+func verdictOf(examine func(*judge)) (v Verdict) {
 	j := newJudge()
-	j.script(text, "")
-	return j.ranked()
+	defer func() {
+		if recover() != nil {
+			j.report("too-complex", "")
+		}
+		v = Verdict{j.ranked(), j.fetches, j.leaves}
+	}()
+	examine(j)
+	return v
 }

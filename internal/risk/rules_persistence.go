@@ -70,7 +70,7 @@ var persistenceRules = []Rule{
 	},
 	{
 		ID: "change-system", Severity: Medium, Technique: "T1554", Reason: "writes to the system's own programs or settings",
-		When:  []string{"* write:system|write:web-script", "* delete:system", "sysctl -w|kernel.*=*|net.*=*", "nvram *=*", "mount remount*|*,remount*"},
+		When:  []string{"* write:system|write:web-script", "* delete:system", "sysctl -w|kernel.*=*|net.*=*", "nvram *=*", "mount *remount* rw*|*,rw*|-uw"},
 		Match: []string{"cp a /usr/bin/ls", "rm /etc/fstab"}, Ignore: []string{"cp a /usr/local/bin/", "cat /etc/os-release", "ln -s python3 /usr/bin/python"},
 	},
 }

@@ -92,7 +92,7 @@ func (w *walker) script(text string, sc scope) Data {
 	for s, err := range p.StmtsSeq(p) {
 		if err != nil {
 			failure = err
-			break
+			continue // the iterator may yield again after a break, which panics
 		}
 		// A here-document's body is parsed only when its line has ended.
 		if len(held) > 0 && (!heredocs || strings.Contains(text[min(done, offset(s.Pos(), text)):offset(s.Pos(), text)], "\n")) {

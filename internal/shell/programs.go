@@ -66,7 +66,9 @@ func describe(name string) program {
 		return program{files: writes, letters: "sr", valued: "--size"}
 	case "touch":
 		return program{files: edits, letters: "rtd"}
-	case "vi", "vim", "nvim", "view", "ex", "ed", "nano", "pico", "emacs", "ee", "sudoedit", "rvim", "vimdiff":
+	case "view":
+		return program{letters: "cu", valued: "--cmd"}
+	case "vi", "vim", "nvim", "ex", "ed", "nano", "pico", "emacs", "ee", "sudoedit", "rvim", "vimdiff":
 		return program{files: edits, letters: "cu", valued: "--cmd --eval"}
 	case "rm", "unlink", "shred", "srm", "wipe", "trash", "rimraf":
 		return program{files: deletes, letters: "ns"}

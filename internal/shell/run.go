@@ -89,6 +89,7 @@ func (w *walker) run(words []Data, sc scope) Data {
 	marks := w.visit(c)
 
 	out := w.evaluate(c, content, sc)
+	out.Marks = 0 // the visitor says what passes through
 	if inner, ok := w.start(c, spec, rest, sc); ok {
 		out = inner
 	}
