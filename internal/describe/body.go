@@ -48,6 +48,9 @@ func Body(r *record.Record) string {
 // output: a JSON object, and the standard notice before a fetched page.
 func Gist(r *record.Record) string {
 	body := Body(r)
+	if r.Event == record.Command && r.Raw("params") == nil {
+		return strings.TrimPrefix(body, "/"+r.Action) // the title has that
+	}
 	if r.Event != record.ToolResult {
 		return body
 	}
@@ -121,10 +124,10 @@ func OneLine(s string) string {
 	var b strings.Builder
 	gap, count := "", 0
 	for _, r := range s {
-		switch {
-		case r == '\n':
+		switch r {
+		case '\n':
 			gap = " ⏎ "
-		case r == ' ' || r == '\t' || r == '\r':
+		case ' ', '\t', '\r':
 			gap = cmp.Or(gap, " ")
 		default:
 			if count > 0 {

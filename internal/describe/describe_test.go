@@ -36,6 +36,7 @@ func TestLines(t *testing.T) {
 		`{"event":"tool_result","tool":"exec","result":"running"}`:                                        "exec  … still running",
 		`{"event":"user_message","text":"a\u202eb","media_count":2}`:                                      `message  a\u202eb (2 attachments)`,
 		`{"event":"command","action":"bash","text":"! id","params":{"command":"id"}}`:                     "/bash  id",
+		`{"event":"command","action":"think","text":"/think off"}`:                                        "/think  off",
 		`{"event":"llm_end","model":"m","input_tokens":312,"output_tokens":87,"cost":0.01}`:               "model  m 312↑ 87↓ $0.0100",
 		`{"event":"gap","action":"lost","count":3}`:                                                       "gap lost  count 3  ✗",
 		`{"event":"approval","action":"timeout","tool":"exec"}`:                                           "approval timeout  exec  ✗",

@@ -83,8 +83,14 @@ func (b *batch) read(c *store.Chunk) {
 		clear(b.index)
 	}
 	var f fields
+	unended := !bytes.HasSuffix(c.Data, []byte{'\n'})
 	onlyCalls := len(b.by) == 1 && b.by[0] == Tool // no other record has a key
 	for at, line := range c.Lines() {
+		// The fast path stops at the first seal, and would take a file whose lines end in CR alone for one record.
+		if unended && bytes.IndexByte(line, '\r') >= 0 {
+			c.Damaged(at, record.ErrObject)
+			continue
+		}
 		k, ok := f.readSealed(line, onlyCalls)
 		if !ok {
 			var err error

@@ -3,7 +3,9 @@ package stats
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
+	"strconv"
 
 	"audit-logger/internal/record"
 )
@@ -151,6 +153,10 @@ func number(raw []byte, absent int64) (n int64) {
 	}
 	for _, c := range raw {
 		if c < '0' || c > '9' {
+			// An older logger may have written 12.5 or "12".
+			if f, err := strconv.ParseFloat(string(text(raw)), 64); err == nil && f >= 0 && f < 1e15 {
+				return int64(math.Round(f))
+			}
 			return absent
 		}
 		n = n*10 + int64(c-'0')

@@ -145,8 +145,20 @@ func TestTheFastPathAgreesWithTheGeneralOne(t *testing.T) {
 	}
 }
 
+func TestOtherSpellings(t *testing.T) {
+	const line = `{"v":1,"seq":1,"ts":"2026-02-01T18:29:59.000Z","event":"tool_result","duration_ms":12.6,"id":"x"}`
+	if l := compute(t, sourceOf(line)).Total.Latency; l == nil || l.Max != 13 {
+		t.Errorf("a fraction gives %+v", l)
+	}
+	s, damaged := sourceOf(line+"\r"+line+"\r"), 0
+	s.Damaged = func(store.Place, error) { damaged++ }
+	if compute(t, s); damaged != 1 {
+		t.Error("lines that end in CR alone were not reported")
+	}
+}
+
 func TestCSVHoldsNoFormula(t *testing.T) {
-	for key, want := range map[string]string{"=1+1": "'=1+1", " @x": "' @x", "-500": "'-500", "a;=b": "a;'=b", "\t=x": `\t=x`, "a-b": "a-b"} {
+	for key, want := range map[string]string{"=1+1": "'=1+1", "a; @x": "a;' @x", "-500": "'-500", "a;=b": "a;'=b", "\t=x": `\t=x`, "a-b": "a-b"} {
 		if got := inert(key); got != want {
 			t.Errorf("%q: got %q, want %q", key, got, want)
 		}

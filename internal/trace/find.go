@@ -129,7 +129,7 @@ func upTo(s store.Source, seq int64) (store.Source, error) {
 // The time only spares opening the files of earlier days.
 func onward(s store.Source, seq int64, at time.Time) store.Source {
 	s.After = max(0, seq)
-	if since := at.Add(-time.Hour).UTC().Truncate(24 * time.Hour); !at.IsZero() && since.After(s.Since) {
+	if since := at.Add(-time.Hour).UTC().Truncate(24 * time.Hour); since.After(s.Since) {
 		s.Since = since
 	}
 	return s

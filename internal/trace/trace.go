@@ -89,7 +89,7 @@ func Why(ctx context.Context, s store.Source, target *record.Record, o Options) 
 		return b.tree, err
 	}
 	last := target.Seq
-	err = onward(s, first.Seq-store.WindowSize, first.Time()).Records(ctx, func(r *record.Record) error {
+	err = onward(s, first.Seq-store.WindowSize, first.Time().AddDate(0, 0, -1)).Records(ctx, func(r *record.Record) error {
 		if b.Visible(r) && b.add(r) {
 			last = max(last, r.Seq)
 		}

@@ -17,6 +17,7 @@ import (
 )
 
 // ledger is a folder with a file for each date, which has a line for each passage written.
+// The empty ledger notes nothing.
 type ledger string
 
 func ledgerOf(paths config.Paths) ledger {
@@ -64,6 +65,9 @@ func (f folder) entries(a *addition) (entries []entry) {
 
 // lock keeps others from changing the ledger and the files in it.
 func (l ledger) lock() (unlock func(), err error) {
+	if l == "" {
+		return func() {}, nil
+	}
 	if err := disk.MkdirAll(string(l)); err != nil {
 		return nil, err
 	}
@@ -98,6 +102,9 @@ func encode(entries []entry) (text []byte) {
 }
 
 func (l ledger) add(date string, entries []entry) error {
+	if l == "" {
+		return nil
+	}
 	f, info, err := disk.Open(l.path(date), os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return err
@@ -110,6 +117,9 @@ func (l ledger) add(date string, entries []entry) error {
 }
 
 func (l ledger) read(date string) (entries []entry, err error) {
+	if l == "" {
+		return nil, nil
+	}
 	text, err := os.ReadFile(l.path(date))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

@@ -23,7 +23,9 @@ func (c *composer) fileName(date, channel, agent string) string {
 	} else if name != "" {
 		channel = name
 	}
-	return filepath.FromSlash(strings.NewReplacer("{date}", date, "{channel}", filePart(channel), "{agent}", filePart(cmp.Or(agent, "main"))).Replace(template))
+	name := strings.ReplaceAll(template, "{date}", date)
+	name = strings.ReplaceAll(name, "{channel}", filePart(channel))
+	return filepath.FromSlash(strings.ReplaceAll(name, "{agent}", filePart(cmp.Or(agent, "main"))))
 }
 
 // filePart keeps only what is safe in a file name everywhere.

@@ -45,8 +45,13 @@ func Render(ctx context.Context, s Settings, source store.Source, dir string, fo
 	if !source.Until.IsZero() {
 		source.Until = midnight(source.Until.Add(-1), 1)
 	}
+	// A passage's hash would confirm a guess at encrypted text. And without a log of its own, this machine erases nothing.
+	var noted ledger
+	if len(source.Identities) == 0 && !store.IsEmpty(s.Paths.Logs()) {
+		noted = ledgerOf(s.Paths)
+	}
 	err = render(ctx, s, source, func(a *addition, read position) error {
-		f, path := folder{dir: dir, ledger: ledgerOf(s.Paths), log: read.log}, filepath.Join(dir, a.file)
+		f, path := folder{dir: dir, ledger: noted, log: read.log}, filepath.Join(dir, a.file)
 		if len(a.passages) == 0 || slices.Contains(paths, path) {
 			return f.append(a)
 		}

@@ -96,12 +96,11 @@ func (c *composer) shorten(text string) string {
 // This holds for a program that reads lines, and in a CommonMark viewer.
 func escape(text string) string {
 	lines := strings.Split(plain.Block(strings.ReplaceAll(text, "\r\n", "\n")), "\n")
-	inline := strings.NewReplacer("![", `!\[`)
 	var out []string
 	for i := 0; i < len(lines); i++ {
 		fence, info := fenceOf(lines[i])
 		if fence == "" {
-			line := withoutTags(inline.Replace(lines[i]))
+			line := withoutTags(strings.ReplaceAll(lines[i], "![", `!\[`))
 			if i > 0 {
 				line = defuse(line)
 			}

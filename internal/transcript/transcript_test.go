@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"filippo.io/age"
 	"github.com/google/go-cmp/cmp"
 
 	"audit-logger/internal/config"
@@ -238,6 +239,33 @@ func TestALinkIsNotFollowed(t *testing.T) {
 	}
 	if _, err := os.Stat(outside); err == nil {
 		t.Error("the link was followed")
+	}
+}
+
+func TestEncryptedTextIsRenderedButNotNoted(t *testing.T) {
+	r := newRig(t, "")
+	identity, err := age.GenerateX25519Identity()
+	r.Must(err)
+	r.Writer.Encode = func(c *record.Content) ([]byte, error) { return c.Encode([]age.Recipient{identity.Recipient()}) }
+	for _, s := range chat(1, "q", "a") {
+		r.Add(s.envelope, record.Content{Text: s.text})
+	}
+	source := r.Source()
+	source.Identities = []age.Identity{identity}
+	_, err = Render(t.Context(), r.settings, source, r.dir, false)
+	if got := filesIn(t, r.dir)[today]; err != nil || !strings.HasSuffix(got, "**user:** q\n\n**assistant:** a\n") {
+		t.Errorf("%v\n%s", err, got)
+	}
+	if noted := filesIn(t, string(ledgerOf(r.Paths))); len(noted) > 0 {
+		t.Errorf("the ledger has %v", noted)
+	}
+	shown := ""
+	r.Must(Print(t.Context(), r.settings, r.Source(), func(_ string, text []byte) error {
+		shown += string(text)
+		return nil
+	}))
+	if !strings.HasSuffix(shown, "**user:** _[encrypted]_\n\n**assistant:** _[encrypted]_\n") {
+		t.Errorf("without the identity:\n%s", shown)
 	}
 }
 
