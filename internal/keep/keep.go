@@ -71,18 +71,18 @@ func Open(writer *store.Writer, cfg *config.Config) (*Keeper, error) {
 		return nil, err
 	}
 	k := &Keeper{writer: writer, paths: writer.Paths, config: cfg, lock: flock.New(filepath.Join(logs, lockName))}
+	file, _, err := disk.Open(k.lock.Path(), os.O_RDONLY) // 0600, whatever the umask
+	if err != nil {
+		return nil, err
+	}
+	_ = file.Close()
 	if locked, err := k.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
 		return nil, ErrBusy
 	}
 	// This writer may be the one to find a torn line, which is as private as any content.
-	writer.Encode = func(c *record.Content) ([]byte, error) {
-		if cfg.ContentFor("") == config.None {
-			return nil, nil
-		}
-		return c.Encode(cfg.Recipients())
-	}
+	writer.Encode = cfg.EncodeOwn
 	return k, nil
 }
 

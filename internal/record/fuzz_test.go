@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
 	"testing"
 )
@@ -39,7 +40,7 @@ func FuzzSplit(f *testing.F) {
 		if err != nil {
 			return
 		}
-		want := append(a[1:], b[1:]...)
+		want := slices.Concat(a[1:], b[1:])
 		for i, got := range [][]byte{strconv.AppendInt(nil, l.Seq, 10), l.TS, l.Event, l.Log, l.Key, l.Prev, l.Digest, l.Sig, l.Content} {
 			if latin(got) != want[i] {
 				t.Errorf("part %d is %q, want %q", i, got, want[i])
