@@ -172,7 +172,8 @@ func (tx *Tx) Append(e *record.Envelope, content []byte) error {
 		return err
 	}
 	tx.seq, tx.prev = e.Seq, l.Hash()
-	tx.lastAt, tx.pending = len(tx.pending), append(sealed, '\n')
+	tx.lastAt, tx.pending = len(tx.pending), sealed
+	tx.pending = append(tx.pending, '\n')
 	tx.window.add(e)
 	return nil
 }
