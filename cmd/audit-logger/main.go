@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"audit-logger/internal/cli"
+	_ "audit-logger/internal/warm"
 )
 
 func main() {

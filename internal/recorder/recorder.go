@@ -149,11 +149,9 @@ func (r *Recorder) store(tx *store.Tx, b *batch) error {
 func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	e := en.event
 	if e.ID != "" {
-		for known := range tx.Recent(e.ID) {
-			if known.ID == e.ID {
-				en.answer(known)
-				return nil
-			}
+		if known := tx.WithID(e.ID); known != nil {
+			en.answer(known)
+			return nil
 		}
 	}
 	now := record.Timestamp(tx.Now())

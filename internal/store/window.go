@@ -16,9 +16,10 @@ const WindowSize = 1024
 // window holds the latest envelopes. It reads and decodes them only as far
 // back as it is asked to, which is what keeps a one-event process quick.
 type window struct {
-	added []*record.Envelope // by this writer, oldest first
-	found []stored           // in the files, newest first
-	more  *reverseLog        // nil once there is nothing left to find
+	added []*record.Envelope          // by this writer, oldest first
+	ids   map[string]*record.Envelope // of added
+	found []stored                    // in the files, newest first
+	more  *reverseLog                 // nil once there is nothing left to find
 	err   error
 }
 
@@ -29,8 +30,17 @@ type stored struct {
 
 func (w *window) add(e *record.Envelope) {
 	if len(w.added) == 2*WindowSize {
+		for _, old := range w.added[:WindowSize] {
+			if w.ids[old.ID] == old {
+				delete(w.ids, old.ID)
+			}
+		}
 		w.added, w.found = slices.Delete(w.added, 0, WindowSize), nil
 	}
+	if w.ids == nil {
+		w.ids = map[string]*record.Envelope{}
+	}
+	w.ids[e.ID] = e
 	w.added = append(w.added, e)
 }
 
@@ -82,18 +92,40 @@ func (w *window) recent(hint string) iter.Seq[*record.Envelope] {
 		}
 		needle := record.AppendString(nil, hint)
 		literal := string(needle[1 : len(needle)-1])
-		for i := 0; i < WindowSize-len(w.added) && (i < len(w.found) || w.readOne()); i++ {
-			s := &w.found[i]
-			if s.envelope == nil {
-				if s.fields == "" || !strings.Contains(s.fields, literal) {
-					continue
-				}
-				s.envelope = &record.Envelope{}
-				_ = s.envelope.DecodeFields([]byte(s.fields)) // what was read of a damaged line is as good as any
-			}
-			if !yield(s.envelope) {
-				return
-			}
+		w.eachFound(func(s *stored) bool {
+			return s.envelope == nil && !strings.Contains(s.fields, literal) || yield(s.decoded())
+		})
+	}
+}
+
+// withID is asked for every event and nearly always finds nothing, so it does not go through recent.
+func (w *window) withID(id string) (e *record.Envelope) {
+	if e = w.ids[id]; e != nil && w.added[len(w.added)-1].Seq-e.Seq < WindowSize {
+		return e
+	}
+	e, last := nil, string(record.AppendMember([]byte{','}, "id", id))
+	w.eachFound(func(s *stored) bool {
+		if strings.HasSuffix(s.fields, last) {
+			e = s.decoded()
+		}
+		return e == nil
+	})
+	return e
+}
+
+// eachFound visits the sound lines from the files, newest first, until visit returns false.
+func (w *window) eachFound(visit func(*stored) bool) {
+	for i := 0; i < WindowSize-len(w.added) && (i < len(w.found) || w.readOne()); i++ {
+		if s := &w.found[i]; s.fields != "" && !visit(s) {
+			return
 		}
 	}
+}
+
+func (s *stored) decoded() *record.Envelope {
+	if s.envelope == nil {
+		s.envelope = &record.Envelope{}
+		_ = s.envelope.DecodeFields([]byte(s.fields)) // what was read of a damaged line is as good as any
+	}
+	return s.envelope
 }

@@ -142,6 +142,9 @@ func (tx *Tx) Now() time.Time { return tx.w.Now() }
 // this transaction. It may pass over those in which no value contains hint.
 func (tx *Tx) Recent(hint string) iter.Seq[*record.Envelope] { return tx.window.recent(hint) }
 
+// WithID returns the envelope among Recent that has an id, or nil.
+func (tx *Tx) WithID(id string) *record.Envelope { return tx.window.withID(id) }
+
 // Tag returns a short name for s that only the signing key's holder can compute.
 func (tx *Tx) Tag(s string) string {
 	mac := hmac.New(sha256.New, tx.signer.Private.Seed())
