@@ -1,4 +1,5 @@
 // What the shim needs from OpenClaw, behind one small interface.
+import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 
@@ -93,4 +94,17 @@ export function ownPath(host, ...names) {
  */
 export function command(host, ...args) {
   return [ownPath(host, "bin", process.platform === "win32" ? `${ID}.exe` : ID), ["--state-dir", host.state, ...args]];
+}
+
+/**
+ * A text that changes when the binary is replaced, or undefined while there is none.
+ * @param {Host} host
+ */
+export function binaryIdentity(host) {
+  try {
+    const { ino, mtimeMs } = fs.statSync(command(host)[0]);
+    return `${ino} ${mtimeMs}`;
+  } catch {
+    return undefined;
+  }
 }

@@ -2,7 +2,7 @@
 import { afterInput } from "./child.js";
 import { encode } from "./encode.js";
 import { Gaps, reportSaved } from "./gaps.js";
-import { ID, hookHost } from "./host.js";
+import { ID, binaryIdentity, hookHost } from "./host.js";
 import { Shipper } from "./shipper.js";
 import { Stream } from "./stream.js";
 
@@ -10,7 +10,7 @@ import { Stream } from "./stream.js";
 
 /** OpenClaw fires some hooks twice. An identical event this soon after is the same event. */
 const REPEAT_MS = 100;
-const SWITCH_POLL_MS = 1000;
+const POLL_MS = 1000;
 /** OpenClaw gives gateway_stop 5 s. */
 const STOP_MS = 4000;
 const REMEMBERED_WARNINGS = 500;
@@ -38,6 +38,9 @@ export class Relay {
   #poll;
   /** CLI processes load the plugin too, and leave shipping to the gateway. */
   #inGateway = false;
+  #savedGapsDue = false;
+  /** @type {string | undefined} which file the binary was when last seen */
+  #binary;
 
   constructor() {
     process.once("exit", () => {
@@ -62,7 +65,8 @@ export class Relay {
       if (now - at <= REPEAT_MS) break;
       this.#recent.delete(key);
     }
-    const known = this.#recent.get(json) ?? { at: now, reply: this.stream.send(json) };
+    // The clock is read again because starting a child can take much of the window.
+    const known = this.#recent.get(json) ?? { reply: this.stream.send(json), at: performance.now() };
     this.#recent.set(json, known);
     return known.reply;
   }
@@ -70,11 +74,15 @@ export class Relay {
   /** Takes up the duties that only a gateway has: watching the switch, reporting earlier losses, and shipping. */
   enterGateway() {
     if (this.#poll) return;
-    this.#poll = setInterval(() => this.#checkSwitch(), SWITCH_POLL_MS).unref();
+    this.#poll = setInterval(() => {
+      this.#checkSwitch();
+      this.#checkBinary();
+    }, POLL_MS).unref();
+    this.#checkBinary();
     this.#inGateway = true;
     // The switch may have been flipped while no gateway ran. The binary drops a report that tells nothing new.
     this.#flip(isSwitchedOn(this.host.config()));
-    reportSaved(this.host, this.stream);
+    this.#savedGapsDue = true;
   }
 
   /**
@@ -114,7 +122,10 @@ export class Relay {
   heard(reply) {
     if (reply.warning) this.warn(reply.warning);
     if (reply.ship && this.#inGateway) this.#shipper.start();
-    if (reply.ok && this.stream.size === 0) this.#gaps.report(this.host, this.stream);
+    if (!reply.ok || this.stream.size > 0) return;
+    this.#gaps.report(this.host, this.stream);
+    if (this.#savedGapsDue) reportSaved(this.host, this.stream);
+    this.#savedGapsDue = false;
   }
 
   /**
@@ -149,6 +160,15 @@ export class Relay {
     const enabled = isSwitchedOn(config);
     if (enabled !== (this.#enabled ??= enabled)) this.#flip(enabled);
     return enabled;
+  }
+
+  /** Replaces the children after an upgrade: on a busy gateway they would otherwise never end. */
+  #checkBinary() {
+    const binary = binaryIdentity(this.host);
+    // While the binary is missing, a running child is the only way to record.
+    if (binary === undefined || binary === (this.#binary ??= binary) || !this.stream.release()) return;
+    this.#binary = binary;
+    this.#shipper.restart();
   }
 
   /** @param {boolean} enabled */

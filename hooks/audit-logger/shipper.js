@@ -43,6 +43,13 @@ export class Shipper {
     this.#child?.end();
   }
 
+  /** Replaces a running shipper, once it has sent what is left. */
+  restart() {
+    if (!this.#child || this.#wanted !== "run") return;
+    this.#wanted = "restart";
+    this.#child.end();
+  }
+
   /**
    * @param {Ending} ending
    * @param {number} livedMs

@@ -124,11 +124,12 @@ export class Stream {
     this.#pump();
   }
 
-  /** Lets an idle child go. The next event starts another. */
+  /** Lets the child go unless it is busy, and says whether it is gone. The next event starts another. */
   release() {
-    if (this.#sent.length > 0) return;
+    if (this.#sent.length > 0) return false;
     this.#child?.end();
     this.#child = undefined;
+    return true;
   }
 
   /** Delivers what is left without the event loop, for a process that is exiting. What fails now is lost. */

@@ -155,6 +155,7 @@ export const scenarios = {
     // 2026.7 reports the end only with a heartbeat, and the harness has those off.
     if (LEGACY) return;
     await gw.waitFor({ event: "run_start", trigger: "heartbeat" }, seq);
+    await gw.until("the heartbeat's reply", () => gw.records(seq).filter(({ event }) => event === "assistant_response").length > 1);
     await quiet(gw, seq);
   },
 

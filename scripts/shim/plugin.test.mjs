@@ -1,5 +1,6 @@
 // What the shim sends, and what it tells OpenClaw.
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import handler from "../../hooks/audit-logger/handler.js";
@@ -160,6 +161,22 @@ test("only a gateway keeps a shipper, and just one", async (t) => {
   await f.hooks.gateway_stop({ reason: "plugin replacement" }, {});
   await until("its last flush", () => f.seen("ended").some(({ verb }) => verb === "ship"));
   assert.deepEqual(shippers(f).map(({ started }) => started), [["--follow", "--until-stdin-closes"]]);
+});
+
+test("an upgrade replaces both children, and a missing binary neither", async (t) => {
+  t.mock.timers.enable({ apis: ["setInterval"] });
+  const f = setUp(t);
+  f.write("mode", "ship");
+  f.hooks.gateway_start({}, {});
+  await until("a shipper", () => shippers(f).length === 1);
+  fs.rmSync(f.binary);
+  t.mock.timers.tick(1000);
+  await f.call();
+  assert.equal((await f.drained()).length, 3);
+  assert.deepEqual(f.seen("ended"), []);
+  f.install();
+  t.mock.timers.tick(1000);
+  await until("the old two to end, and a new shipper", () => f.seen("ended").length === 2 && shippers(f).length === 2);
 });
 
 test("a shipper that fails is restarted", async (t) => {
