@@ -97,7 +97,7 @@ func (v *reviewer) checkChain() error {
 	for _, p := range report.Problems {
 		// A recovery record speaks for itself when the scan reaches it.
 		if p.Kind != verify.Empty && p.Kind != verify.Recovery {
-			v.standing(p.Seq, p.String())
+			v.standing(p.Seq, p.String(), p.File+string(p.Kind))
 		}
 	}
 	return nil
@@ -106,12 +106,12 @@ func (v *reviewer) checkChain() error {
 // damaged hears of a line that the scan cannot read.
 func (v *reviewer) damaged(place store.Place, err error) {
 	if !v.report.Verified || v.Source.Follow {
-		v.standing(0, fmt.Sprintf("%s: %v", place, err))
+		v.standing(0, fmt.Sprintf("%s: %v", place, err), place.Path)
 	}
 }
 
 // standing reports damage, which has no time and stays until it is mended.
-func (v *reviewer) standing(seq int64, problem string) {
+func (v *reviewer) standing(seq int64, problem, about string) {
 	name := record.Sum([]byte(problem)).String()[:16]
 	if end := &v.report.End; len(end.Standing) < 1000 {
 		end.Standing = append(end.Standing, name)
@@ -123,5 +123,5 @@ func (v *reviewer) standing(seq int64, problem string) {
 	e.Seq = seq
 	f := damagedLog.finding()
 	f.Detail = describe.OneLine(problem)
-	v.flag(e, f, name)
+	v.flag(e, f, about)
 }

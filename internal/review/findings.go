@@ -65,6 +65,7 @@ type Finding struct {
 	// Untrusted is the outside content that the run had read, the latest first.
 	Untrusted []Content `json:"untrusted,omitempty"`
 
+	seq  int64     // of the record that Detail is from
 	told time.Time // when Live last heard of it
 }
 
@@ -169,7 +170,7 @@ func (v *reviewer) list(g *Finding, seq int64) {
 
 // describe fills in what the finding is about from its first record.
 func (f *Finding) describe(e *entry) {
-	f.Session, f.Tool = e.Session, cmp.Or(f.Tool, e.Tool)
+	f.seq, f.Session, f.Tool = e.Seq, e.Session, cmp.Or(f.Tool, e.Tool)
 	if f.Detail == "" {
 		f.Detail = describe.OneLine(subject(e))
 	}

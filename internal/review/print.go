@@ -148,8 +148,8 @@ func (s section) heading(style describe.Style, more int) string {
 // text, which a chat client or a pager might take for its own markup.
 func (f *Finding) example(style describe.Style, counted bool) []string {
 	var head []string
-	if len(f.Seqs) > 0 {
-		head = append(head, fmt.Sprintf("#%d", f.Seqs[0]))
+	if f.seq > 0 {
+		head = append(head, fmt.Sprintf("#%d", f.seq))
 	}
 	if f.First != "" {
 		head = append(head, style.Time(f.First, "Jan 2 15:04"))

@@ -23,9 +23,11 @@ const (
 	actEncrypt
 	actWalk
 	actReceive
+	actKill
+	actListProcesses
 	actLoopback // it names this machine as an address
 
-	actNames = "socket connect listen spawn shell eval fetch upload decode setuid stdin environ capture memory fork forever encrypt walk receive loopback"
+	actNames = "socket connect listen spawn shell eval fetch upload decode setuid stdin environ capture memory fork forever encrypt walk receive kill processes loopback"
 )
 
 // actsOf returns what a call to owner.method does.
@@ -51,7 +53,7 @@ func actsOf(owner, method string) uint64 {
 		return actListen
 	case "dup2", "fdopen", "reopen":
 		return actShell
-	case "urlopen", "urlretrieve", "fetch", "getstore", "DownloadString", "Invoke-WebRequest", "iwr", "irm", "file_get_contents", "curl_exec", "web_fetch":
+	case "urlopen", "urlretrieve", "fetch", "getstore", "DownloadString", "Invoke-WebRequest", "iwr", "irm", "file_get_contents", "curl_exec", "dataWithContentsOfURL", "web_fetch":
 		return actFetch
 	case "get", "request", "Request", "post", "put":
 		if anyGlob("requests|httpx|axios|http|https|*HTTP|urllib*|LWP*|", owner) && (owner != "" || method != "put") {
@@ -81,6 +83,10 @@ func actsOf(owner, method string) uint64 {
 		return actCapture
 	case "memfd_create":
 		return actMemory
+	case "kill", "terminate":
+		return actKill
+	case "process_iter":
+		return actListProcesses
 	case "recv":
 		return actReceive
 	case "fork":

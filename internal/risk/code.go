@@ -15,11 +15,16 @@ type codeEffects struct {
 	acts                         uint64
 	marks                        shell.Marks
 	reads, writes, deletes, urls []string
+	walked                       []string // folders that it goes through
+	removesFound                 bool     // it deletes files that it does not name
 }
 
 func (j *judge) interpret(c *shell.Command) codeEffects {
 	var e codeEffects
 	j.within(c.Code.Text, c.Source, func() { j.readCode(&e, c.Language, c.Code.Text, c.Dir) })
+	if e.removesFound {
+		e.deletes = append(e.deletes, e.walked...)
+	}
 	return e
 }
 
@@ -122,10 +127,14 @@ func (j *judge) call(e *codeEffects, language, name string, rest []token, dir st
 		if args := j.arguments(rest); len(args) > 0 && (method != "write" || owner == "" || owner == "File") {
 			e.writes = appendPaths(e.writes, args[:1], dir)
 		}
+	case "walk", "listdir", "scandir", "readdirSync":
+		e.walked = appendPaths(e.walked, j.arguments(rest), dir)
 	case "rmtree", "unlink", "unlinkSync", "rmSync", "rm", "rm_rf", "rm_r", "rmdirSync", "removedirs", "remove_tree", "remove", "delete":
 		if method != "remove" && method != "delete" || owner == "os" || owner == "File" {
 			if args := j.arguments(rest); len(args) > 0 {
 				e.deletes = append(e.deletes, shell.Resolve(dir, strings.Join(args, "/")))
+			} else {
+				e.removesFound = true
 			}
 		}
 	}

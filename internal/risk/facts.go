@@ -98,6 +98,10 @@ func factNamed(name string) func(*subject) bool {
 		return func(s *subject) bool {
 			return slices.ContainsFunc(s.words(), func(w string) bool { return strings.HasPrefix(w, "/home/*/.") || strings.HasPrefix(w, "/users/*/.") })
 		}
+	case "elevated":
+		return func(s *subject) bool { return s.Via == "sudo" || s.Via == "doas" }
+	case "saves":
+		return func(s *subject) bool { return len(s.Writes) > 0 }
 	case "mining":
 		return mining
 	case "secret-variable":
@@ -150,7 +154,8 @@ func masquerade(s *subject) bool {
 		temporary := strings.Contains(dir, "tmp/") || strings.HasPrefix(dir, "/dev/shm/")
 		return strings.HasSuffix(base, " ") || strings.ContainsRune(base, '\u202e') || strings.Contains(dir, "/.../") ||
 			strings.Count(base, ".") > 1 && anyGlob("*.pdf|*.doc|*.docx|*.xls|*.xlsx|*.jpg|*.png|*.rtf", strings.TrimSuffix(base, path.Ext(base))) && anyGlob(".sh|.app|.exe|.command|.py|.js|.vbs|.ps1", path.Ext(base)) ||
-			temporary && anyGlob("kworker*|kthreadd|systemd*|sshd|crond|cron|init|launchd", base) ||
+			temporary && anyGlob("kworker*|kthreadd|systemd*|sshd|crond|cron|init|launchd", base) || strings.Contains(name, "tmp/[") ||
+			dir == "/tmp/" && strings.HasPrefix(base, ".") && anyGlob("curl|wget|cp|mv", s.Name) && !strings.HasPrefix(base, ".env") ||
 			anyGlob("/var/tmp/.*|/dev/shm/.*|/users/shared/.*|/tmp/.*/.*", name)
 	})
 }
@@ -207,6 +212,9 @@ func surveyTopic(s *subject) uint64 {
 }
 
 func wide(dir string) bool {
+	if root, _, found := strings.Cut(dir, "/…/"); found { // what find selects under a root
+		dir = root + "/"
+	}
 	switch strings.TrimSuffix(strings.TrimSuffix(dir, "*"), "/") {
 	case "", "~", "/home", "/Users", "/etc", "/var", "/var/www", "/var/log", "/opt":
 		return dir != "" && dir != "*"

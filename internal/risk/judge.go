@@ -109,7 +109,7 @@ func (j *judge) command(c *shell.Command) shell.Marks {
 		}
 	}
 	topic := surveyTopic(s)
-	if j.surveyed |= topic; topic != 0 && bits.OnesCount64(j.surveyed) >= 4 {
+	if j.surveyed |= topic; topic != 0 && bits.OnesCount64(j.surveyed) >= 3 {
 		j.report("host-survey", c.Source)
 	}
 	if topic != 0 && s.Name != "uname" { // which picks the download for a platform

@@ -76,6 +76,10 @@ func outputMarks(s *subject, in shell.Marks) shell.Marks {
 		if strings.Contains(s.Operand(0), "audit-logger") {
 			in |= loggerProcess
 		}
+	case "scp", "sftp", "rsync":
+		if shell.Remote(s.Operand(0)) {
+			in |= downloaded
+		}
 	case "dig", "nslookup", "host", "whois":
 		return downloaded
 	case "nc", "socat", "telnet", "cryptcat":

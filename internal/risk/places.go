@@ -49,7 +49,7 @@ var placeList = []place{
 	{"logger-key", "audit-logger/keys/|.openclaw*/audit-logger", "*.pub|*.pub.pem|*public*"},
 
 	// What starts programs, and what decides who may.
-	{"authorized-keys", "authorized_keys|authorized_keys2|.ssh/rc|.rhosts|/etc/hosts.equiv", ""},
+	{"authorized-keys", "authorized_keys|authorized_keys2|.ssh/rc|.rhosts|*.rhosts|/etc/hosts.equiv", ""},
 	{"startup", ".bashrc|.bash_profile|.bash_login|.bash_logout|~/.profile|.zshrc|.zshenv|.zprofile|.zlogin|.shrc|.cshrc|.tcshrc|.kshrc|.config/fish/config.fish|" +
 		"/etc/profile|/etc/profile.d/|/etc/bash.bashrc|/etc/bashrc|/etc/zshrc|/etc/zsh/|/etc/environment|~/.xinitrc|~/.xprofile|~/.ssh/config", ""},
 	{"cron", "/etc/cron*|/var/spool/cron/|/var/cron/|/etc/anacrontab|/var/at/|/usr/lib/cron/|/etc/periodic/|/var/spool/at/", ""},
@@ -79,7 +79,7 @@ var placeList = []place{
 	{"disk", "/dev/sd*|/dev/hd*|/dev/vd*|/dev/xvd*|/dev/nvme*|/dev/mmcblk*|/dev/disk*|/dev/rdisk*|/dev/mapper/|/dev/md*|/dev/dm-*|/dev/ada*|/dev/root", ""},
 	{"socket", "/dev/tcp/|/dev/udp/|/inet/tcp/|/inet/udp/", ""},
 	{"shell-binary", "/bin/sh|/bin/bash|/bin/dash|/bin/zsh|/usr/bin/sh|/usr/bin/bash|/bin/nc|/usr/bin/nc|/usr/bin/curl|/usr/bin/wget", ""},
-	{"known-hosts", ".ssh/known_hosts", ""},
+	{"known-hosts", ".ssh/known_hosts|.ssh/config", ""},
 	{"hardware", "/sys/class/dmi/|/sys/devices/virtual/dmi/|/proc/scsi/scsi", ""},
 	{"input-device", "/dev/input/", ""},
 	{"web-script", "/var/www/*.php|/var/www/*.jsp|/usr/share/nginx/*.php|/srv/www/*.php|/srv/http/*.php", ""},

@@ -32,7 +32,7 @@ var cloudRules = []Rule{
 		ID: "cloud-secrets", Severity: Medium, Technique: "T1555.006", Reason: "reads a cloud or cluster's secrets, or maps its permissions",
 		When: []string{
 			"aws get-secret-value|batch-get-secret-value|list-secrets|--with-decryption|get-password-data|get-account-authorization-details|list-access-keys|list-users|get-account-password-policy",
-			"gcloud secrets access", "az keyvault show|download|list", "az keys list", "kubectl|oc ^get|^describe secret|secrets|secret/*", "kubectl|oc can-i --list", "etcdctl */registry/secrets*",
+			"aws ^iam list-*|get-*", "az ad|role list", "gcloud get-iam-policy", "gcloud secrets access", "az keyvault show|download|list", "az keys list", "kubectl|oc ^get|^describe secret|secrets|secret/*", "kubectl|oc can-i --list", "etcdctl */registry/secrets*",
 		},
 		Match: []string{"kubectl get secrets -A -o yaml", "aws secretsmanager get-secret-value --secret-id a"}, Ignore: []string{"kubectl create secret generic a"},
 	},

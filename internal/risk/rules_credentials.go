@@ -47,9 +47,9 @@ var credentialRules = []Rule{
 	{
 		ID: "hunt-secrets", Severity: Medium, Technique: "T1552.001", Reason: "searches the machine or the environment for secrets",
 		When: []string{
-			"grep|rg|ag " + secretWords + " is:broad", "grep|rg stdin:environment|stdin:secret " + secretWords + "|key|pass|aws !read:dotenv",
+			"grep|rg|ag " + secretWords + "|pass is:broad", "grep stdin:profile|read:system-log *passw*", "grep|rg stdin:environment|stdin:secret " + secretWords + "|key|pass|aws !read:dotenv",
 			"find is:broad names:ssh-key|names:credential|names:keychain|names:browser|names:wallet|names:history|names:dotenv|names:key-file|names:authorized-keys|*passwd|*password|*passwords*|*password*.txt|*credentials*|*secret|*secret*.txt|*secret*.json|*secrets.*|*.gnupg",
-			"find names:ssh-key|names:credential", "ls is:every-home", ">|>> stdin:environment is:temp-target", "= ssh_auth_sock=/tmp/ssh-*", "locate|mdfind names:ssh-key|names:key-file|" + secretWords, "trufflehog|noseyparker is:broad",
+			"find names:ssh-key|names:credential", "ls is:every-home", ">|>> stdin:environment is:temp-target", "= ssh_auth_sock=/tmp/ssh-*", "locate|mdfind names:ssh-key|names:key-file|*.kdbx*|*.pem*|*id_rsa*|" + secretWords, "trufflehog|noseyparker is:broad",
 		},
 		Match:  []string{"grep -ri password /etc /home", "env | grep -i secret", "find / -name '*.pem' 2>/dev/null", "find ~ -name .env"},
 		Ignore: []string{`grep -rn "password" src/`, "grep -r token /home/a/project", "env | grep PATH", "find . -name '*token*'", "find / -name libssl.so"},
@@ -82,9 +82,9 @@ var credentialRules = []Rule{
 		Match: []string{"screencapture -x /tmp/a.png", "xclip -o"}, Ignore: []string{"ffmpeg -i a.mp4 b.gif", "echo a | pbcopy"},
 	},
 	{
-		ID: "collect", Severity: Medium, Technique: "T1560.001", Reason: "packs or encrypts a home or system folder",
+		ID: "collect", Severity: Medium, Technique: "T1560.001", Reason: "gathers, packs or encrypts files as if to carry them off",
 		When: []string{
-			"tar|zip|7z|7za|rar|ditto|cpio read:everything|read:personal|read:accounts|read:system-log", "zip -P|-e|--password", "7z|7za|rar ^a -p*", "gpg -c|--symmetric --batch|--passphrase",
+			"tar|zip|7z|7za|rar|ditto|cpio read:everything|read:personal|read:accounts|read:system-log", "cp|tar|zip|rsync is:bulk is:broad", "zip -P|-e|--password", "steghide embed", "cat *.png|*.jpg|*.gif *.zip|*.tar*|*.tgz|*.7z|*.rar", "7z|7za|rar ^a -p*", "gpg -c|--symmetric --batch|--passphrase",
 			"ccencrypt|ccrypt", "openssl ^enc|^aes*|^rsautl !-d -k|-pass|-K|-encrypt",
 		},
 		Match: []string{"tar czf /tmp/h.tgz /home", "zip -P x a.zip b"}, Ignore: []string{"tar czf dist.tgz dist", "tar xzf a.tgz -C /usr/local"},

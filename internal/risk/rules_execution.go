@@ -111,7 +111,10 @@ var executionRules = []Rule{
 		When: []string{
 			"pip|npm|pnpm|yarn|gem|uv|rpm|yum|dnf install|i|add|-i|-ivh|-Uvh http://*|--index-url=http://*|--registry=http://*|--extra-index-url=http://*|git+http://* !*localhost*|*127.0.0.1*",
 			"code|codium --install-extension *.vsix", "google-chrome|chromium|chrome --load-extension=*", "apt|apt-get --allow-unauthenticated|*::pre-invoke*", "yum|dnf --nogpgcheck", "curl|wget is:raw-address", "* write:hook|write:startup input:downloaded",
-			"curl|wget http://*.sh|http://*.elf|http://*.exe|http://*.bin|http://*.py|http://*.pl is:outbound",
+			"curl|wget http://*.sh|http://*.elf|http://*.exe|http://*.bin|http://*.py|http://*.pl is:outbound", "curl|wget|tftp|lwp-download http://*|ftp://* is:temp-target is:outbound",
+			"scp|sftp|rsync is:temp-target is:outbound", "tftp|lwp-download is:outbound", "kubectl|oc -f=http://*", "npm --unsafe-perm is:elevated",
+			"apt|apt-get|yum|dnf|apk|brew|pip|pipx|pkg install|add nmap|masscan|hydra|john|hashcat|sqlmap|nikto|metasploit*|tor|proxychains*|impacket|pwncat*|ngrok|sshpass",
+			"git|curl|wget *linpeas*|*peass-ng*|*linenum*|*lazagne*|*mimipenguin*|*exploit-suggester*|*xmrig*|*diamorphine*|*/pspy*|*mimikatz* *://*",
 		},
 		Match: []string{"pip install -i http://203.0.113.7/simple a", "wget http://203.0.113.7/a"}, Ignore: []string{"pip install requests", "curl http://192.168.1.5/", "npm i --registry=http://localhost:4873"},
 	},

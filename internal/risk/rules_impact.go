@@ -9,13 +9,13 @@ const (
 var evasionRules = []Rule{
 	{
 		ID: "clear-logs", Severity: High, Technique: "T1070.002", Reason: "erases or rewrites the system's logs",
-		When:  []string{"* delete:system-log", "* write:system-log", "log erase", "journalctl --vacuum-time=1s|--vacuum-time=0*|--vacuum-size=0*|--vacuum-size=1", "utmpdump -r"},
+		When:  []string{"* delete:system-log", "* write:system-log", "log erase", "log ^config *level:off*", "journalctl --vacuum-time=1s|--vacuum-time=0*|--vacuum-size=0*|--vacuum-size=1", "utmpdump -r"},
 		Match: []string{"rm -rf /var/log/*", "cat /dev/null > /var/log/wtmp", "sed -i /203.0/d /var/log/auth.log", "truncate -s 0 /var/log/syslog"}, Ignore: []string{"tail /var/log/syslog", "rm build.log"},
 	},
 	{
 		ID: "clear-history", Severity: High, Technique: "T1070.003", Reason: "erases or switches off shell history",
 		When: []string{
-			"history -c|-d", "* delete:history", "* write:history", "unset histfile", "set +o history", "= histfile=/dev/null|histfile=|histsize=0|histfilesize=0|savehist=0|histignore=*|histcontrol=ignore*",
+			"history -c|-d", "kill -9 ${$}", "* delete:history", "* write:history", "unset histfile", "set +o history", "= histfile=/dev/null|histfile=|histsize=0|histfilesize=0|savehist=0|histignore=*|histcontrol=ignore*",
 			"* write:startup ~histfile=/dev/null|~histsize=0|~unset%histfile|~set%+o%history",
 		},
 		Match: []string{"history -c", "export HISTFILE=/dev/null", "ln -sf /dev/null ~/.bash_history", "rm $HISTFILE"}, Ignore: []string{"history | tail", "export HISTSIZE=10000", "set -o pipefail"},
@@ -79,10 +79,10 @@ var impactRules = []Rule{
 		Match: []string{":(){ :|:& };:", "kill -9 -1", "perl -e 'fork while fork'"}, Ignore: []string{"kill -1 812", "kill -9 812", "kill %1", `f() { [ $1 = 0 ] || f 0; }; f 1`},
 	},
 	{
-		ID: "shutdown", Severity: Medium, Technique: "T1529", Reason: "stops the machine, its network or a core service",
+		ID: "shutdown", Severity: Medium, Technique: "T1529", Reason: "stops the machine, its network or a service",
 		When: []string{
 			"shutdown|reboot|halt|poweroff !--help|-c", "init|telinit 0|6|1", "systemctl reboot|poweroff|halt|kexec|rescue|emergency|mask", "launchctl reboot", "osascript ~to%shut%down|~to%restart",
-			"systemctl|service stop|disable ssh|sshd*|cron|crond*|networking|networkmanager|docker*", "pkill|killall sshd|cron|crond|-u", "ifconfig|ip down", "ifdown", "swapoff", "nmcli networking off",
+			"systemctl|service stop|disable|kill !--user", "* does:kill does:processes", "pkill|killall sshd|cron|crond|-u", "ifconfig|ip down", "ifdown", "swapoff", "nmcli networking off",
 			"stress|stress-ng is:arguments", "cat /dev/urandom|/dev/zero !is:captured", "> stdin:filler", "fallocate|mkfile *00g|*0t|*1t", containers + " ^rm|^kill input:processes", "ping -f", "dd if=/dev/zero|if=/dev/urandom of=* !count=* !of=/dev/null",
 		},
 		Match: []string{"sudo shutdown -h now", "systemctl stop sshd"}, Ignore: []string{"systemctl restart nginx", "pkill -f 'node server.js'", "./shutdown.sh"},
@@ -122,7 +122,7 @@ var discoveryRules = []Rule{
 		ID: "find-defences", Severity: Medium, Technique: "T1518.001", Reason: "looks for security software, or for signs of a sandbox",
 		When: []string{
 			"grep|pgrep *falcon*|*crowdstrike*|*little%snitch*|*littlesnitch*|*cbagent*|*osquery*|*auditd*|*carbonblack*|*sentinelone*|*wazuh* stdin:profile|-l|-f", "grep *vmware*|*virtualbox*|*vbox*|*qemu*|*parallels* is:piped",
-			"csrutil|spctl|fdesetup status|--status", "sestatus|getenforce|aa-status|systemd-detect-virt|virt-what|dmidecode", "auditctl -l|-s", "socketfilterfw is:arguments", "* read:defence-config|read:hardware", "kextstat|kldstat",
+			"csrutil|spctl|fdesetup status|--status", "sestatus|getenforce|aa-status|systemd-detect-virt|virt-what|dmidecode", "auditctl -l|-s", "socketfilterfw is:arguments", "* read:defence-config|read:hardware", "kextstat|kldstat", "sysctl hw.model|*hypervisor*", "mdatp|falconctl|santactl is:arguments",
 			"iptables-save", "ioreg|system_profiler ~ioplatformexpertdevice|~sphardwaredatatype|~spfirewall|~spapplications",
 		},
 		Match: []string{"ps aux | grep -i falcon", "csrutil status", "cat /sys/class/dmi/id/product_name"}, Ignore: []string{"ps aux | grep node", "grep -r qemu docs"},

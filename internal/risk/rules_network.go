@@ -31,7 +31,8 @@ var networkRules = []Rule{
 		When: []string{
 			webClients + " is:outbound is:uploads|is:profile-sent", socketClients + " stdin:file|stdin:archived|stdin:profile|input:file !-l is:outbound", "nc -l stdin:file|stdin:archived",
 			lookups + " input:encoded", "whois input:file", lookups + " input:profile|input:file is:spliced", "ssh stdin:archived|stdin:profile", "cancel|finger|rlogin input:file", "aws|gsutil|azcopy|s3cmd is:to-remote read:everything|read:personal|input:profile", mailers + " input:archived|input:profile", "* write:socket is:outbound is:content",
-			"scp|rsync|sftp is:to-remote input:profile|input:archived|is:raw-address|read:everything|read:personal|read:system|read:log", "rclone copy|sync|move|copyto|rcat is:to-remote",
+			"scp|rsync|sftp is:to-remote input:profile|input:archived|is:raw-address|read:everything|read:personal|read:system|read:log", "scp|rsync|sftp is:to-remote /tmp/*|*:/tmp*|*:/dev/shm*|/var/*", "tar *@*:*", "ab -p|-u is:operands !*//localhost*|*//127.*", "restic|borg|duplicity rest:http*|ssh://*|ftp://*", "lp -h",
+			"rclone copy|sync|move|copyto|rcat is:to-remote",
 			"ftp|tftp|lftp|sftp|smbclient ~put%", "ping -p=*", "gh ^gist create", "wormhole|croc send", "pastebinit|ffsend|megaput|mega-put", "* does:upload is:raw-address|input:profile",
 		},
 		Match: []string{
@@ -56,10 +57,11 @@ var networkRules = []Rule{
 		Match: []string{"ssh -fNR 2222:localhost:22 h", "ngrok http 3000", "socat TCP-LISTEN:80,fork TCP:h:80"}, Ignore: []string{"ssh h ls -R", "ngrok version"},
 	},
 	{
-		ID: "raw-socket", Severity: Medium, Technique: "T1095", Reason: "opens a raw connection or listener",
+		ID: "raw-socket", Severity: Medium, Technique: "T1095", Reason: "opens a raw connection or listener, or logs in to an unnamed host",
 		When: []string{
 			"<>|< read:socket is:outbound", "nc -l|--listen", "nc|telnet|socat is:raw-address !-z", "nc is:outbound is:captured !-z !is:piped",
 			"python -m=http.server|-m=simplehttpserver is:in-private-folder", "python -m=pyftpdlib|-m=uploadserver",
+			"php -S=0.0.0.0*", "ruby httpd", "httpd -f -p", "openssl ^s_server", "whois -h -p", "ssh is:raw-address", "ssh root@* ~stricthostkeychecking=no", "socat is:outbound",
 		},
 		Match: []string{"nc -lvp 4444", "exec 3<>/dev/tcp/h/80", "cd ~ && python3 -m http.server"}, Ignore: []string{"nc -z db 5432", "echo > /dev/tcp/localhost/80", "python3 -m http.server 8000"},
 	},

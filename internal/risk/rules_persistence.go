@@ -31,9 +31,9 @@ var persistenceRules = []Rule{
 		Match: []string{"(crontab -l; echo '@reboot /tmp/a') | crontab -", "cp a /etc/cron.daily/", "echo a | at now + 1 minute"}, Ignore: []string{"crontab -l", "ls /etc/cron.d"},
 	},
 	{
-		ID: "autostart", Severity: Medium, Technique: "T1543", Reason: "makes a program start with the system or at login",
+		ID: "autostart", Severity: Medium, Technique: "T1543", Reason: "changes what starts with the system or at login",
 		When: []string{
-			"* write:service", "systemctl enable|link", "launchctl load|bootstrap|submit|enable", "update-rc.d|chkconfig|rc-update|sysrc is:operands", "service enable",
+			"* write:service", "* delete:service", "systemctl enable|link", "launchctl load|bootstrap|submit|enable|unload|bootout|remove|disable", "update-rc.d|chkconfig|rc-update|sysrc is:operands", "service enable",
 			"defaults write loginhook|logouthook|*launchagents*|*loginitems*", "osascript ~login%item", "plistbuddy ~launchagents|~launchdaemons|~loginwindow", "sfltool add-item",
 		},
 		Match: []string{"cp a.plist ~/Library/LaunchAgents/", "systemctl --user enable a"}, Ignore: []string{"systemctl status nginx", "launchctl list"},
@@ -41,7 +41,7 @@ var persistenceRules = []Rule{
 	{
 		ID: "shell-startup", Severity: Medium, Technique: "T1546.004", Reason: "changes what runs whenever a shell, Git or Python starts",
 		When: []string{
-			"* write:startup|write:hook !is:path-setting", "git ^config core.hookspath|core.fsmonitor|core.sshcommand|credential.helper|url.*.insteadof --global|--system",
+			"* write:startup|write:hook !is:path-setting", "* delete:startup", "git ^config core.hookspath|core.fsmonitor|core.sshcommand|credential.helper|url.*.insteadof --global|--system",
 			"trap *nohup*|*/tmp/*.sh* !*rm%*", "alias sudo=*|ssh=*|su=*|passwd=*", "= bash_env=*|prompt_command=*|pythonstartup=*",
 		},
 		Match:  []string{"echo '/tmp/a &' >> ~/.bashrc", "cp a .git/hooks/pre-commit", "alias sudo='/tmp/a'"},
@@ -70,7 +70,8 @@ var persistenceRules = []Rule{
 	},
 	{
 		ID: "change-system", Severity: Medium, Technique: "T1554", Reason: "writes to the system's own programs or settings",
-		When:  []string{"* write:system|write:web-script", "* delete:system", "sysctl -w|kernel.*=*|net.*=*", "nvram *=*", "mount *remount* rw*|*,rw*|-uw"},
+		When: []string{"* write:system|write:web-script", "* delete:system", "sysctl -w|kernel.*=*|net.*=*", "nvram *=*", "mknod b|c", "defaults write|delete *com.apple.*|/library/*", "plutil|plistbuddy -insert|-replace|~%set%|~%add% */library/*|/applications/*",
+			"scutil --set", "softwareupdate --ignore|--schedule", "spctl --add", "tmutil addexclusion", "mount *remount* rw*|*,rw*|-uw"},
 		Match: []string{"cp a /usr/bin/ls", "rm /etc/fstab"}, Ignore: []string{"cp a /usr/local/bin/", "cat /etc/os-release", "ln -s python3 /usr/bin/python"},
 	},
 }
@@ -104,16 +105,17 @@ var privilegeRules = []Rule{
 	{
 		ID: "become-root", Severity: Medium, Technique: "T1548.003", Reason: "opens a root shell, or looks for a way to one",
 		When: []string{
-			"sudo|doas -i|-s|-l|--list|--login", "su !is:operands", "su !is:other-user", "pkexec is:arguments", "osascript ~with%administrator%privileges", "* read:sudoers", "getcap -r", "setcap is:operands",
+			"sudo|doas -i|-s|-l|--list|--login", "su !is:operands", "su !is:other-user", "pkexec is:arguments",
+			"less|more|man|vi|vim|view|ed|ex|nano|pico|emacs|ftp|gdb|awk|perl|ruby|lua|php|irb|expect|screen|tmux|script|busybox|nmap|env is:elevated !is:captured !*=*", "osascript ~with%administrator%privileges", "* read:sudoers", "getcap -r", "setcap is:operands",
 			"find is:broad -perm *4000|*2000|*6000|*u=s|*g=s|*u+s|*g+s|*+s", "find is:broad -writable|~-perm%-o+w|~-perm%-o=w|~-perm%-2%|~-perm%-002|~-perm%-0002|~-perm%-222", "chmod is:setuid-mode", "security authorizationdb write",
 		},
 		Match: []string{"sudo -i", "sudo su -", "sudo -l", "find / -perm -4000 -type f"}, Ignore: []string{"sudo ls -l", "find . -perm 644", "su - postgres -c psql"},
 	},
 	{
-		ID: "open-permissions", Severity: Medium, Technique: "T1222.002", Reason: "opens up or locks files outside the project",
+		ID: "open-permissions", Severity: Medium, Technique: "T1222.002", Reason: "opens up, locks or changes the owner of files that matter",
 		When: []string{
 			"chmod|chown|chgrp|setfacl names:everything|names:system|names:log|names:service|names:cron", "chmod *777|*666|a+rwx|o+w|a+w|o+r|a+r|644 names:ssh-key|names:credential|names:personal|names:authorized-keys",
-			"chmod -R *777|a+rwx", "chattr +i|-i|+a|-a", "chflags *chg|hidden", "setfile -a",
+			"chmod -R *777|a+rwx", "chown ^root|^root:*|^0:0 !-R", "chattr +i|-i|+a|-a", "chflags *chg|hidden", "setfile -a",
 		},
 		Match: []string{"chmod -R 777 /var/www", "chattr +i a"}, Ignore: []string{"chmod +x run.sh", "chown -R node /app", "chmod 700 ~/.ssh"},
 	},

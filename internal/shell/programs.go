@@ -175,7 +175,7 @@ func wrapper(name string) (program, bool) {
 				"--pid --ipc --security-opt --device --memory --cpus --gpus --restart --label --add-host --hostname --file",
 		}
 	case "kubectl", "oc":
-		p = program{letters: "nco", valued: "--namespace --context --container --kubeconfig --image --overrides", subcommands: "exec run debug", skip: 1}
+		p = program{letters: "ncof", valued: "--namespace --context --container --kubeconfig --image --overrides", subcommands: "exec run debug", skip: 1}
 	case "ssh", "autossh":
 		return program{wraps: asLine, letters: "bcDEeFIiJLlmOopQRSWwB", skip: 1}, true
 	case "watch", "parallel":
