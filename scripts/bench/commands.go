@@ -48,8 +48,11 @@ func (b *bench) commands() {
 			p := b.on(s, args...)
 			p.findings = p.findings || args[0] == "policy"
 			shrink()
-			took, peak := p.run(nil)
-			cells = append(cells, fmt.Sprintf("%s, %.0f MB", duration(took), peak))
+			cells = append(cells, "**failed**")
+			b.attempt(func() {
+				took, peak := p.run(nil)
+				cells[len(cells)-1] = fmt.Sprintf("%s, %.0f MB", duration(took), peak)
+			})
 			check(os.RemoveAll(string(s)))
 		}
 		b.print("Command | "+threeLogs, cells...)

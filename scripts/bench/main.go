@@ -23,6 +23,7 @@ type bench struct {
 	tenfold             bool
 
 	heading string // of the table that is being printed
+	failed  bool
 }
 
 // sections are in the order in which they are printed.
@@ -36,7 +37,7 @@ var sections = []struct {
 	{"memory", (*bench).memory}, {"binary", (*bench).size}, {"commands", (*bench).commands}, {"ui", (*bench).dashboard},
 }
 
-// failure unwinds to main, so that scratch folders and children are cleaned up.
+// failure unwinds to attempt, so that scratch folders and children are cleaned up.
 type failure struct{ error }
 
 func check(err error) {
@@ -52,22 +53,33 @@ func must[T any](value T, err error) T {
 
 func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, "bench: "+format+"\n", args...) }
 
-func main() {
+// attempt reports a failure of part, and lets the run go on. The exit code will be 1.
+func (b *bench) attempt(part func()) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
 		case failure:
 			progress("%v", r.error)
-			os.Exit(1)
+			b.failed = true
 		default:
 			panic(r)
 		}
 	}()
+	part()
+}
+
+func main() {
+	b := &bench{}
+	if b.attempt(b.run); b.failed {
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run() {
 	var names []string
 	for _, s := range sections {
 		names = append(names, s.name)
 	}
-	b := &bench{}
 	flag.StringVar(&b.binary, "binary", "bin/audit-logger", "the `program` to measure")
 	flag.StringVar(&b.cache, "cache", filepath.Join(must(os.UserCacheDir()), "audit-logger", "bench"), "where logs are kept between runs: a `folder` on a real disk")
 	flag.IntVar(&b.records, "records", 1_000_000, "the size of the year's log")
@@ -101,7 +113,7 @@ func main() {
 		runtime.NumCPU(), runtime.Version(), number(float64(b.records)), huge.bytes()/1e6, len(huge.files()), strings.Join(versions, ", "))
 	for _, s := range sections {
 		if slices.Contains(wanted, s.name) {
-			s.run(b)
+			b.attempt(func() { s.run(b) })
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (b *bench) selective() {
 func (b *bench) fields() {
 	targets := map[string]float64{"jq": 5}
 	b.ask(search{"-c", `{ts, tool, sender}`, "", targets})
-	b.ask(search{"-c", `select(.params.command // "" | test("^git (add|commit) ")) | .seq`, "", targets})
+	b.ask(search{"-c", `select((.params // {}).command // "" | test("^git (add|commit) ")) | .seq`, "", targets})
 	b.ask(search{"-cn", `reduce inputs as $r (0; . + ($r.duration_ms // 0))`, "", targets})
 }
 
