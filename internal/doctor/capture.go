@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"audit-logger/internal/install"
@@ -41,7 +42,11 @@ func (e *exam) checkCapture(ctx context.Context, host *install.Host) {
 	e.add("results", e.judgeResults())
 	e.add("losses", e.judgeLosses(seen))
 	if ledgerErr != nil {
-		e.add("capture", finding(Warn, e.theirs("gateway", "start"), "not proved, because OpenClaw's ledger needs a running gateway: %v", ledgerErr))
+		why := ledgerErr.Error()
+		if failed, ok := errors.AsType[*install.HostError](ledgerErr); ok {
+			why, _, _ = strings.Cut(failed.Said, "\n")
+		}
+		e.add("capture", finding(Warn, e.theirs("gateway", "start"), "not proved, because OpenClaw's ledger needs a running gateway: %s", why))
 		return
 	}
 	e.add("gateway", e.judgeGateway(seen))

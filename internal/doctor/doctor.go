@@ -73,7 +73,7 @@ func Examine(ctx context.Context, o Options) *Report {
 	e.add("openclaw", e.checkHost(host, err))
 	e.add("binary", e.checkBinary(ctx))
 	if err == nil {
-		e.add("hook", e.checkHook(settings.Hooks))
+		e.add("hook", e.checkHook(ctx, host, settings.Hooks))
 		e.add("plugin", e.checkPlugin(ctx, host, settings.Plugins))
 		e.add("access", e.checkAccess(settings.Plugins))
 	}

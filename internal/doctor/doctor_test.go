@@ -131,6 +131,10 @@ func TestEachFaultIsFoundAndItsFixWorks(t *testing.T) {
 		{"plugin broken", func(p *patient) { p.write(filepath.Join(p.Hook(), "plugin.js"), "{") }, "plugin", Fail, reinstall},
 		{"no access", patch(`{"plugins":{"entries":{"audit-logger":{"hooks":null}}}}`), "access", Fail, reinstall},
 		{"folder gone", func(p *patient) { p.Must(os.RemoveAll(p.Hook())) }, "hook", Fail, reinstall},
+		{"linked by hand", func(p *patient) {
+			p.Must(os.Rename(p.Hook(), filepath.Join(p.State, "repo")))
+			p.Must(os.Symlink("../repo", p.Hook()))
+		}, "hook", Fail, reinstall},
 		{"binary moved", func(p *patient) { p.Must(os.Remove(p.Binary())) }, "binary", Fail, reinstall},
 		{"binary cannot run", func(p *patient) { p.Must(os.Chmod(p.Binary(), 0o600)) }, "binary", Fail, reinstall},
 		{"older binary", func(p *patient) { p.write(p.Binary(), "#!/bin/sh\necho audit-logger version 0.9\n") }, "versions", Warn, reinstall},

@@ -53,8 +53,11 @@ func (e *exam) installedVersion(ctx context.Context) (string, error) {
 	return version, err
 }
 
-func (e *exam) checkHook(s install.HookSettings) Check {
+func (e *exam) checkHook(ctx context.Context, host *install.Host, s install.HookSettings) Check {
 	dir := e.layout.Discovered()
+	if _, err := os.Stat(dir); err != nil && host.FindsInWorkspace(ctx, e.layout) {
+		dir = e.layout.Main
+	}
 	for _, name := range []string{"HOOK.md", "handler.js"} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 			return finding(Fail, e.ours("install"), "OpenClaw cannot find the hook: %s has no %s", dir, name)

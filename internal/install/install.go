@@ -71,6 +71,9 @@ func Install(ctx context.Context, o Options) (*Report, error) {
 	if err := p.placeHook(link); err != nil {
 		return report, err
 	}
+	if err := p.placeBridge(ctx, host); err != nil {
+		return report, err
+	}
 	report.Hook = realPath(p.Plugin)
 	if err := (registrar{host, report}).register(ctx, p.Layout); err != nil {
 		return report, err

@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -96,10 +97,6 @@ func (p *placer) placeHook(link string) error {
 	}
 	if p.Plugin == p.Side {
 		p.report.note("%s links to something other than this hook. It was left as it is, and the hook went beside it.", p.Main)
-	} else if p.Linked {
-		if err := p.writeBridge(); err != nil {
-			return err
-		}
 	}
 	p.receipt.Installed = cmp.Or(p.receipt.Installed, record.Timestamp(time.Now()))
 	return p.saveReceipt(p.receipt)
@@ -153,7 +150,11 @@ func (p *placer) writePlugin() error {
 	return removeFiles(dir, dropped)
 }
 
-func (p *placer) writeBridge() error {
+// placeBridge lets OpenClaw discover a linked hook. One in its workspace needs no bridge, which would only draw a warning.
+func (p *placer) placeBridge(ctx context.Context, host *Host) error {
+	if !p.Linked || p.Plugin == p.Side || !exists(p.Side) && host.FindsInWorkspace(ctx, p.Layout) {
+		return nil
+	}
 	descriptor, err := os.ReadFile(filepath.Join(p.Main, "HOOK.md"))
 	if err != nil {
 		return err

@@ -75,6 +75,14 @@ func TestLink(t *testing.T) {
 	}
 }
 
+func TestALinkIntoTheWorkspaceNeedsNoBridge(t *testing.T) {
+	m := newMachine(t, fakehost.Current, `{}`)
+	m.Link = filepath.Join(m.State, "workspace", "hooks", ID)
+	if m.install(); realPath(m.Hook()) != m.Link || exists(m.Hook()+"-link") {
+		t.Error("want the link alone")
+	}
+}
+
 func TestLinkRefusesAWrongFolder(t *testing.T) {
 	m := newMachine(t, fakehost.Current, `{}`)
 	m.Link = filepath.Join(m.home, "repo")

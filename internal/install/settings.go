@@ -121,3 +121,10 @@ func (h *Host) unnamedHooks(ctx context.Context) ([]string, error) {
 	}
 	return names, err
 }
+
+// FindsInWorkspace reports whether OpenClaw discovers a linked hook by itself, because it lies in the agent's workspace.
+func (h *Host) FindsInWorkspace(ctx context.Context, l Layout) bool {
+	var hook struct{ BaseDir string }
+	dir := realPath(l.Main)
+	return l.Linked && filepath.Base(filepath.Dir(dir)) == "hooks" && h.JSON(ctx, &hook, "hooks", "info", ID) == nil && hook.BaseDir == dir
+}

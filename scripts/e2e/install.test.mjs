@@ -7,8 +7,8 @@ import { BINARY, LEGACY, OWNER, REPO, createGateway, exec, ok } from "./harness.
 
 /** @type {import("./harness.mjs").Gateway} */
 let gw;
-/** The user's git workspace for the hook. */
-let repo = "";
+/** The folder given to --link, in the agent's workspace. */
+let linked = "";
 
 /** @type {(name: string) => string} JS that leaves a mark in the home */
 const mark = (name) => `process.getBuiltinModule("fs").writeFileSync(process.env.HOME + "/${name}", "");`;
@@ -51,7 +51,7 @@ before(async () => {
       config.plugins.allow = ["telegram", "neighbour"];
     },
   });
-  repo = path.join(gw.home, "my repo/hooks/audit-logger");
+  linked = path.join(gw.workspace, "hooks/audit-logger");
   gw.write("hooks/mine/HOOK.md", '---\nname: mine\ndescription: mine\nmetadata: {"openclaw":{"events":["message:received"]}}\n---\n');
   gw.write("hooks/mine/package.json", '{"type":"module"}');
   gw.write("hooks/mine/handler.js", `export default () => { ${mark("hook-ran")} };`);
@@ -88,8 +88,10 @@ test("an upgrade replaces the binary and the hook in place", async () => {
 });
 
 test("--link keeps the shipped files, and nothing else, in the user's folder", async () => {
-  await ok(gw.audit("install", "--link", repo));
-  assert.deepEqual(tree(repo), shipped);
+  await ok(gw.audit("install", "--link", linked));
+  assert.deepEqual(tree(linked), shipped);
+  const info = await gw.openclaw("hooks", "info", "audit-logger");
+  assert.deepEqual([info.status, info.stderr], [0, ""]);
   await gw.start();
   await assertRecords();
   assert.deepEqual(gw.records().map(({ seq }) => seq), gw.records().map((_, i) => i + 1), "the chain goes on");
@@ -108,7 +110,7 @@ test("uninstall stops recording, and keeps the logs, the keys and the user's fil
   assert.deepEqual(gw.records(seq).filter((record) => record.tool), []);
   assert.ok(gw.seq >= seq);
   assert.deepEqual(tree(gw.path("audit-logger/keys")), keys);
-  assert.deepEqual(tree(repo), shipped);
+  assert.deepEqual(tree(linked), shipped);
   assert.deepEqual(fs.readdirSync(gw.path("hooks")), ["mine"]);
   assert.equal(fs.existsSync(gw.installedBinary), false);
   const { allow, load } = JSON.parse(hostConfig()).plugins;
@@ -116,6 +118,8 @@ test("uninstall stops recording, and keeps the logs, the keys and the user's fil
 });
 
 test("a symlink that the user made works, and its target is left alone", async () => {
+  const repo = path.join(gw.home, "my repo");
+  fs.renameSync(linked, repo);
   fs.appendFileSync(path.join(repo, "handler.js"), mark("own-handler-loaded"));
   const theirs = tree(repo);
   fs.symlinkSync(repo, gw.path("hooks/audit-logger"));

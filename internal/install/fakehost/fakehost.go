@@ -173,6 +173,9 @@ func (h *Host) run(args []string) (any, error) {
 		return map[string]any{"hooks": []map[string]any{
 			{"name": "boot-md"}, {"name": "mine"}, {"name": "audit-logger"}, {"name": "in-workspace", "disabled": true},
 		}}, nil
+	case "hooks info":
+		dir, err := filepath.EvalSymlinks(filepath.Join(os.Getenv("OPENCLAW_STATE_DIR"), "workspace", "hooks", args[2]))
+		return map[string]any{"baseDir": dir}, err
 	case "plugins inspect":
 		return h.inspect(), nil
 	case "plugins install":
