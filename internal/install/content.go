@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"audit-logger/internal/config"
 	"audit-logger/internal/plain"
 )
 
@@ -25,7 +26,7 @@ func withContent(path, level string) ([]byte, error) {
 	text = plain.Decode(text)
 	var doc yaml.Node
 	want, got := map[string]any{}, map[string]any{}
-	if err := cmp.Or(yaml.Unmarshal(text, &doc), yaml.Unmarshal(text, &want)); err != nil {
+	if err := cmp.Or(config.DecodeYAML(text, &want), yaml.Unmarshal(text, &doc)); err != nil {
 		return nil, fmt.Errorf("%s: %w: mend it, then install again", path, err)
 	}
 	if want["content"] == level {

@@ -21,8 +21,8 @@ async function assertWorks(gw, binary) {
   await ok(gw.run(binary, "verify"));
 }
 
-test("from an archive of make dist, under OPENCLAW_STATE_DIR", async (t) => {
-  const gw = await createGateway({ install: false, stateDir: "other state" });
+test("from an archive of make dist, under OPENCLAW_STATE_DIR and with OpenClaw's hooks switched off", async (t) => {
+  const gw = await createGateway({ install: false, stateDir: "other state", config: (c) => (c.hooks = { internal: { enabled: false } }) });
   t.after(() => gw.close());
   const out = path.join(gw.home, "download");
   const name = `audit-logger_9.8.7_${go.GOOS}_${go.GOARCH}`;
