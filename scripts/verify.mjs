@@ -1,216 +1,225 @@
 #!/usr/bin/env node
-// A second verifier for the log, by the rules in docs/format.md, with Node's standard library alone.
-// It checks every signature, holds a file in memory, and stops at the first broken rule.
+// A second verifier for the log, written from docs/format.md and not from the Go code, with Node's standard library.
+// It checks every signature, holds the log in memory, and stops at the first broken rule.
 //
 //   node verify.mjs --key FILE.pub [--key …] [--head FILE] [--partial] FOLDER
-import { createHash, createPublicKey, verify } from "node:crypto";
-import { existsSync, readFileSync, readdirSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+//
+// It prints "OK …" and exits 0, or "FAILED rule place" and exits 1. Bad usage or input exits 2.
+import crypto from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
 import { parseArgs } from "node:util";
-import { gunzipSync } from "node:zlib";
-
-/** @typedef {import("node:crypto").KeyObject} Key */
-/** @typedef {{f: Record<string, any>, signed: string, hash: string, content: string | undefined}} Line */
-
-const OPENING = '{"v":1,"seq":';
-const START = /^\{"v":1,"seq":[1-9]\d{0,14},"ts":"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z","event":"[^"]/;
-const SEAL = /,"log":"[0-9a-f]{32}","key":"[0-9a-f]{32}","prev":"[0-9a-f]{64}"(,"digest":"[0-9a-f]{64}")?,"sig":"[0-9a-f]{128}"$/;
-
-const { values: flags, positionals } = parseArgs({
-  allowPositionals: true,
-  options: { key: { type: "string", multiple: true }, head: { type: "string", multiple: true }, partial: { type: "boolean" } },
-});
-if (positionals.length !== 1 || !flags.key) {
-  console.error("usage: verify.mjs --key FILE.pub [--key …] [--head FILE] [--partial] FOLDER");
-  process.exit(2);
-}
-const folder = resolve(positionals[0]);
-
-/** @type {(rule: string, place: string) => never} */
-const fail = (rule, place) => {
-  console.log(`FAILED ${rule} ${JSON.stringify(place)}`);
-  process.exit(1);
-};
-
-// Text is held as Latin-1, one character a byte, so that nothing is ever re-encoded.
-/** @param {string} text */
-const bytes = (text) => Buffer.from(text, "latin1");
-/** @param {Buffer} data */
-const sha256 = (data) => createHash("sha256").update(data).digest("hex");
-/** @param {Key} key */
-const fingerprint = (key) => sha256(key.export({ type: "spki", format: "der" }).subarray(-32)).slice(0, 32);
-
-/** @param {string} path */
-function read(path) {
-  const data = readFileSync(path);
-  try {
-    return (path.endsWith(".gz") ? gunzipSync(data) : data).toString("latin1");
-  } catch {
-    return fail("framing", path);
-  }
-}
+import zlib from "node:zlib";
 
 /**
- * Lists the top-level names of an object, and says where it closes: -1 for never.
- * @param {string} text
+ * Text is read as Latin-1 throughout, so that one character is one stored byte.
+ * @typedef {{env: Record<string, any>, signed: string, hash: string, content?: string, place: string}} Entry
  */
-function outline(text) {
-  const names = [];
-  for (let i = 0, depth = 0; i < text.length; i++) {
-    if (text[i] === '"') {
-      const start = i;
-      for (i++; i < text.length && text[i] !== '"'; i++) if (text[i] === "\\") i++;
-      if (depth === 1 && text[i + 1] === ":") names.push(text.slice(start, i + 1));
-    } else if ("{[".includes(text[i])) depth++;
-    else if ("}]".includes(text[i]) && --depth === 0) return { names, end: i + 1 };
-  }
-  return { names, end: -1 };
-}
 
-/** @type {(text: string) => Line | undefined} */
-function split(text) {
-  const at = text.indexOf(',"sig":"');
-  const envelope = text.slice(0, at + ',"sig":"'.length + 129);
-  const rest = text.slice(envelope.length);
-  const { names, end } = outline(text);
-  if (text.length > 4 << 20 || !START.test(text) || !SEAL.test(envelope) || end !== text.length || !text.endsWith("}")) return;
-  try {
-    const f = JSON.parse(envelope + "}");
-    if (new Set(names.map((name) => JSON.parse(name))).size < names.length) return;
-    if (Object.values(f).some((value) => value !== null && typeof value === "object")) return;
-    if (rest !== "}" && !(f.digest && rest.startsWith(',"salt":"'))) return;
-    return { f, signed: text.slice(0, at), hash: sha256(bytes(envelope)), content: rest === "}" ? undefined : rest.slice(1, -1) };
-  } catch {
-    return;
-  }
-}
+const START = '{"v":1,"seq":';
+const OPENING = /^\{"v":1,"seq":[1-9]\d{0,14},"ts":"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z","event":"[^"\\]+"/;
+const SEAL = /,"log":"[\da-f]{32}","key":"[\da-f]{32}","prev":"[\da-f]{64}"(,"digest":"[\da-f]{64}")?,"sig":"[\da-f]{128}"$/;
 
-/** @param {string} path */
-const linesIn = (path) => (existsSync(path) ? read(path).split("\n") : []).flatMap((text) => split(text.trim()) ?? []);
-
-/** @type {Map<string, Key>} */
+/** Every public key that is known, by fingerprint. @type {Map<string, crypto.KeyObject>} */
 const trusted = new Map();
-for (const path of flags.key) {
-  for (const pem of read(path).match(/-----BEGIN PUBLIC KEY-----[^-]*-----END PUBLIC KEY-----/g) ?? []) {
-    trusted.set(fingerprint(createPublicKey(pem)), createPublicKey(pem));
-  }
-}
-const named = new Set(trusted.keys());
 const retired = new Set();
 
-/** @param {Line} line */
-function badlySigned({ f, signed }) {
-  const key = trusted.get(f.key);
-  return key !== undefined && !verify(null, bytes("audit-logger record v1\n" + signed), key, Buffer.from(f.sig, "hex"));
+/** @param {string | Buffer} bytes */
+const sha256 = (bytes) => crypto.createHash("sha256").update(Buffer.from(bytes, "latin1")).digest("hex");
+
+/** @param {unknown} holds @param {string} rule @param {string} place */
+function need(holds, rule, place) {
+  if (holds) return;
+  console.log("FAILED", rule, place);
+  process.exit(1);
 }
 
-/** @param {Line} line */
-const isRotation = ({ f }) => f.event === "key_change" && f.action === "rotated";
-
-/** @param {Line} line */
-function rotate({ f }) {
-  const raw = Buffer.from(String(f.public_key), "hex");
-  if (raw.length !== 32 || sha256(raw).slice(0, 32) !== f.new_key) return false;
-  trusted.set(f.new_key, createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x: raw.toString("base64url") } }));
-  retired.add(f.key);
-  return true;
-}
-
-/** @param {Line} first */
-function followHandovers(first) {
-  for (const line of linesIn(join(folder, "key-changes.jsonl")).sort((a, b) => a.f.seq - b.f.seq)) {
-    const { seq, log, key } = line.f;
-    const applies = isRotation(line) && log === first.f.log && seq < first.f.seq;
-    if (applies && trusted.has(key) && !retired.has(key) && !badlySigned(line)) rotate(line);
+/** @template T @param {() => T} step @returns {T | undefined} */
+function attempt(step) {
+  try {
+    return step();
+  } catch {
+    return undefined;
   }
 }
 
-// The head is read before the log, which can only have grown since.
-const stateHead = join(folder, "..", "audit-logger", "head.json");
-const [ownHead] = linesIn(basename(folder) === "logs" && existsSync(stateHead) ? stateHead : join(folder, "head.json"));
-const heads = (flags.head ?? []).flatMap((path) => (linesIn(path).length > 0 ? linesIn(path) : fail("head", path)));
+/** @param {string} file @param {zlib.ZlibOptions} [options] */
+function read(file, options) {
+  const bytes = fs.readFileSync(file);
+  const plain = file.endsWith(".gz") ? attempt(() => zlib.gunzipSync(bytes, options)) : bytes;
+  need(plain, "framing", file);
+  return plain.toString("latin1");
+}
 
-const present = readdirSync(folder).filter((name) => /^audit(-.*)?\.jsonl(\.gz)?$/s.test(name));
-const files = present.filter((name) => !name.endsWith(".gz") || name === "audit.jsonl.gz" || !present.includes(name.slice(0, -3)));
-const older = files.filter((name) => name.startsWith("audit-legacy-"));
-const chain = files
-  .filter((name) => !older.includes(name))
-  .map((name) => ({ name, order: name === "audit.jsonl" ? Infinity : Number(/\{"v":1,"seq":(\d+)/.exec(read(join(folder, name)))?.[1] ?? 0) }))
-  .sort((a, b) => a.order - b.order);
+/** Lists an object's own names, and says whether it closes and whether it has white space. @param {string} text */
+function outline(text) {
+  const seen = { names: [], closed: false, spaced: false };
+  for (let i = 0, depth = 0; i < text.length && !seen.closed; i++) {
+    if (text[i] === '"') {
+      const from = i;
+      for (i++; i < text.length && text[i] !== '"'; i++) if (text[i] === "\\") i++;
+      if (depth === 1 && text[i + 1] === ":") seen.names.push(text.slice(from, i + 1));
+    } else if ("{[".includes(text[i])) depth++;
+    else if ("}]".includes(text[i])) seen.closed = --depth === 0;
+    else if (" \t\r".includes(text[i])) seen.spaced = true;
+  }
+  return seen;
+}
 
-/** @type {Line | undefined} */ let first;
-/** @type {Line | undefined} */ let last;
-/** @type {Record<string, any> | undefined} */ let prune;
-/** @type {Map<number, string>} */ const absent = new Map();
-/** @type {Map<string, {hashes: string[], released: boolean}>} */ const pins = new Map();
-/** @type {Map<number, string | undefined>} */ const hashes = new Map([...heads, ...(ownHead ? [ownHead] : [])].map((head) => [head.f.seq, undefined]));
-let inForce = "";
-let rotating = "";
+/** Splits a line, unless its framing is broken. @param {string} line @returns {Entry | undefined} */
+function split(line, place = "") {
+  const json = (/** @type {string} */ text) => attempt(() => JSON.parse(Buffer.from(text, "latin1").toString()));
+  const signed = line.slice(0, line.indexOf(',"sig":"'));
+  const envelope = line.slice(0, signed.length + ',"sig":""'.length + 128);
+  const rest = line.slice(envelope.length);
+  const env = json(envelope + "}");
+  if (line.length > 4 << 20 || !OPENING.test(line) || !SEAL.test(envelope) || !env || !json(line)) return;
+  const { names, spaced } = outline(line);
+  if (spaced || !line.endsWith("}") || new Set(names.map(json)).size < names.length) return;
+  if (Object.values(env).some((value) => value && typeof value === "object")) return;
+  if (rest !== "}" && !(env.digest && /^,"salt":"[\da-f]{32}"/.test(rest))) return;
+  return { env, signed, hash: sha256(envelope), content: rest === "}" ? undefined : rest.slice(1, -1), place };
+}
 
-for (const { name } of chain) {
-  const texts = read(join(folder, name)).split("\n");
-  const tail = texts.pop() ?? "";
-  const fragment = tail.replace(/\0+$/, "");
-  const torn = (fragment.startsWith(OPENING) || OPENING.startsWith(fragment)) && outline(fragment).end < 0;
-  if (tail && name !== "audit.jsonl") fail("framing", `${name}:${texts.length + 1}`);
-  if (!torn) texts.push(tail);
+/** @param {Entry} entry */
+function wellSigned({ env, signed }) {
+  const [key, message] = [trusted.get(env.key), Buffer.from("audit-logger record v1\n" + signed, "latin1")];
+  return key !== undefined && crypto.verify(null, message, key, Buffer.from(env.sig, "hex"));
+}
 
-  let day = "";
-  for (const [index, text] of texts.entries()) {
-    const place = `${name}:${index + 1}`;
-    const line = split(text) ?? fail(text.startsWith(OPENING) || /^(\s|\xef\xbb\xbf|$)/.test(text) ? "framing" : "unsigned", place);
-    const { f } = line;
-    if (!first) followHandovers((first = line));
-    if (badlySigned(line)) fail("signature", place);
-    if (line.content !== undefined && sha256(bytes(line.content)) !== f.digest) fail("content", place);
-    if (f.log !== first.f.log || (f.seq === 1 && !last && /[^0]/.test(f.prev))) fail("link", place);
-    if (last && f.seq !== last.f.seq + 1) fail("sequence", place);
-    if (last && f.prev !== last.hash) fail("link", place);
-    if (!trusted.has(f.key) || retired.has(f.key) || (last && f.key !== inForce && !named.has(f.key))) fail("key", place);
-    [last, inForce] = [line, f.key];
+/** @param {Buffer} raw @returns {string} The fingerprint */
+function trust(raw) {
+  const [fingerprint, key] = [sha256(raw).slice(0, 32), { kty: "OKP", crv: "Ed25519", x: raw.toString("base64url") }];
+  trusted.set(fingerprint, crypto.createPublicKey({ key, format: "jwk" }));
+  return fingerprint;
+}
 
-    if (!day) {
-      day = f.ts.slice(0, 10);
-      if (rotating) fail("name", rotating);
-      if (/^audit-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}\.jsonl(\.gz)?$/.test(name)) rotating = name;
-      else if (name !== "audit.jsonl" && !new RegExp(`^audit-${day}(\\.\\d+)?\\.jsonl(\\.gz)?$`).test(name)) fail("name", place);
+/** @param {Entry} entry @param {string} event @param {string} action */
+const is = ({ env }, event, action) => env.event === event && env.action === action;
+
+/** Applies a rotation, unless its two fields disagree. @param {Entry} entry */
+function rotate({ env }) {
+  const raw = /^[\da-f]{64}$/.test(env.public_key) && Buffer.from(env.public_key, "hex");
+  if (!raw || sha256(raw).slice(0, 32) !== env.new_key) return false;
+  retired.add(env.key);
+  return trust(raw);
+}
+
+/** Yields the chain's records in order, with each one's framing and file name checked. @param {string} dir */
+function* chain(dir, /** @type {string[]} */ names) {
+  const files = names.map((name) => {
+    const text = read(path.join(dir, name));
+    const seq = Number(/^\{"v":1,"seq":(\d+)/.exec(text)?.[1] ?? 0);
+    return { name: name.replace(/(?<!^audit\.jsonl)\.gz$/, ""), text, order: name === "audit.jsonl" ? Infinity : seq };
+  });
+  let rotating;
+  for (const { name, text } of files.sort((a, b) => a.order - b.order)) {
+    const lines = text.split("\n");
+    const tail = lines.pop();
+    const bare = tail.replace(/\0+$/, "");
+    const torn = name === "audit.jsonl" && START.startsWith(bare.slice(0, START.length)) && !outline(bare).closed;
+    if (tail && !torn) lines.push(tail);
+    let day;
+    for (const [i, line] of lines.entries()) {
+      const place = `${name}:${i + 1}`;
+      need(line.startsWith(START), /^(\xef\xbb\xbf|\s*$)/.test(line) ? "framing" : "unsigned", place);
+      const entry = split(line, place);
+      need(entry && (name === "audit.jsonl" || !tail || i < lines.length - 1), "framing", place);
+      yield entry;
+      day ??= entry.env.ts.slice(0, 10);
+      need(!rotating || rotating === name, "name", rotating);
+      if (/^audit-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}\.jsonl$/.test(name)) rotating = name;
+      else need(new RegExp(`^audit(-${day}(\\.\\d+)?)?\\.jsonl$`).test(name), "name", place);
+      need(entry.env.ts.slice(0, 10) <= day, "name", place);
     }
-    if (f.ts.slice(0, 10) > day) fail("name", place);
-    if (f.digest && line.content === undefined) absent.set(f.seq, place);
-    if (hashes.has(f.seq)) hashes.set(f.seq, line.hash);
+  }
+}
 
-    const what = `${f.event} ${f.action}`;
-    if (what === "recovery damaged" || what === "recovery cut") fail("recovery", place);
-    if (isRotation(line)) inForce = rotate(line) ? f.new_key : fail("key", place);
-    if (what === "prune days" && f.last_seq < f.seq && f.last_seq >= (prune?.last_seq ?? 0)) prune = f;
-    if (what === "erase content") {
-      for (const item of String(f.records).split(",")) {
-        const [, from, to = from] = /^(\d+)(?:-(\d+))?$/.exec(item) ?? [];
-        for (let seq = Math.max(Number(from), first.f.seq); seq <= Math.min(Number(to), f.seq - 1); seq++) absent.delete(seq);
+/** @param {string} file @returns {Entry[]} The well-framed lines of a file that may be absent */
+const entriesOf = (file) => (fs.existsSync(file) ? read(file).split("\n") : []).flatMap((l) => split(l.trimEnd(), file) ?? []);
+
+/** @param {string} dir @param {Set<string>} named @param {Entry[]} heads @param {boolean} partial */
+function verify(dir, named, heads, partial) {
+  const present = fs.readdirSync(dir).sort();
+  const isTwin = (/** @type {string} */ name) => /^audit-.*\.gz$/.test(name) && present.includes(name.slice(0, -3));
+  const names = present.filter((name) => /^audit(-.*)?\.jsonl(\.gz)?$/.test(name) && !isTwin(name));
+  const adopted = names.filter((name) => name.startsWith("audit-legacy-"));
+  /** @type {Entry[]} */
+  const log = [];
+  let inForce;
+  for (const entry of chain(dir, names.filter((name) => !adopted.includes(name)))) {
+    const [{ env, place }, before] = [entry, log.at(-1)];
+    if (!before) {
+      for (const copy of entriesOf(path.join(dir, "key-changes.jsonl")).sort((a, b) => a.env.seq - b.env.seq)) {
+        const leadsHere = is(copy, "key_change", "rotated") && copy.env.log === env.log && copy.env.seq < env.seq;
+        if (leadsHere && !retired.has(copy.env.key) && wellSigned(copy)) rotate(copy);
       }
+      inForce = env.key;
     }
-    if (f.event === "adopt" || what === "erase file" || what === "prune file") {
-      pins.set(f.file, { hashes: [...(pins.get(f.file)?.hashes ?? []), f.hash], released: f.event === "prune" });
+    need(trusted.has(env.key), "key", place);
+    need(wellSigned(entry), "signature", place);
+    need(entry.content === undefined || sha256(entry.content) === env.digest, "content", place);
+    const follows = env.seq === before?.env.seq + 1;
+    need(env.log === (log[0] ?? entry).env.log && (!follows || env.prev === before.hash), "link", place);
+    need(env.seq > 1 || /^0+$/.test(env.prev), "link", place);
+    need(!before || follows, "sequence", place);
+    need(!retired.has(env.key) && (env.key === inForce || named.has(env.key)), "key", place);
+    inForce = is(entry, "key_change", "rotated") ? rotate(entry) : env.key;
+    need(inForce, "key", place);
+    need(!is(entry, "recovery", "damaged") && !is(entry, "recovery", "cut"), "recovery", place);
+    log.push(entry);
+  }
+  need(log.length, "empty", dir);
+  const first = log[0].env;
+
+  const prunes = log.filter((entry) => is(entry, "prune", "days") && entry.env.last_seq < entry.env.seq);
+  const prune = prunes.sort((a, b) => a.env.last_seq - b.env.last_seq).at(-1)?.env;
+  need(partial || first.seq <= (prune?.last_seq ?? 0) + 1, "start", log[0].place);
+  if (first.seq === prune?.last_seq + 1 && first.seq > 1) {
+    need(first.prev === prune.last_hash, "start", log[0].place);
+    need(first.key === prune.next_key || (trusted.has(prune.next_key) && named.has(first.key)), "key", log[0].place);
+  }
+
+  const erased = new Set();
+  for (const { env } of log.filter((entry) => is(entry, "erase", "content"))) {
+    for (const [from, to = from] of String(env.records).split(",").map((range) => range.split("-").map(Number))) {
+      for (let seq = Math.max(from, first.seq); seq <= to && seq < env.seq; seq++) erased.add(seq);
     }
   }
+  for (const { env, content, place } of log) need(partial || !env.digest || content || erased.has(env.seq), "content", place);
+
+  const pins = log.filter((entry) => entry.env.event === "adopt" || is(entry, "erase", "file") || is(entry, "prune", "file"));
+  const evenIfCut = { finishFlush: zlib.constants.Z_SYNC_FLUSH };
+  const hashes = new Map(adopted.map((name) => [name.replace(/\.gz$/, ""), sha256(read(path.join(dir, name), evenIfCut))]));
+  for (const [name, hash] of hashes) need(pins.some(({ env }) => env.file === name && env.hash === hash), "pin", name);
+  for (const [name, last] of new Map(pins.map(({ env }) => [env.file, env.event]))) {
+    need(partial || last === "prune" || hashes.has(name), "pin", name);
+  }
+
+  const beside = path.join(dir, "../audit-logger/head.json");
+  const own = entriesOf(path.basename(dir) === "logs" && fs.existsSync(beside) ? beside : path.join(dir, "head.json"));
+  const counts = (/** @type {Entry} */ head) =>
+    (wellSigned(head) || !trusted.has(head.env.key)) && !(head.env.log === first.log && head.env.seq < first.seq);
+  for (const { env, hash, place } of [...own.filter(counts), ...heads]) {
+    need(env.seq >= first.seq, "unprovable", place);
+    need(log[env.seq - first.seq]?.hash === hash, "head", place);
+  }
+  console.log(`OK records ${first.seq} to ${log.at(-1).env.seq}${partial ? ", as an excerpt" : ""}`);
 }
 
-if (!first || !last) fail("empty", folder);
-if (first.f.seq > (prune?.last_seq ?? 0) + 1 && !flags.partial) fail("start", `record ${first.f.seq}`);
-if (prune && first.f.seq === prune.last_seq + 1) {
-  if (first.f.prev !== prune.last_hash) fail("start", `record ${first.f.seq}`);
-  if (first.f.key !== prune.next_key && !(trusted.has(prune.next_key) && named.has(first.f.key))) fail("key", `record ${first.f.seq}`);
+try {
+  const list = { type: "string", multiple: true, default: [] };
+  const { values, positionals } = parseArgs({ options: { key: list, head: list, partial: { type: "boolean" } }, allowPositionals: true });
+  const blocks = values.key.flatMap((file) => read(file).match(/-----BEGIN PUBLIC KEY-----[^-]+-----END PUBLIC KEY-----/g) ?? []);
+  if (!blocks.length || positionals.length !== 1) throw new Error("give --key with a PEM public key, and one folder");
+  const named = blocks.map((pem) => trust(Buffer.from(crypto.createPublicKey(pem).export({ format: "jwk" }).x, "base64url")));
+  const heads = values.head.flatMap((file) => {
+    const found = read(file).replace(/^\xef\xbb\xbf/, "").trim().split(/\s*\n\s*/).map((line) => split(line, file));
+    if (found.includes(undefined)) throw new Error(`${file} has a line that is not a head`);
+    return found;
+  });
+  verify(path.resolve(positionals[0]), new Set(named), heads, Boolean(values.partial));
+} catch (error) {
+  console.error(error.message);
+  process.exit(2);
 }
-if (!flags.partial) for (const place of absent.values()) fail("content", place);
-for (const name of older) {
-  if (!pins.get(name.replace(/\.gz$/, ""))?.hashes.includes(sha256(bytes(read(join(folder, name)))))) fail("pin", name);
-}
-for (const [name, pin] of pins) {
-  if (!flags.partial && !pin.released && !older.includes(name) && !older.includes(name + ".gz")) fail("pin", name);
-}
-if (ownHead && !badlySigned(ownHead) && (ownHead.f.log !== first.f.log || ownHead.f.seq >= first.f.seq)) heads.push(ownHead);
-for (const head of heads) {
-  if (head.f.seq < first.f.seq && head !== ownHead) fail("unprovable", `record ${head.f.seq}`);
-  if (hashes.get(head.f.seq) !== head.hash) fail("head", `record ${head.f.seq}`);
-}
-console.log(`OK records ${first.f.seq} to ${last.f.seq}`);

@@ -2,7 +2,9 @@ package verify_test
 
 import (
 	"bytes"
+	"crypto/ed25519"
 	"encoding/hex"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -14,11 +16,12 @@ import (
 )
 
 var (
-	call       = record.Envelope{Event: record.ToolCall}
-	erase      = record.Envelope{Event: record.Erase, Action: verify.OfContent}
-	prune      = record.Envelope{Event: record.Prune, Action: verify.OfDays}
-	rotation   = record.Envelope{Event: record.KeyChange, Action: store.KeyRotated}
-	unsignedAt = `{"ts":"2026-03-02T12:00:00Z","event":"tool_call","tool":"exec"}`
+	call         = record.Envelope{Event: record.ToolCall}
+	erase        = record.Envelope{Event: record.Erase, Action: verify.OfContent}
+	prune        = record.Envelope{Event: record.Prune, Action: verify.OfDays}
+	rotation     = record.Envelope{Event: record.KeyChange, Action: store.KeyRotated}
+	addedContent = `","salt":"` + strings.Repeat("0", 32) + `","text":"x"}`
+	unsignedAt   = `{"ts":"2026-03-02T12:00:00Z","event":"tool_call","tool":"exec"}`
 )
 
 // A sceneCase changes the scene. Want is the first problem, as "kind file:line", or "" for a pass.
@@ -53,6 +56,15 @@ var cases = []sceneCase{
 		s.Put(day2, strings.Join(kept, "\n")+"\n")
 	}},
 	{name: "rotation pruned", change: func(s *scene) { s.Must(s.Rotate()); s.NextDay(); s.Check(s.Prune(0)) }},
+	{name: "cut archive adopted", change: func(s *scene) {
+		s.Must(os.RemoveAll(s.Logs()))
+		s.Must(os.Remove(s.Head()))
+		s.Put(day1, unsignedAt+"\n")
+		s.Zip(day1, false)
+		s.Edit(s.Path(day1+".gz"), func(b []byte) []byte { return b[:len(b)-8] })
+		s.Restart()
+		s.Exec("j")
+	}},
 	{name: "heads found", change: func(s *scene) { s.keepHead(today, 3); s.keepHead(day1, 1) }},
 	{name: "excerpt", change: func(s *scene) { s.partial = true; s.remove(older, day1); s.line(day2, 2, s.strip) }},
 
@@ -116,14 +128,28 @@ var cases = []sceneCase{
 			return []string{strings.Replace(l[0], a, b, 1), strings.Replace(l[1], b, a, 1), l[2]}
 		})
 	}},
-	{name: "content added", want: "framing " + day1 + ":1", change: func(s *scene) { s.replace(day1, 1, `"}`, `","salt":"00","text":"x"}`) }},
+	{name: "content added", want: "framing " + day1 + ":1", change: func(s *scene) { s.replace(day1, 1, `"}`, addedContent) }},
 	{name: "content added after an erase", want: "content " + day2 + ":2", change: func(s *scene) {
 		s.Check(s.Erase(".seq == 5"))
-		s.replace(day2, 2, `"}`, `","salt":"00","text":"x"}`)
+		s.replace(day2, 2, `"}`, addedContent)
 	}},
 	{name: "content overrules the envelope", want: "framing " + today + ":4", change: func(s *scene) { s.sign(call, `"\u0065vent":"session"`) }},
 	{name: "two objects in a line", want: "framing " + today + ":4", change: func(s *scene) { s.sign(call, `"text":""}{"event":"session"`) }},
 	{name: "name twice in the envelope", want: "framing " + today + ":4", change: func(s *scene) { s.sign(call, "", "event", "session") }},
+	{name: "event hidden by an escape", want: "framing " + today + ":4", change: func(s *scene) {
+		s.sign(record.Envelope{Event: "recovery", Action: store.Cut}, "")
+		s.line(today, 4, func(l string) string {
+			signed, _, _ := strings.Cut(strings.Replace(l, "recovery", `rec\u006fvery`, 1), `,"sig":"`)
+			return fmt.Sprintf(`%s,"sig":"%x"}`, signed, ed25519.Sign(s.key.Private, []byte("audit-logger record v1\n"+signed)))
+		})
+	}},
+	{name: "current file gzipped", want: "name " + today + ".gz:1", change: func(s *scene) { s.Zip(today, false) }},
+	{name: "end cut with its rotation", want: "head " + today + ":4", change: func(s *scene) {
+		s.Must(s.Rotate())
+		s.Exec("j")
+		s.remove(verify.HandoverName)
+		s.lines(today, func(l []string) []string { return l[:3] })
+	}},
 	{name: "oldest day deleted", want: "start " + day2 + ":1", change: func(s *scene) { s.remove(day1, older) }},
 	{name: "middle day deleted", want: "sequence " + today + ":1", change: func(s *scene) { s.remove(day2) }},
 	{name: "oldest day renamed", want: "name audit-2026-02-20.jsonl:1", change: func(s *scene) { s.Must(os.Rename(s.Path(day1), s.Path("audit-2026-02-20.jsonl"))) }},

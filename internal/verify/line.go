@@ -114,6 +114,9 @@ func shapeFlaw(line []byte, l *record.Line) (flaw string) {
 			return `"ts" is not a timestamp`
 		}
 	}
+	if bytes.IndexByte(l.Event, '\\') >= 0 {
+		return `"event" has an escape in it`
+	}
 	var (
 		few    [48][]byte
 		names  = few[:0]
