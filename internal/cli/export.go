@@ -60,6 +60,9 @@ Envelopes show who used which tool, when, in which session, and how it ended.`,
 		} else if err != nil {
 			return err
 		}
+		if result.LaterDamage != "" {
+			a.note("these days verify, but a later one does not: %s", result.LaterDamage)
+		}
 		if result.Failed > 0 {
 			a.note("the filter failed on %s, whose content is withheld: %s", plain.Count(result.Failed, "record"), plain.Clip(result.Failure, 200))
 		}

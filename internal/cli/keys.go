@@ -104,7 +104,8 @@ func newKeysGenerate(a *App) *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(a.Stdout, "Made key %s\n  Public   %s\n", keyLabel(key.Fingerprint, name, owner), plain.Line(folder.PublicPath(key.Fingerprint)))
-			if last, _ := (store.Source{Dir: paths.Logs()}).Last(); last == nil {
+			last, _ := (store.Source{Dir: paths.Logs()}).Last()
+			if all, _ := folder.Publics(); len(all) == 1 && last == nil {
 				fmt.Fprintln(a.Stdout, "The log will start with this key.")
 			} else {
 				fmt.Fprintf(a.Stdout, "It is a spare. To sign with it: audit-logger keys rotate --to %s\n", key.Fingerprint)

@@ -53,6 +53,7 @@ To rule that out, keep what "audit-logger head" prints elsewhere, and give it to
 	}
 	read, trust := addReadFlags(cmd), addTrustFlags(cmd)
 	_ = cmd.Flags().MarkHidden("identity") // digests cover the encrypted bytes
+	cmd.Flags().Lookup("until").Usage = "cover the log at least to this `time`; it is read to its end, since a late record can be in any later file"
 	heads := cmd.Flags().StringArray("head", nil, "require each head in this `file` to be in the log")
 	partial := cmd.Flags().Bool("partial", false, "accept an export or a receipt: an unbroken excerpt, with content withheld")
 	all := cmd.Flags().Bool("all-signatures", false, "check every signature (about 40 times slower)")
@@ -129,15 +130,18 @@ func printVerified(w io.Writer, r *verify.Report) {
 		row(true, "Key", "%s: records %d to %d, %s", keyLabel(k.Fingerprint, k.Name, k.Owner), k.FirstSeq, k.LastSeq, trustWords(k.Trust))
 		local = local || k.Trust == "local"
 	}
-	row(r.Records > 0, "Signatures", "%s checked", plain.Number(r.Signatures))
+	covered := r.OK && r.Signatures < r.Records
+	row(covered, "Signatures", "%s checked, enough to cover every record through its links", plain.Number(r.Signatures))
+	row(!covered && r.Records > 0, "Signatures", "%s checked", plain.Number(r.Signatures))
 	row(r.OwnHead > 0, "Head", "record %d, from head.json, is in the log", r.OwnHead)
 	row(r.Heads > 0, "Head", "%s found in the log", plain.Count(r.Heads, "given head"))
 	row(r.Erased > 0, "Erased", "the content of %s", plain.Count(r.Erased, "record"))
 	row(r.Withheld > 0, "Withheld", "the content of %s; that of %s is here", plain.Count(r.Withheld, "record"), plain.Number(r.Shown))
 	row(r.Scope == verify.Partial && r.FirstSeq > 1, "Withheld", "all before record %d", r.FirstSeq)
-	row(r.Scope == verify.Partial && r.Records > 0, "Withheld", "anything after record %d", r.LastSeq)
+	row(r.Scope == verify.Partial && r.Records > 0, "Withheld", "whatever may follow record %d", r.LastSeq)
 	row(r.Encrypted > 0, "Encrypted", "the content of %s", plain.Count(r.Encrypted, "record"))
 	row(r.Pruned > 0, "Pruned", "records 1 to %d", r.Pruned)
+	row(r.PrunedDamaged > 0, "Pruned", "%s that did not verify, by the prune's own account", plain.Count(r.PrunedDamaged, "damaged file"))
 	row(r.Gaps > 0, "Gaps", "%s not recorded in full, by the logger's own account", plain.Count(r.LostEvents, "event"))
 	row(r.OlderFiles > 0, "Unsigned", "%s in %s of an older logger", plain.Count(r.OlderLines, "line"), plain.Count(r.OlderFiles, "adopted file"))
 	for _, note := range r.Notes {

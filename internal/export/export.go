@@ -31,6 +31,8 @@ type Result struct {
 	Report *verify.Report `json:"report"`
 	// Trust lists the keys that the auditor must trust by name. The others follow from them.
 	Trust []string `json:"trust"`
+	// LaterDamage says what is wrong with the log after the range, if anything.
+	LaterDamage string `json:"later_damage,omitempty"`
 	// Failed counts the records on which the filter failed, whose content is withheld. Failure is the first error.
 	Failed  int64  `json:"filter_failed"`
 	Failure string `json:"filter_failure,omitempty"`
@@ -73,7 +75,7 @@ func Write(ctx context.Context, dir string, check verify.Options, filter *query.
 	if err != nil {
 		return nil, err
 	}
-	if !report.OK {
+	if !report.SoundThrough(s.last.Seq) {
 		return nil, &DamageError{report}
 	}
 
@@ -151,6 +153,9 @@ func fill(ctx context.Context, dir string, source store.Source, s *selection, re
 		return nil, err
 	}
 	result := &Result{Failed: s.failed}
+	if !report.OK {
+		result.LaterDamage = report.Summary()
+	}
 	if s.failure != nil {
 		result.Failure = s.failure.Error()
 	}

@@ -106,6 +106,13 @@ func TestWithholdingCannotHideDamage(t *testing.T) {
 		t.Errorf("%v, and %v was left", err, left)
 	}
 	if _, _, err := write(t, l, 6, 7, "false"); err != nil {
-		t.Errorf("sound days: %v", err)
+		t.Errorf("sound days after it: %v", err)
+	}
+	if _, result, err := write(t, l, 1, 2, "false"); err != nil || result.LaterDamage == "" {
+		t.Errorf("sound days before it: %+v, %v", result, err)
+	}
+	l.Must(os.Remove(l.Path("audit-2026-03-02.jsonl")))
+	if _, _, err := write(t, l, 1, 3, "false"); !errors.As(err, new(*export.DamageError)) {
+		t.Errorf("without the range's last day: %v", err)
 	}
 }

@@ -26,6 +26,24 @@ func TestPassphraseIsNeverAReasonForANewKey(t *testing.T) {
 	}
 }
 
+func TestLogStartsWithTheFirstKey(t *testing.T) {
+	d := Dir{Path: t.TempDir()}
+	first, firstErr := d.Generate("", "")
+	spare, spareErr := d.Generate("", "")
+	if err := errors.Join(firstErr, spareErr); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []*Key{first, spare} {
+		got, err := d.Newest()
+		if err != nil || got.Fingerprint != want.Fingerprint {
+			t.Fatalf("got %v, want %s: %v", got, want.Fingerprint, err)
+		}
+		if err := os.Remove(d.PrivatePath(got.Fingerprint)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestPublicKeyFiles(t *testing.T) {
 	d := Dir{Path: t.TempDir()}
 	key, err := d.Generate("one\n-----BEGIN PUBLIC KEY-----", "team")

@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -77,12 +78,13 @@ func (d Dir) Generate(name, owner string) (*Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The public key goes first, so that nothing is signed by a key that nobody can check.
-	about := Public{Key: public, Name: name, Owner: owner, Created: record.Timestamp(time.Now())}
-	if err := disk.WriteFile(d.PublicPath(key.Fingerprint), about.Encode()); err != nil {
+	others, _ := d.Publics() // one that cannot be read vouches for no log
+	about := Public{Key: public, Name: name, Owner: owner, Created: record.Timestamp(time.Now()), First: len(others) == 0}
+	// The private half goes first, so that a crash leaves no first key that could never sign. Load restores the other.
+	if err := disk.WriteFile(d.PrivatePath(key.Fingerprint), pem.EncodeToMemory(&block)); err != nil {
 		return nil, err
 	}
-	return key, disk.WriteFile(d.PrivatePath(key.Fingerprint), pem.EncodeToMemory(&block))
+	return key, disk.WriteFile(d.PublicPath(key.Fingerprint), about.Encode())
 }
 
 // Load reads a private key. Only ErrLost is a reason to sign with another.
@@ -122,8 +124,15 @@ func (d Dir) Load(fingerprint string) (*Key, error) {
 	return key, nil
 }
 
-// Newest returns the private key that was stored last, and makes one if there is none.
+// Newest returns the key to sign with when no log names one: the folder's first,
+// or else the one that was stored last. It makes one if there is none.
 func (d Dir) Newest() (*Key, error) {
+	publics, _ := d.Publics() // recording does not need them
+	if i := slices.IndexFunc(publics, func(p Public) bool { return p.First }); i >= 0 {
+		if key, err := d.Load(publics[i].Fingerprint()); !errors.Is(err, ErrLost) {
+			return key, err
+		}
+	}
 	entries, err := os.ReadDir(d.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -18,6 +18,8 @@ import (
 type Public struct {
 	Key                  ed25519.PublicKey
 	Name, Owner, Created string
+	// First says that the folder was empty when the key was made, so that its log must start with it.
+	First bool
 }
 
 // Fingerprint returns the name that records give the key.
@@ -30,6 +32,9 @@ func (p Public) Encode() []byte {
 		if note[1] != "" {
 			b = fmt.Appendf(b, "%s: %s\n", note[0], plain.Line(note[1]))
 		}
+	}
+	if p.First {
+		b = append(b, "First: yes\n"...)
 	}
 	der, _ := x509.MarshalPKIXPublicKey(p.Key) // an Ed25519 key always encodes
 	return append(b, pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})...)
@@ -53,7 +58,7 @@ func ReadPublic(path string) ([]Public, error) {
 			return nil, fmt.Errorf("%s holds a %s that is not an Ed25519 public key", path, plain.Line(block.Type))
 		}
 		notes, _, _ := bytes.Cut(text, []byte("\n-----BEGIN"))
-		all = append(all, Public{key, note(notes, "Name"), note(notes, "Owner"), note(notes, "Created")})
+		all = append(all, Public{key, note(notes, "Name"), note(notes, "Owner"), note(notes, "Created"), note(notes, "First") == "yes"})
 		text = rest
 	}
 	if all == nil {

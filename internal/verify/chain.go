@@ -30,7 +30,6 @@ type chain struct {
 	from, to     [len(record.TimeLayout)]byte
 	newest       *record.Line // the chunk's last record with a good signature
 	startDamaged bool         // a reported line came before the first record
-	stopped      bool         // at Until
 
 	ownHead              *record.Line
 	ownHeadErr           error
@@ -55,8 +54,8 @@ func (c *chain) failAt(at store.Place, kind Kind, seq int64, format string, args
 	c.add(Problem{Kind: kind, File: at.Path, Line: at.Line, Seq: seq, Message: fmt.Sprintf(format, args...)})
 }
 
-// take judges one chunk. It returns store.ErrStop once a range is covered.
-func (c *chain) take(chunk *store.Chunk, entries []entry) error {
+// take judges one chunk.
+func (c *chain) take(chunk *store.Chunk, entries []entry) {
 	c.place = chunk.Place(0)
 	before := c.file
 	if chunk.File != before {
@@ -67,15 +66,9 @@ func (c *chain) take(chunk *store.Chunk, entries []entry) error {
 		c.fail(Framing, 0, "%v", chunk.Fault)
 		c.shaken = true
 	}
-	var err error
 	for i := range entries {
 		if c.judge(&entries[i]); i == 0 && c.file != before && before != nil {
 			c.leave(before)
-			// The link into this file has shown that the one before it is complete.
-			if c.pastUntil(&entries[0]) {
-				c.stopped, err = true, store.ErrStop
-				break
-			}
 		}
 		if !entries[i].torn {
 			c.place.Line += 1 + entries[i].more
@@ -87,7 +80,6 @@ func (c *chain) take(chunk *store.Chunk, entries []entry) error {
 	if c.newest != nil {
 		c.Head, c.newest = detach(c.newest), nil
 	}
-	return err
 }
 
 func (c *chain) judge(e *entry) {
@@ -218,25 +210,4 @@ func (c *chain) content(e *entry) {
 
 func (a anchor) at(seq int64) store.Place {
 	return store.Place{Path: a.Path, Line: a.Line + int(seq-a.seq)}
-}
-
-// pastUntil reports whether the check may end at e, a file's first record:
-// it is later than the range, and nothing so far waits for a later record to explain it.
-func (c *chain) pastUntil(e *entry) bool {
-	if c.until == "" || !e.split || string(e.TS) < c.until || c.first == nil || c.nextHead < len(c.heads) {
-		return false
-	}
-	for _, f := range c.files {
-		if f.First > e.Seq && f.FirstDay+"T00:00:00.000Z" < c.until { // a clock was set back
-			return false
-		}
-	}
-	if len(c.idleKeys()) > 0 {
-		return false
-	}
-	if c.Partial {
-		return true
-	}
-	return c.absent.Len() == c.Struck.Len()-c.Lingering.Len() &&
-		(c.ranged || c.first.Seq == 1 && len(c.older)+len(c.Pins) == 0)
 }

@@ -95,10 +95,10 @@ func (c *chain) checkHeads() {
 	}
 	const blind = ", so a cut end would not be noticed"
 	switch h := c.ownHead; {
-	case c.OwnHead > 0 || c.stopped:
+	case c.OwnHead > 0:
 	case c.headPath == "" || errors.Is(c.ownHeadErr, fs.ErrNotExist):
-		if len(c.heads) == 0 && !c.Partial {
-			c.note("there is no head.json and no --head" + blind)
+		if len(c.heads) == 0 && !c.Partial && c.first != nil {
+			c.note("no head.json was read and no --head was given" + blind)
 		}
 	case h == nil || c.ring.check(h) == forged:
 		c.note("%s is not a signed head, as after a crash"+blind, c.headPath)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"audit-logger/internal/config"
@@ -25,8 +26,8 @@ type input struct {
 	folders []string      // in which every file's name is checked
 	files   []*store.File // of the chain, in those folders
 	older   []*store.File // adopted files
+	strays  []string      // named like the log's files, and not read
 	ranged  bool          // earlier days are skipped
-	until   string
 
 	publics   []keys.Public
 	handovers []*record.Line
@@ -38,9 +39,6 @@ func newInput(o Options) (*input, error) {
 	in := &input{State: o.State, Partial: o.Partial, publics: o.Keys, heads: slices.Clone(o.Heads)}
 	slices.SortFunc(in.heads, func(a, b Head) int { return cmp.Compare(a.Seq, b.Seq) })
 	in.source = store.Source{Stdin: o.Source.Stdin, Progress: o.Source.Progress}
-	if !o.Source.Until.IsZero() {
-		in.until = record.Timestamp(o.Source.Until)
-	}
 	if len(o.Source.Paths) == 0 {
 		in.source.Dir = cmp.Or(o.Source.Dir, o.State.Logs())
 		return in, in.addFolder(in.source.Dir)
@@ -94,6 +92,14 @@ func (in *input) addFolder(dir string) error {
 			in.older = append(in.older, f)
 		} else {
 			in.files = append(in.files, f)
+		}
+	}
+	entries, _ := os.ReadDir(dir) // List has reported an error
+	for _, entry := range entries {
+		name := strings.TrimSuffix(entry.Name(), ".gz")
+		ours := name == store.CurrentName || strings.HasPrefix(name, "audit-") && strings.HasSuffix(name, ".jsonl")
+		if !ours && strings.HasPrefix(name, "audit") && strings.Contains(name, ".jsonl") {
+			in.strays = append(in.strays, filepath.Join(dir, entry.Name()))
 		}
 	}
 	// A state folder, or a copy of one, has its head next door. An export has it inside.

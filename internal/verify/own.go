@@ -56,7 +56,7 @@ func (c *chain) own(l *entry) {
 		c.strike(e)
 	case e.Event == record.Prune && e.Action == OfDays:
 		if last := e.Int("last_seq"); last < e.Seq && last >= c.Pruned {
-			c.prune, c.Pruned = e, last
+			c.prune, c.Pruned, c.PrunedDamaged = e, last, e.Int("damaged_files")
 		}
 	case e.Event == record.Adopt || e.Event != record.KeyChange && e.Action == OfFile:
 		pin := c.Pins[e.Str("file")]
@@ -97,7 +97,7 @@ func (c *chain) checkStart() {
 			c.changeKey(c.firstAt, first, old)
 		}
 	case first.Seq > 1 && !c.ranged && !c.Partial && !c.startDamaged:
-		c.failAt(c.firstAt, Start, first.Seq, "%s missing, and no prune accounts for that (an export or a receipt needs --partial)", records(c.Pruned+1, first.Seq-1))
+		c.failAt(c.firstAt, Start, first.Seq, "%s missing, and no prune accounts for that", records(c.Pruned+1, first.Seq-1))
 	}
 }
 
@@ -111,7 +111,7 @@ func (c *chain) checkAbsent() {
 			c.Withheld++
 		default:
 			i := sort.Search(len(c.anchors), func(i int) bool { return c.anchors[i].seq > seq })
-			c.failAt(c.anchors[max(i-1, 0)].at(seq), Content, seq, "the content of record %d is gone, and no erase accounts for that (an export or a receipt needs --partial)", seq)
+			c.failAt(c.anchors[max(i-1, 0)].at(seq), Content, seq, "the content of record %d is gone, and no erase accounts for that", seq)
 		}
 	}
 	if n := c.Lingering.Len(); n > 0 {

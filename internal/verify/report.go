@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"audit-logger/internal/keys"
@@ -16,7 +17,7 @@ type Scope string
 // The scopes.
 const (
 	Whole   Scope = "whole"   // from the log's start, or its last prune, to its end
-	Range   Scope = "range"   // only the days around Since and Until
+	Range   Scope = "range"   // only the days from Since on
 	Partial Scope = "partial" // an excerpt, from which content may be withheld
 )
 
@@ -110,11 +111,13 @@ type Report struct {
 	Shown     int64 `json:"with_content"`
 	Encrypted int64 `json:"encrypted"`
 	// Pruned is the last "seq" that a signed prune gave up.
-	Pruned     int64 `json:"pruned"`
-	Gaps       int64 `json:"gaps"`
-	LostEvents int64 `json:"lost_events"`
-	OlderFiles int   `json:"older_files"`
-	OlderLines int64 `json:"older_lines"` // unsigned, in adopted files
+	Pruned int64 `json:"pruned"`
+	// PrunedDamaged counts the files that, by the prunes' own account, did not verify when they went.
+	PrunedDamaged int64 `json:"pruned_damaged_files"`
+	Gaps          int64 `json:"gaps"`
+	LostEvents    int64 `json:"lost_events"`
+	OlderFiles    int   `json:"older_files"`
+	OlderLines    int64 `json:"older_lines"` // unsigned, in adopted files
 
 	Problems     []Problem `json:"problems"`
 	MoreProblems int       `json:"more_problems,omitempty"`
@@ -124,6 +127,7 @@ type Report struct {
 	// Head is the last record with a good signature, without its content.
 	Head *record.Line `json:"-"`
 	// The rest is for the commands that change or copy the log.
+	Strays    []string           `json:"-"` // files beside the log's that look like copies
 	Spans     []Span             `json:"-"`
 	Pins      map[string]*Pinned `json:"-"` // by file name
 	Handovers []*record.Line     `json:"-"` // the rotations that led to the key in force
@@ -152,6 +156,19 @@ func (r *Report) Summary() string {
 		s += " (an excerpt, not the whole log)"
 	}
 	return s
+}
+
+// SoundThrough reports whether all damage lies beyond the record after seq.
+func (r *Report) SoundThrough(seq int64) bool {
+	next := slices.IndexFunc(r.Spans, func(s Span) bool { return s.FirstSeq > seq })
+	if next < 0 || slices.ContainsFunc(r.Spans[:next], func(s Span) bool { return s.Damaged }) {
+		return r.OK
+	}
+	return !slices.ContainsFunc(r.Problems, func(p Problem) bool {
+		at := slices.IndexFunc(r.Spans, func(s Span) bool { return s.Path == p.File })
+		// The next file's first line is what shows that the one before it is complete.
+		return at < next || at == next && p.Line <= 1
+	})
 }
 
 // Days returns the dates that were covered.

@@ -155,36 +155,24 @@ func (c *chain) changeKey(at store.Place, l *record.Line, old string) {
 	c.failAt(at, Key, l.Seq, "at record %d the key changes from %s to %s %s: if you know both to be the owner's, name both with --key", l.Seq, old, l.Key, how)
 }
 
-// idleKeys returns the keys of the state's own folder that have had no part in its log so far.
-func (c *chain) idleKeys() (names []string) {
-	for _, public := range c.publics {
-		name := public.Fingerprint()
-		signed := slices.ContainsFunc(c.Keys, func(s Signer) bool { return s.Fingerprint == name })
-		if c.Trusted[name].Trust == trustLocal && !signed && name != c.inForce && c.retired[name] == 0 && c.isOwnLog() {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// checkFolder looks for signs that the whole log was signed again, with a key that was put in the state's own folder.
+// checkFolder holds the state's own log to the key that its folder began with.
+// So adding keys to the folder never makes a log that was signed again pass.
 func (c *chain) checkFolder() {
 	folder := keys.Dir{Path: c.State.Keys()}
-	canSign := folder.HasPrivate(c.inForce)
-	if !canSign {
-		if last, _ := c.source.Last(); last != nil && last.Seq > c.seq {
-			return // the key was rotated after it was read
+	root := c.Keys[0].Fingerprint
+	if len(c.Handovers) > 0 && c.Handovers[0].Seq < c.FirstSeq {
+		root = string(c.Handovers[0].Key)
+	}
+	reported := slices.ContainsFunc(c.Problems, func(p Problem) bool { return p.Kind == Key })
+	for _, public := range c.publics {
+		if name := public.Fingerprint(); public.First && name != root && !reported {
+			c.failAt(store.Place{Path: folder.PublicPath(name)}, Key, 0,
+				"this machine's first key is %s, but the log starts with %s, so it was replaced: if the first key is an earlier log's, or you know that it was lost, move this file away", name, root)
 		}
 	}
-	for _, name := range c.idleKeys() {
-		if !canSign && folder.HasPrivate(name) {
-			c.failAt(store.Place{Path: folder.PrivatePath(name)}, Key, 0,
-				"this machine's key %s signed nothing here, and it lacks the private key of %s, which did: the key was lost or the log replaced", name, c.inForce)
-		} else {
-			c.note("key %s is in %s but signed none of these records: unless it is a spare or an earlier log's, the log was replaced", name, folder.Path)
+	if c.believes(c.inForce) && !folder.HasPrivate(c.inForce) {
+		if last, _ := c.source.Last(); last == nil || last.Seq <= c.seq { // or else it was rotated after it was read
+			c.note("the private key of %s is not in %s: the next record will be signed by another key", c.inForce, folder.Path)
 		}
-	}
-	if !canSign && c.believes(c.inForce) {
-		c.note("the private key of %s is not in %s: the next record will be signed by another key", c.inForce, folder.Path)
 	}
 }

@@ -22,6 +22,7 @@ var write = flag.Bool("write", false, "write the vectors and the sample log that
 
 const (
 	vectorsDir = "../../testdata/vectors"
+	script     = "../../scripts/verify.mjs"
 	sampleDir  = "../../testdata/sample-log"
 )
 
@@ -101,26 +102,56 @@ func nodeVerdict(t *testing.T, v *vector) string {
 
 // nodeIn returns the rule that the second verifier finds broken, or "".
 func nodeIn(t *testing.T, dir string, partial bool) string {
+	out, err := node(t, append([]string{script}, nodeArgs(dir, partial)...)...)
+	if rule := brokenRule(t, out); (rule == "") == (err == nil) {
+		return rule
+	}
+	t.Fatalf("%v: %s", err, out)
+	return ""
+}
+
+func node(t *testing.T, args ...string) (string, error) {
 	if _, err := exec.LookPath("node"); err != nil && os.Getenv("CI") == "" {
 		t.Skip("the second verifier needs node")
 	}
-	args := []string{"../../scripts/verify.mjs", "--key", filepath.Join(dir, "keys.pub"), filepath.Join(dir, "logs")}
+	out, err := exec.CommandContext(t.Context(), "node", args...).CombinedOutput()
+	return string(out), err
+}
+
+func nodeArgs(dir string, partial bool) []string {
+	args := []string{"--key", filepath.Join(dir, "keys.pub"), filepath.Join(dir, "logs")}
 	if partial {
 		args = append(args, "--partial")
 	}
 	if heads := filepath.Join(dir, "heads.jsonl"); exists(heads) {
 		args = append(args, "--head", heads)
 	}
-	out, err := exec.CommandContext(t.Context(), "node", args...).CombinedOutput()
-	words := strings.Fields(string(out))
-	switch {
-	case err == nil && len(words) > 0 && words[0] == "OK":
+	return args
+}
+
+func brokenRule(t *testing.T, out string) string {
+	words := strings.Fields(out)
+	if len(words) < 2 || words[0] != "OK" && words[0] != "FAILED" {
+		t.Fatalf("the second verifier says %q", out)
+	}
+	if words[0] == "OK" {
 		return ""
-	case err == nil || len(words) < 2 || words[0] != "FAILED":
-		t.Fatalf("%v: %s", err, out)
 	}
 	return words[1]
 }
+
+// runEach loads the script afresh for each list of arguments, and prints the first line that each run prints.
+// Starting node for each vector would take far longer than checking it.
+const runEach = `
+const print = console.log;
+process.exit = () => { throw new Error("exit"); };
+for (const [i, args] of JSON.parse(process.argv[1]).entries()) {
+  const said = [];
+  console.log = console.error = (...words) => said.push(words.join(" "));
+  process.argv = ["node", ...args];
+  await import("` + script + `?" + i).catch(() => {});
+  print(said[0]);
+}`
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
@@ -130,6 +161,8 @@ func exists(path string) bool {
 // Stored vectors are never written again: they hold later versions to this one's format.
 func TestVectors(t *testing.T) {
 	base := newScene(t)
+	var runs [][]string
+	var rules []string
 	for _, c := range cases {
 		kind, _, _ := strings.Cut(c.want, " ")
 		if kind == "" {
@@ -144,18 +177,25 @@ func TestVectors(t *testing.T) {
 			must(t, err)
 			must(t, os.WriteFile(path, append(text, '\n'), 0o644))
 		}
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			text, err := os.ReadFile(path)
-			must(t, err)
-			var v vector
-			must(t, json.Unmarshal(text, &v))
-			dir := v.unpack(t, t.TempDir())
-			expect(t, verifyIn(t, dir, v.Partial), strings.TrimSpace(v.Fails+" "+v.Place))
-			if got := nodeIn(t, dir, v.Partial); got != v.Fails {
-				t.Errorf("the second verifier says %q, want %q", got, v.Fails)
-			}
-		})
+		text, err := os.ReadFile(path)
+		must(t, err)
+		var v vector
+		must(t, json.Unmarshal(text, &v))
+		dir := v.unpack(t, t.TempDir())
+		t.Run(name, func(t *testing.T) { expect(t, verifyIn(t, dir, v.Partial), strings.TrimSpace(v.Fails+" "+v.Place)) })
+		runs, rules = append(runs, nodeArgs(dir, v.Partial)), append(rules, v.Fails)
+	}
+	list, err := json.Marshal(runs)
+	must(t, err)
+	out, err := node(t, "--input-type=module", "--eval", runEach, string(list))
+	verdicts := slices.Collect(strings.Lines(out))
+	if err != nil || len(verdicts) != len(cases) {
+		t.Fatalf("%v: %s", err, out)
+	}
+	for i, c := range cases {
+		if got := brokenRule(t, verdicts[i]); got != rules[i] {
+			t.Errorf("%s: the second verifier says %q, want %q", c.name, got, rules[i])
+		}
 	}
 }
 

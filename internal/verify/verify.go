@@ -23,8 +23,8 @@ import (
 // Options says what to check, and whom to trust. With State alone, it is that state folder's whole log.
 type Options struct {
 	State config.Paths
-	// Source gives Dir, Paths, Stdin, Since, Until and Progress. Since and Until
-	// ask for at least those days: the report says what was covered.
+	// Source gives Dir, Paths, Stdin, Since and Progress. Since asks for at least
+	// those days. Until is no bound: a late record can be in any later file.
 	Source store.Source
 	// Keys are the keys that the verifier trusts by name. Without any, the
 	// state's own folder gives the first key, and cannot excuse a change of key.
@@ -132,7 +132,8 @@ func (c *chain) run(ctx context.Context, o Options) error {
 		if !b.vouched { // the key may have been announced in a chunk that was not yet read
 			c.ring.vouch(b.entries, o.AllSignatures)
 		}
-		return c.take(chunk, b.entries)
+		c.take(chunk, b.entries)
+		return nil
 	})
 	if err != nil {
 		return err
@@ -143,21 +144,24 @@ func (c *chain) run(ctx context.Context, o Options) error {
 // finish makes the checks that need the whole log.
 func (c *chain) finish(ctx context.Context, o Options) error {
 	if c.first != nil {
-		c.checkStart()
-		c.checkAbsent()
-		if len(o.Keys) == 0 && c.isOwnLog() && !c.stopped {
-			c.checkFolder()
+		// Without a trusted key no erase, prune or pin counts, and each would look like more damage.
+		if c.Keys[0].Trust != trustNone {
+			if err := c.checkWhole(ctx, len(o.Keys) == 0); err != nil {
+				return err
+			}
 		}
 		if !c.ranged {
 			c.OlderFiles = len(c.older)
-			if err := c.checkPins(ctx); err != nil {
-				return err
-			}
 		}
 		c.Shown = c.Intact.Len()
 		c.LastSeq, c.From, c.To = c.seq, string(c.from[:]), string(c.to[:])
 	} else if len(c.Problems) == 0 {
 		c.failAt(store.Place{Path: c.source.Dir}, Empty, 0, "there are no signed records")
+		for _, dir := range c.folders {
+			if logs := (config.Paths{State: dir}).Logs(); !store.IsEmpty(logs) {
+				c.note("there is a log in %s: name that folder", logs)
+			}
+		}
 	}
 	c.checkHeads()
 	if c.torn > 0 {
@@ -168,11 +172,34 @@ func (c *chain) finish(ctx context.Context, o Options) error {
 			c.note("%s was not read, because its unzipped twin was", f.Twin)
 		}
 	}
+	c.Strays = c.strays
+	for _, path := range c.strays {
+		c.note("%s is not one of the log's files, and was not checked", path)
+	}
 	c.OK, c.Files, c.Scope = len(c.Problems) == 0, len(c.Spans), Whole
 	if c.Partial {
 		c.Scope = Partial
-	} else if c.ranged || c.stopped {
+	} else if c.ranged {
 		c.Scope = Range
+	}
+	return nil
+}
+
+// checkWhole requires that whatever is missing is accounted for.
+func (c *chain) checkWhole(ctx context.Context, ownKeys bool) error {
+	sound := len(c.Problems) == 0
+	c.checkStart()
+	c.checkAbsent()
+	if !c.ranged {
+		if err := c.checkPins(ctx); err != nil {
+			return err
+		}
+	}
+	switch own := c.isOwnLog(); {
+	case own && ownKeys:
+		c.checkFolder()
+	case !own && sound && !c.Partial && len(c.Problems) > 0:
+		c.note("if this is meant to be an excerpt, such as an export, a receipt or one day's file, check it with `verify --partial`")
 	}
 	return nil
 }

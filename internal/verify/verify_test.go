@@ -2,6 +2,7 @@ package verify_test
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -185,13 +186,21 @@ func TestOwnKeysFolder(t *testing.T) {
 		"lost":                  {(*scene).loseKey, false, "was lost"},
 		"lost earlier":          {func(s *scene) { s.loseKey(); more(s, 4) }, false, "was lost"},
 		"planted":               {func(s *scene) { plant(s); s.forge(stranger().Fingerprint, stranger(), call, "") }, false, "no hand-over"},
-		"signed again":          {func(s *scene) { plant(s); s.mend(stranger()) }, false, "signed nothing"},
+		"signed again":          {func(s *scene) { plant(s); s.mend(stranger()) }, false, "so it was replaced"},
 		"signed again and used": {func(s *scene) { plant(s); s.mend(stranger()); s.Exec("j") }, false, "was lost"},
 		"signed again with both halves planted": {func(s *scene) {
 			plant(s)
 			s.Must(os.WriteFile(s.Writer.Keys.PrivatePath(stranger().Fingerprint), nil, 0o600))
 			s.mend(stranger())
-		}, true, "the log was replaced"},
+		}, false, "so it was replaced"},
+		"signed again and handed to the real key": {func(s *scene) {
+			plant(s)
+			s.mend(stranger())
+			s.forge(stranger().Fingerprint, stranger(), rotation, "", "new_key", s.key.Fingerprint, "public_key", hex.EncodeToString(s.key.Public()))
+			more(s, 3)
+		}, false, "so it was replaced"},
+		"spare":              {func(s *scene) { s.Check(s.Writer.Keys.Generate("", "")) }, true, ""},
+		"rotated and pruned": {func(s *scene) { s.Must(s.Rotate()); more(s, 4); s.Check(s.Prune(2)) }, true, ""},
 	} {
 		s := newScene(t)
 		c.change(s)
@@ -222,12 +231,15 @@ func TestRange(t *testing.T) {
 		change       func(*scene)
 		want         string
 	}{
-		"since":                 {since: march(7), want: "range 13-15"},
-		"since the start":       {since: march(1), want: "whole 1-15"},
-		"since after the end":   {since: march(20), want: "range 14-15"},
-		"between":               {since: march(5), until: march(6), want: "range 11-13"},
-		"earlier damage":        {since: march(7), change: func(s *scene) { s.remove(day2) }, want: "range 13-15"},
-		"later damage":          {since: march(5), until: march(6), change: func(s *scene) { s.remove("audit-2026-03-07.jsonl") }, want: "range 11-13"},
+		"since":               {since: march(7), want: "range 13-15"},
+		"since the start":     {since: march(1), want: "whole 1-15"},
+		"since after the end": {since: march(20), want: "range 14-15"},
+		"between":             {since: march(5), until: march(6), want: "range 11-15"},
+		"earlier damage":      {since: march(7), change: func(s *scene) { s.remove(day2) }, want: "range 13-15"},
+		"late record edited": {since: march(5), until: march(6), want: "content audit.jsonl:2", change: func(s *scene) {
+			s.Add(record.Envelope{Event: record.UserMessage, TS: "2026-03-05T23:00:00.000Z"}, record.Content{Text: "late"})
+			s.replace(today, 2, "late", "lame")
+		}},
 		"first day deleted":     {since: march(6), change: func(s *scene) { s.remove("audit-2026-03-06.jsonl") }, want: "sequence audit-2026-03-07.jsonl:1"},
 		"last day deleted":      {since: march(5), until: march(7), change: func(s *scene) { s.remove("audit-2026-03-06.jsonl") }, want: "sequence audit-2026-03-07.jsonl:1"},
 		"erased later":          {since: march(5), until: march(6), change: func(s *scene) { s.Check(s.Erase(".seq == 12")) }, want: "range 11-16"},
@@ -284,6 +296,22 @@ func TestFilesAndStdin(t *testing.T) {
 	expect(t, s.Verify(o), "start")
 	o.Source = store.Source{Paths: []string{t.TempDir()}}
 	expect(t, s.Verify(o), "empty")
+}
+
+func TestSaysWhatWasNotChecked(t *testing.T) {
+	s := newScene(t)
+	s.Check(s.Erase(".seq == 5"))
+	s.Put("audit.2026-03-02.jsonl", unsignedAt+"\n")
+	if r := s.Verify(s.options()); !r.OK || !strings.Contains(fmt.Sprint(r.Notes), "audit.2026-03-02.jsonl is not one of") {
+		t.Error(r.Problems, r.Notes)
+	}
+	// The erase and the pin are not believed either, but that is no damage of its own.
+	if r := s.Verify(verify.Options{Keys: []keys.Public{{Key: stranger().Public()}}}); len(r.Problems) != 1 {
+		t.Error(r.Problems)
+	}
+	if r := s.Verify(verify.Options{Source: store.Source{Paths: []string{s.State}}}); r.OK || !strings.Contains(fmt.Sprint(r.Notes), s.Logs()) {
+		t.Error(r.Problems, r.Notes)
+	}
 }
 
 func TestGarbageIsOneProblem(t *testing.T) {
