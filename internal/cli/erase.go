@@ -51,7 +51,7 @@ func (a *App) withKeeper(f *keepFlags, change func(*keep.Keeper, *config.Config)
 	k.Keys, k.LeaveDamage, k.Progress = o.Keys, f.leaveDamage, o.Source.Progress
 	if err = change(k, cfg); errors.As(err, new(*keep.DamageError)) {
 		a.note("%v", err)
-		a.note("`audit-logger verify` lists the damage, and --leave-damage works around it")
+		a.note("`audit-logger verify` lists the damage, --leave-damage works around it, and `prune --admit-damage` deletes it on the record")
 		return ExitFinding
 	}
 	return err
@@ -102,8 +102,9 @@ func newErase(a *App) *cobra.Command {
 log, in adopted files and in live transcripts. Their envelopes stay, and a signed erase
 record names them. It shows what it would do and asks first. The filter is not stored.
 
-It cannot reach exports, backups, what has been shipped, or OpenClaw's own files.`,
-		Example: `  LEAK=hunter2 audit-logger erase 'tostring | contains(env.LEAK)' --reason "leaked password"
+It cannot reach exports, backups, what has been shipped, or OpenClaw's own files.
+It exits 1 when it had to leave content that matched, or found none and could not search it all.`,
+		Example: `  LEAK=hunter2 audit-logger erase 'any(.. | scalars | tostring; contains(env.LEAK))' --reason "leaked password"
   audit-logger erase '.sender == "1001"' --since 30d --reason "deletion request" --dry-run`,
 		Args: cobra.ExactArgs(1),
 	}
@@ -130,6 +131,9 @@ It cannot reach exports, backups, what has been shipped, or OpenClaw's own files
 			done, err := flags.carryOut(a, e, e.Empty(), "Erase it? This cannot be undone.", func() error { return e.Apply(cmd.Context()) })
 			flags.say(a, done && !e.Empty(), "Erased the content of %s.", plain.Count(e.Records+e.Torn+e.Unfinished+e.OlderLines, "record"))
 			flags.sayTranscripts(a, e.Transcripts)
+			if blind := e.Failed > 0 || a.locked.Load(); err == nil && (e.Empty() && blind || e.Damaged > 0 || len(e.Transcripts.Edited) > 0) {
+				return ExitFinding
+			}
 			return err
 		})
 	}
@@ -137,16 +141,19 @@ It cannot reach exports, backups, what has been shipped, or OpenClaw's own files
 }
 
 func (a *App) showErasure(f *keepFlags, e *keep.Erasure) {
-	f.say(a, e.Empty(), "There is no content to erase.")
+	f.say(a, e.Empty(), "Found no content to erase.")
 	f.say(a, e.Records > 0, "To erase: the content of %s", plain.Count(e.Records, "record"))
 	for _, r := range e.Sample {
 		f.say(a, e.Records > 0, "  %s", strings.Join(strings.Fields(fmt.Sprint(r.Seq, " ", r.TS, " ", r.Event, " ", r.Tool, " ", r.Session)), "  "))
 	}
 	f.say(a, e.Records > int64(len(e.Sample)), "  and %s more", plain.Number(e.Records-int64(len(e.Sample))))
 	f.say(a, e.OlderLines > 0, "To erase: %s in adopted files", plain.Count(e.OlderLines, "line"))
-	f.say(a, e.Torn > 0, "To erase: %s that a crash left, which no filter can read", plain.Count(e.Torn, "unfinished line"))
+	f.say(a, e.Torn > 0, "To erase: %s that a crash left, which may hold the same text", plain.Count(e.Torn, "unfinished line"))
 	f.say(a, e.Unfinished > 0, "To erase: the content of %s that an earlier erase did not get to", plain.Count(e.Unfinished, "record"))
-	f.say(a, e.Bare > 0, "Stays: %s without content (an envelope cannot be erased)", plain.Count(e.Bare, "matching record"))
+	f.say(a, e.Bare > 0, "Stays: %s that the filter matches too; only a prune removes an envelope", plain.Count(e.Bare, "envelope"))
+	for _, path := range e.Strays {
+		f.say(a, true, "Stays: %s, which is not one of the log's files and was not searched", path)
+	}
 	f.say(a, e.Damaged > 0, "Stays: %s, as evidence of the damage", plain.Count(e.Damaged, "damaged record"))
 	f.say(a, e.Partners > 0, "Stays: the other half of %s, which did not match but may repeat the same params", plain.Count(e.Partners, "tool call"))
 	f.say(a, e.Failed > 0, "Stays: %s on which the filter failed: %s", plain.Count(e.Failed, "record"), plain.Clip(e.Failure, 200))

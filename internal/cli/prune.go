@@ -30,12 +30,15 @@ When the config names an endpoint to ship to, days that have not been shipped st
 	}
 	flags := addKeepFlags(cmd)
 	olderThan := cmd.Flags().String("older-than", "", "delete the days that ended by this `time`: 90d or a UTC date (default: the config's retention)")
+	admit := cmd.Flags().Bool("admit-damage", false, "delete old days even if they do not verify, and say so in the log for good")
+	cmd.MarkFlagsMutuallyExclusive("admit-damage", "leave-damage")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.withKeeper(flags, func(k *keep.Keeper, cfg *config.Config) error {
 			before, err := pruneBefore(*olderThan, cfg)
 			if err != nil {
 				return err
 			}
+			k.AdmitDamage = *admit
 			p, err := k.PlanPrune(cmd.Context(), before, flags.reason)
 			if err != nil {
 				return err
@@ -71,13 +74,14 @@ func pruneBefore(olderThan string, cfg *config.Config) (time.Time, error) {
 
 func (a *App) showPruning(f *keepFlags, p *keep.Pruning, before time.Time) {
 	const shown = 10
-	f.say(a, p.Empty(), "There is nothing to delete from before %s (UTC).", before.UTC().Format(time.DateOnly))
+	f.say(a, p.Empty() && p.Held == "", "There is nothing to delete from before %s (UTC).", before.UTC().Format(time.DateOnly))
 	f.say(a, !p.Empty(), "To delete: %s, %s bytes", plain.Count(len(p.Files), "file"), plain.Number(p.Bytes))
 	for i, path := range p.Files {
 		f.say(a, i < shown-1 || i == len(p.Files)-1, "  %s", path)
 		f.say(a, i == shown-1 && len(p.Files) > shown, "  …")
 	}
 	f.say(a, p.Records > 0, "That is %s, from %s to %s. The log would start at record %d.", plain.Count(p.Records, "signed record"), p.From, p.To, p.LastSeq+1)
+	f.say(a, p.Damaged > 0, "The evidence of damage in %s goes too. The log will say so for good.", plain.Count(p.Damaged, "file"))
 	f.say(a, p.Held == keep.HeldUnshipped, "Stays: old days that have not been shipped yet; `audit-logger ship` sends them")
 	f.say(a, p.Held == keep.HeldDamaged, "Stays: the first damaged day, and all after it")
 }

@@ -18,7 +18,8 @@ type choice struct {
 	picked verify.SeqSet             // records with content
 	older  map[string]*verify.SeqSet // line numbers, by adopted file
 	torn   verify.SeqSet             // quotes of torn lines, which no filter can read
-	bare   int64                     // picked, but there is nothing to remove
+	tail   bool                      // the log ends in a torn line that is picked, and not yet quoted
+	bare   int64                     // picked for what no erase removes
 	// partners are the calls and results, not picked, of picked results and calls.
 	partners verify.SeqSet
 
@@ -32,6 +33,8 @@ type finding struct {
 	line    []byte
 	number  int64 // in the chunk, from 0
 	matched bool
+	bare    bool // it would match after an erase too
+	torn    bool
 	err     error
 }
 
@@ -43,10 +46,16 @@ func choose(ctx context.Context, source store.Source, filter *query.Filter) (*ch
 		for at, line := range chunk.Lines() {
 			number, counted = number+int64(bytes.Count(chunk.Data[counted:at], []byte{'\n'})), at
 			matched, err := filter.Match(ctx, line)
-			if errors.Is(err, record.ErrObject) { // an older logger's broken line can hold a secret too
+			broken := errors.Is(err, record.ErrObject)
+			if broken { // a torn line, or an older logger's broken one, can hold a secret too
 				matched, err = filter.MatchValue(ctx, map[string]any{"text": string(line)})
 			}
-			found = append(found, finding{line, number, matched, err})
+			f := finding{line: line, number: number, matched: matched, err: err}
+			f.torn = broken && chunk.File.Current() && bytes.IndexByte(chunk.Data[at:], '\n') < 0
+			if matched && !broken {
+				f.bare, _ = filter.Match(ctx, remainder(line, chunk.File.Legacy())) // an error is no match
+			}
+			found = append(found, f)
 		}
 		return found
 	}
@@ -57,6 +66,9 @@ func choose(ctx context.Context, source store.Source, filter *query.Filter) (*ch
 				if c.failed++; c.failure == nil {
 					c.failure = f.err
 				}
+			}
+			if f.bare {
+				c.bare++
 			}
 			if !chunk.File.Legacy() {
 				c.addSealed(f)
@@ -72,11 +84,10 @@ func choose(ctx context.Context, source store.Source, filter *query.Filter) (*ch
 func (c *choice) addSealed(f finding) {
 	l, err := record.Split(f.line)
 	switch {
+	case f.torn:
+		c.tail = f.matched
 	case err != nil: // the verifier reports it
 	case l.Content == nil:
-		if f.matched {
-			c.bare++
-		}
 	case f.matched:
 		c.picked.Add(l.Seq)
 		if len(c.sample) < sampleSize {
@@ -101,13 +112,23 @@ func (c *choice) addSealed(f finding) {
 
 func (c *choice) addOlder(name string, number int64, line []byte) {
 	if bytes.Equal(reduce(line), line) {
-		c.bare++
 		return
 	}
 	if c.older[name] == nil {
 		c.older[name] = &verify.SeqSet{}
 	}
 	c.older[name].Add(number)
+}
+
+// remainder returns what an erase leaves of a line.
+func remainder(line []byte, older bool) []byte {
+	if older {
+		return reduce(line)
+	}
+	if l, err := record.Split(line); err == nil {
+		return l.Head()
+	}
+	return line
 }
 
 func decode(l *record.Line) *record.Envelope {

@@ -29,8 +29,10 @@ type Erasure struct {
 	OlderLines int64 `json:"older_lines"`
 	// Unfinished records were named by an earlier erase that did not get to them.
 	Unfinished int64 `json:"unfinished"`
-	// Bare records match, but have no content.
-	Bare int64 `json:"without_content"`
+	// Bare records match by their envelopes, which stay.
+	Bare int64 `json:"matching_envelopes"`
+	// Strays are files beside the log's that look like copies, and are not searched.
+	Strays []string `json:"other_files,omitempty"`
 	// Damaged records match, but are left as they are.
 	Damaged int64 `json:"damaged"`
 	// Partners are the calls or results that go with erased ones, and do not match. They often repeat the same params.
@@ -44,6 +46,7 @@ type Erasure struct {
 	report *verify.Report
 	choice *choice
 	reason string
+	seen   int64         // the last line before the search began, which may have been torn
 	fresh  verify.SeqSet // to be named in erase records
 }
 
@@ -59,7 +62,14 @@ func (k *Keeper) PlanErase(ctx context.Context, source store.Source, filter *que
 	if reason == "" {
 		return nil, errors.New("an erase needs a reason, which stays in the log")
 	}
+	if picks(ctx, filter, reason) && !picks(ctx, filter, "") {
+		return nil, errors.New("the filter matches the reason, which stays in the log for ever: word it without the text that is to go")
+	}
 	source.Dir, source.Paths = k.paths.Logs(), nil
+	var seen int64
+	if last, _ := (store.Source{Dir: source.Dir}).Last(); last != nil { // the check reports damage
+		seen = last.Seq
+	}
 	c, err := choose(ctx, source, filter)
 	if err != nil {
 		return nil, err
@@ -69,8 +79,8 @@ func (k *Keeper) PlanErase(ctx context.Context, source store.Source, filter *que
 	if err != nil {
 		return nil, err
 	}
-	e := &Erasure{keeper: k, report: report, choice: c, reason: reason, Sample: c.sample,
-		Bare: c.bare, Failed: c.failed, Unfinished: report.Lingering.Len()}
+	e := &Erasure{keeper: k, report: report, choice: c, reason: reason, seen: seen, Sample: c.sample,
+		Bare: c.bare, Strays: report.Strays, Failed: c.failed, Unfinished: report.Lingering.Len()}
 	if c.failure != nil {
 		e.Failure = c.failure.Error()
 	}
@@ -95,6 +105,9 @@ func (k *Keeper) PlanErase(ctx context.Context, source store.Source, filter *que
 			e.OlderLines += lines.Len()
 		}
 	}
+	if c.tail {
+		e.Torn++
+	}
 	for seq := range c.torn.All() {
 		if e.Records > 0 && report.Intact.Has(seq) && !report.Struck.Has(seq) {
 			e.fresh.Add(seq)
@@ -104,13 +117,18 @@ func (k *Keeper) PlanErase(ctx context.Context, source store.Source, filter *que
 	return e, nil
 }
 
+func picks(ctx context.Context, filter *query.Filter, reason string) bool {
+	matched, _ := filter.MatchValue(ctx, map[string]any{"reason": reason}) // an error is no match
+	return matched
+}
+
 // Apply states the erasure in the log, and then carries it out.
 func (e *Erasure) Apply(ctx context.Context) (err error) {
 	k := e.keeper
 	if err := k.removeDrafts(); err != nil {
 		return err
 	}
-	if e.Records > 0 {
+	if e.Records+e.Torn > 0 {
 		if err := k.update(e.report, e.addLateTorn); err != nil {
 			return err
 		}
@@ -143,8 +161,11 @@ func (e *Erasure) Apply(ctx context.Context) (err error) {
 
 // addLateTorn takes in a torn line that was recovered after the plan was made, perhaps just now.
 func (e *Erasure) addLateTorn(tx *store.Tx) error {
+	if e.choice.tail {
+		e.Torn-- // it is one of those below
+	}
 	for recent := range tx.Recent(record.Recovery) {
-		if recent.Seq > e.report.LastSeq && recent.Event == record.Recovery && recent.Action == store.Torn {
+		if recent.Seq >= e.seen && !e.fresh.Has(recent.Seq) && !e.report.Struck.Has(recent.Seq) && recent.Event == record.Recovery && recent.Action == store.Torn {
 			e.fresh.Add(recent.Seq)
 			e.Torn++
 		}

@@ -83,13 +83,13 @@ func TestFaultAtEachFileOperation(t *testing.T) {
 				op.prepare(l)
 			}
 			// The transcripts' ledger holds paths, so each try runs in the same folder.
-			saved, tried := l.Copy(t), 0
+			saved, before, tried := l.Copy(t), wantSound(t, l, "at the start"), 0
 			for _, crash := range []bool{false, true} {
 				for n := 1; ; n++ {
 					l.Must(os.RemoveAll(l.State))
 					l.Must(os.CopyFS(l.State, os.DirFS(saved.State)))
 					l.Restart()
-					if !op.survives(t, l, n, crash) {
+					if !op.survives(t, l, before, n, crash) {
 						break
 					}
 					tried++
@@ -103,8 +103,7 @@ func TestFaultAtEachFileOperation(t *testing.T) {
 }
 
 // survives fails the nth file operation, and after a crash every later one. It reports whether there was an nth.
-func (op operation) survives(t *testing.T, l *keeptest.Log, n int, crash bool) bool {
-	before := wantSound(t, l, "at the start")
+func (op operation) survives(t *testing.T, l *keeptest.Log, before *verify.Report, n int, crash bool) bool {
 	var acknowledged verify.SeqSet
 	count, where := 0, ""
 	setFault(t, func(name, path string) error {

@@ -52,6 +52,8 @@ type Keeper struct {
 	Keys []keys.Public
 	// LeaveDamage allows a change to a log that does not verify. What is damaged is left as it is.
 	LeaveDamage bool
+	// AdmitDamage lets a prune delete damaged days too. Its record says so, as does every later one.
+	AdmitDamage bool
 	// Progress, if set, hears how much of the log has been read.
 	Progress func(read, total int64)
 
@@ -92,7 +94,7 @@ func (k *Keeper) Close() { _ = k.lock.Unlock() }
 // check verifies the whole log.
 func (k *Keeper) check(ctx context.Context) (*verify.Report, error) {
 	report, err := verify.Run(ctx, verify.Options{State: k.paths, Keys: k.Keys, Source: store.Source{Progress: k.Progress}})
-	if err == nil && !report.OK && (!k.LeaveDamage || report.Records == 0) {
+	if err == nil && !report.OK && (!k.LeaveDamage && !k.AdmitDamage || report.Records == 0) {
 		err = &DamageError{report}
 	}
 	return report, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -116,6 +117,39 @@ func TestEraseReachesBrokenLines(t *testing.T) {
 	wantGone(t, l, secret)
 	if wantSound(t, l, "erased"); len(l.Holding(l.Logs(), "innocent")) != 1 {
 		t.Error("the wrong line went")
+	}
+}
+
+func TestEraseReachesATornLineAlone(t *testing.T) {
+	for _, lost := range []int{2, 4} {
+		l := keeptest.New(t)
+		l.Exec("innocent")
+		l.Tear("login "+secret+" again", lost)
+		if e, err := l.Erase(bySecret); err != nil || e.Torn != 1 || e.Records+e.Damaged > 0 {
+			t.Errorf("%+v, %v", e, err)
+		}
+		wantGone(t, l, secret)
+		wantSound(t, l, "erased")
+	}
+}
+
+func TestEraseFollowsALink(t *testing.T) {
+	l := leaky(t)
+	moved := filepath.Join(l.State, "elsewhere")
+	l.Must(os.Rename(l.Path(day2+".gz"), moved))
+	l.Must(os.Symlink(moved, l.Path(day2+".gz")))
+	l.Check(l.Erase(bySecret))
+	wantGone(t, l, secret)
+	wantSound(t, l, "erased")
+}
+
+func TestEraseSaysWhatStays(t *testing.T) {
+	l := keeptest.New(t)
+	l.Add(record.Envelope{Event: record.Command, Action: secret}, record.Content{Text: "/" + secret})
+	l.Exec("login " + secret)
+	l.Put("audit.jsonl.bak", secret)
+	if e, err := l.Erase(bySecret); err != nil || e.Records != 2 || e.Bare != 1 || len(e.Strays) != 1 {
+		t.Errorf("%+v, %v", e, err)
 	}
 }
 
@@ -248,6 +282,18 @@ func TestDamageIsNeverCovered(t *testing.T) {
 		if after := l.Verify(verify.Options{}); after.OK || after.Struck.Len()+after.Pruned == 0 && after.Erased == 0 {
 			t.Errorf("%s, worked around: %s", name, after.Summary())
 		}
+
+		// Damage goes only with an admission, which outlives the prune that made it. An adopted file without a pin stays.
+		l.LeaveDamage, l.AdmitDamage = false, true
+		for range 2 {
+			l.NextDay()
+			l.Exec("sound")
+			l.NextDay()
+			l.Check(l.Prune(0))
+			if after := l.Verify(verify.Options{}); name != "adopted file planted" && name != "oldest day deleted" && (!after.OK || after.PrunedDamaged == 0) {
+				t.Errorf("%s, admitted: %s, with %d damaged files", name, after.Summary(), after.PrunedDamaged)
+			}
+		}
 	}
 }
 
@@ -272,6 +318,44 @@ func TestPrune(t *testing.T) {
 	wantGone(t, l, secret)
 	if r := wantSound(t, l, "pruned"); r.Records != 1 {
 		t.Error(r.Summary())
+	}
+}
+
+func TestPruneBesideDamageDeletesWhatItListed(t *testing.T) {
+	base := leaky(t)
+	base.Must(os.RemoveAll(filepath.Join(base.Own(), "transcript-ledger"))) // it names the original's files
+	for name, damage := range map[string]func(*keeptest.Log) error{
+		"next day deleted":  func(l *keeptest.Log) error { return os.Remove(l.Path(day2 + ".gz")) },
+		"next day repeated": func(l *keeptest.Log) error { return os.Link(l.Path(day2+".gz"), l.Path("audit-2026-03-02.1.jsonl.gz")) },
+	} {
+		l := base.Copy(t)
+		l.Must(damage(l))
+		l.LeaveDamage = true
+		before, _ := filepath.Glob(l.Path("audit-*"))
+		p, err := l.Prune(2)
+		after, _ := filepath.Glob(l.Path("audit-*"))
+		if want := slices.DeleteFunc(before, func(path string) bool { return slices.Contains(p.Files, path) }); err != nil || p.Empty() || !slices.Equal(after, want) {
+			t.Errorf("%s: %v are left, want %v: %v", name, after, want, err)
+		}
+	}
+}
+
+func TestRetentionOutlivesALostKey(t *testing.T) {
+	l := leaky(t)
+	lost := l.Verify(verify.Options{}).Keys[0].Fingerprint
+	l.Must(os.Remove(l.Writer.Keys.PrivatePath(lost)))
+	l.Config.Retention.Duration = 24 * time.Hour
+	for range 5 {
+		l.Exec("later")
+		l.Check(keep.Retain(t.Context(), l.OwnWriter(), &l.Config))
+		if l.NextDay(); l.Verify(verify.Options{}).OK {
+			t.Fatal("retention hid the lost key")
+		}
+	}
+	wantGone(t, l, secret)
+	l.Must(os.Remove(l.Writer.Keys.PublicPath(lost)))
+	if r := wantSound(t, l, "without the first key"); r.PrunedDamaged != 1 {
+		t.Errorf("%+v", r)
 	}
 }
 

@@ -1,14 +1,16 @@
 package keep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
-	"audit-logger/internal/config"
 	"audit-logger/internal/disk"
 	"audit-logger/internal/record"
 	"audit-logger/internal/ship"
@@ -27,6 +29,8 @@ type Pruning struct {
 	From    string `json:"from,omitempty"`
 	To      string `json:"to,omitempty"`
 	LastSeq int64  `json:"last_seq,omitempty"`
+	// Damaged counts the files that go, or are gone, though they do not verify.
+	Damaged int64 `json:"damaged_files"`
 	// Held says why older days stay: "unshipped" or "damaged".
 	Held        string      `json:"held,omitempty"`
 	Transcripts Transcripts `json:"transcripts"`
@@ -80,24 +84,30 @@ func (k *Keeper) PlanPrune(ctx context.Context, before time.Time, reason string)
 	return p, nil
 }
 
+// planDays ends on a sound day, since only that can say where the log goes on, and how old the damage before it is.
 func (p *Pruning) planDays(keepFrom string, shipped int64) (paths []string) {
+	var damaged []verify.Span
 	for _, span := range p.report.Spans {
 		givenUp := span.LastSeq <= p.report.Pruned
 		switch {
 		case span.Day >= keepFrom && !givenUp || span.FirstSeq == 0 && !span.Damaged:
 			return paths
-		case span.Damaged || p.pinsDamage(span):
+		case span.Damaged && p.keeper.AdmitDamage:
+			p.Held, damaged = HeldDamaged, append(damaged, span)
+			continue
+		case span.Damaged || p.pinsDamage(span) && !p.keeper.AdmitDamage:
 			p.Held = HeldDamaged
 			return paths
 		case span.LastSeq > shipped && !givenUp:
 			p.Held = HeldUnshipped
 			return paths
 		}
-		if paths = append(paths, span.Path); p.From == "" || span.Day < p.From {
-			p.From = span.Day
+		for _, s := range append(damaged, span) {
+			paths, p.From = append(paths, s.Path), min(cmp.Or(p.From, span.Day), cmp.Or(s.Day, span.Day))
 		}
+		p.Held, p.Damaged, damaged = "", p.Damaged+int64(len(damaged)), nil
 		p.last, p.LastSeq, p.To = span, span.LastSeq, max(p.To, span.Day)
-		p.Records += span.LastSeq - span.FirstSeq + 1
+		p.Records = max(span.LastSeq-p.report.FirstSeq+1, 0)
 	}
 	return paths
 }
@@ -118,12 +128,17 @@ func (p *Pruning) planOlder(ctx context.Context, keepFrom string, shipped int64)
 	if err != nil {
 		return err
 	}
+	for _, pin := range p.report.Pins {
+		if pin.Damaged && pin.Seq <= p.LastSeq {
+			p.Damaged++
+		}
+	}
 	for _, f := range files {
 		pin := p.report.Pins[f.Name()]
 		if pin == nil {
 			continue
 		}
-		goes := !pin.Damaged && (pin.Released || pin.Seq <= p.LastSeq)
+		goes := pin.Released && !pin.Damaged || pin.Seq <= p.LastSeq
 		if !goes && !pin.Damaged && pin.Seq <= shipped {
 			if goes, err = endsBefore(ctx, f, keepFrom); err != nil {
 				return err
@@ -192,24 +207,29 @@ func (p *Pruning) records() (records []*record.Envelope) {
 		r.Add("last_day", p.To)
 		r.Add("next_key", p.last.NextKey)
 		r.Add("pins", p.pins)
+		if n := p.Damaged + p.report.PrunedDamaged; n > 0 {
+			r.Add("damaged_files", n)
+		}
 		records = append(records, r)
 	}
 	return records
 }
 
-// remove goes by "seq", not by the plan's paths: the prune's own record may have rotated the last of them.
+// remove deletes the plan's files. The one that was current has been rotated since, and is found by its records.
 func (p *Pruning) remove(ctx context.Context) error {
 	days, lasts, err := p.keeper.chainFiles()
 	if err != nil {
 		return err
 	}
-	doomed := p.older
-	for i := 0; i < len(days) && lasts[i] <= p.LastSeq; i++ {
-		doomed = append(doomed, days[i])
+	doomed := slices.DeleteFunc(slices.Clone(p.Files), func(path string) bool { return filepath.Base(path) == store.CurrentName })
+	for i, f := range days {
+		if f.First == p.last.FirstSeq && lasts[i] == p.LastSeq {
+			doomed = append(doomed, f.Path)
+		}
 	}
-	for _, f := range doomed {
+	for _, file := range doomed {
 		// A twin may be half written, and must not be left to stand for the file.
-		for _, path := range []string{f.Path + ".gz", f.Path} {
+		for _, path := range []string{file + ".gz", file} {
 			if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 				continue
 			}
@@ -219,30 +239,4 @@ func (p *Pruning) remove(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// Retain applies the config's retention, without asking. It needs a writer of
-// its own, returns nil at once when nothing is old enough, and may be cut off
-// at any point. It refuses a log that does not verify, and keeps what has not been shipped.
-func Retain(ctx context.Context, writer *store.Writer, cfg *config.Config) (*Pruning, error) {
-	if cfg.Retention.Duration == 0 {
-		return nil, nil
-	}
-	before := writer.Now().Add(-cfg.Retention.Duration)
-	files, err := store.List(writer.Paths.Logs())
-	if err != nil || len(files) == 0 || files[0].FirstDay >= before.UTC().Format(time.DateOnly) {
-		return nil, err
-	}
-	k, err := Open(writer, cfg)
-	if errors.Is(err, ErrBusy) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer k.Close()
-	p, err := k.PlanPrune(ctx, before, "retention")
-	if err != nil {
-		return nil, err
-	}
-	return p, p.Apply(ctx)
 }

@@ -2,6 +2,7 @@ package keep
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -30,29 +31,35 @@ type edit func(number int64, line []byte) []byte
 // editLines copies r to w through change. It returns how many bytes of whole
 // lines it read. A last line without a line feed is left out, unless toEnd.
 func editLines(ctx context.Context, w io.Writer, r io.Reader, toEnd bool, change edit) (read int64, err error) {
-	lines := bufio.NewReaderSize(r, record.MaxLine+1)
-	for number, long := int64(1), false; ; {
-		line, err := lines.ReadSlice('\n')
-		full, end := errors.Is(err, bufio.ErrBufferFull), errors.Is(err, io.EOF)
-		if err != nil && !full && !end {
-			return 0, err
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, 64<<10), record.MaxLine+1)
+	lines.Split(func(data []byte, end bool) (int, []byte, error) {
+		if n := bytes.IndexByte(data, '\n') + 1; n > 0 {
+			return n, data[:n], nil
 		}
-		if end && (!toEnd || len(line) == 0) {
-			return read, nil
+		if len(data) > record.MaxLine || end && toEnd && len(data) > 0 {
+			return len(data), data, nil
 		}
+		return 0, nil, nil
+	})
+	// A line over the limit comes in pieces, and is copied as it is.
+	for number, long := int64(1), false; lines.Scan(); {
+		line := lines.Bytes()
 		read += int64(len(line))
-		if !long && !full {
+		piece := len(line) > record.MaxLine && line[len(line)-1] != '\n'
+		if !long && !piece {
 			line = change(number, line)
 		}
 		if _, err := w.Write(line); err != nil {
 			return 0, err
 		}
-		if long = full; !long {
+		if long = piece; !long {
 			if number++; number%1024 == 0 && ctx.Err() != nil {
 				return 0, ctx.Err()
 			}
 		}
 	}
+	return read, lines.Err()
 }
 
 // checkTwin refuses a file that gzip is still working on: when it is done it
@@ -108,6 +115,11 @@ func (k *Keeper) replace(ctx context.Context, f *store.File, target string, chan
 		from = io.LimitReader(source, before.Size())
 	}
 
+	zipped := filepath.Ext(target) == ".gz"
+	// Replacing a link to a day on another disk would leave the text there.
+	if target, err = filepath.EvalSymlinks(target); err != nil {
+		return err
+	}
 	path := filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+draftSuffix)
 	draft, _, err := disk.Open(path, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
@@ -118,7 +130,7 @@ func (k *Keeper) replace(ctx context.Context, f *store.File, target string, chan
 			_ = disk.Remove(path)
 		}
 	}()
-	copied, err := fillDraft(ctx, draft, filepath.Ext(target) == ".gz", from, !f.Current(), change)
+	copied, err := fillDraft(ctx, draft, zipped, from, !f.Current(), change)
 	if err != nil {
 		return err
 	}
@@ -143,7 +155,7 @@ func (k *Keeper) replace(ctx context.Context, f *store.File, target string, chan
 }
 
 func fillDraft(ctx context.Context, draft *os.File, zipped bool, from io.Reader, toEnd bool, change edit) (read int64, err error) {
-	buffered := bufio.NewWriterSize(durable{draft}, 1<<20)
+	buffered := bufio.NewWriterSize(durable{draft}, 128<<10)
 	if zipped {
 		z := gzip.NewWriter(buffered)
 		if read, err = editLines(ctx, z, from, toEnd, change); err == nil {

@@ -25,8 +25,8 @@ import (
 type Log struct {
 	*logtest.Log
 	Config config.Config
-	// LeaveDamage is passed to erase and prune.
-	LeaveDamage bool
+	// LeaveDamage and AdmitDamage are passed to erase and prune.
+	LeaveDamage, AdmitDamage bool
 }
 
 // New returns an empty log.
@@ -79,7 +79,7 @@ func (l *Log) Keep(change func(*keep.Keeper) error) error {
 		return err
 	}
 	defer k.Close()
-	k.LeaveDamage = l.LeaveDamage
+	k.LeaveDamage, k.AdmitDamage = l.LeaveDamage, l.AdmitDamage
 	return change(k)
 }
 
