@@ -6,13 +6,14 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"audit-logger/internal/record"
 )
 
 // Backward calls visit with each record that keep accepts, newest first, and
 // reads no further than it must. Keep may be nil. The record is reused: Clone
-// it to keep it. Standard input must have been spooled.
+// it to keep it.
 func (s Source) Backward(keep func(line []byte) bool, visit func(*record.Record) error) error {
 	filter := newFilter(&s)
 	var r record.Record
@@ -33,7 +34,7 @@ func (s Source) Backward(keep func(line []byte) bool, visit func(*record.Record)
 
 // Last returns the newest well-framed sealed line, whatever the source's bounds, or nil. It proves nothing.
 func (s Source) Last() (last *record.Line, err error) {
-	whole := Source{Dir: s.Dir, Paths: s.Paths}
+	whole := Source{Dir: s.Dir, Paths: s.Paths, Stdin: s.Stdin}
 	err = whole.reverseLines(func(_ *File, line []byte) error {
 		if l, splitErr := record.Split(bytes.Clone(line)); splitErr == nil {
 			last = &l
@@ -45,13 +46,18 @@ func (s Source) Last() (last *record.Line, err error) {
 }
 
 func (s *Source) reverseLines(visit func(*File, []byte) error) error {
+	done, err := s.Spool()
+	if err != nil {
+		return err
+	}
+	defer done()
 	var places []*reverseLog
 	defer func() {
 		for _, place := range places {
 			place.close()
 		}
 	}()
-	err := s.each(func(dir string) error {
+	err = s.each(func(dir string) error {
 		log, err := openReverse(dir, s.wants)
 		places = append(places, log)
 		return err
@@ -80,6 +86,7 @@ type reverseLog struct {
 	files   []*File // unread, oldest first
 	ordered bool    // by first "seq", not only by name
 	list    func() ([]*File, error)
+	stopAt  func(*File) bool // if set, ends the reading before a file
 
 	file   *File
 	lines  *reverseFile
@@ -143,7 +150,7 @@ func (r *reverseLog) openPrevious() (err error) {
 			return err
 		}
 	}
-	if len(r.files) == 0 {
+	if len(r.files) == 0 || r.stopAt != nil && r.stopAt(r.files[len(r.files)-1]) {
 		return io.EOF
 	}
 	r.files, r.file = r.files[:len(r.files)-1], r.files[len(r.files)-1]
@@ -155,9 +162,16 @@ func (r *reverseLog) openPrevious() (err error) {
 	return nil
 }
 
+func (r *reverseLog) inArchive() bool {
+	return r.file != nil && strings.HasSuffix(r.file.Path, ".gz")
+}
+
 func (r *reverseLog) closeFile() {
 	if r.lines != nil {
 		_ = r.lines.file.Close()
+		if archive, ok := r.lines.from.(*gzipAt); ok {
+			archive.close()
+		}
 		r.lines = nil
 	}
 }
@@ -185,9 +199,7 @@ func newReverseFile(file *os.File, size int64) *reverseFile {
 		return r
 	}
 	if unzipped, zipped := unzip(io.NewSectionReader(file, 0, 1<<62)); zipped {
-		// A damaged archive is read as far as it goes: the forward scan is the one to report it.
-		r.offset, _ = io.Copy(io.Discard, unzipped)
-		r.from = &gzipAt{file: file}
+		r.from, r.offset = newGzipAt(file, unzipped)
 	} else {
 		r.offset, r.err = file.Seek(0, io.SeekEnd)
 	}
@@ -240,26 +252,4 @@ func (r *reverseFile) extend() {
 		at += i + 1
 		r.starts = append(r.starts, at)
 	}
-}
-
-// gzipAt serves falling offsets of a gzipped file in bounded memory, by unzipping it again for each span.
-type gzipAt struct {
-	file  *os.File
-	start int64
-	span  []byte
-}
-
-func (g *gzipAt) ReadAt(b []byte, at int64) (int, error) {
-	if end := at + int64(len(b)); g.span == nil || at < g.start {
-		g.start = max(0, end-4*record.MaxLine)
-		g.span = slices.Grow(g.span[:0], int(end-g.start))[:end-g.start]
-		unzipped, _ := unzip(io.NewSectionReader(g.file, 0, 1<<62))
-		if _, err := io.CopyN(io.Discard, unzipped, g.start); err != nil {
-			return 0, err
-		}
-		if _, err := io.ReadFull(unzipped, g.span); err != nil {
-			return 0, err
-		}
-	}
-	return copy(b, g.span[at-g.start:]), nil
 }

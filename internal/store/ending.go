@@ -50,6 +50,9 @@ func (tx *Tx) readEnding(head *record.Line) (*ending, error) {
 		tx.window.keep(line)
 		end.damaged = end.damaged || end.last == nil || !end.last.ContentMatches()
 	}
+	if tx.window.more != nil {
+		tx.window.more.stopAt = func(f *File) bool { return coldArchive(f, tx.Now()) }
+	}
 	return end, nil
 }
 

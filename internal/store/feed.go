@@ -35,6 +35,22 @@ type position struct {
 	offset int64
 	last   []byte // the last whole line, with its newline
 	sealed []byte // the last sealed line of any file
+
+	read map[string]fs.FileInfo // each file as it was when it was opened
+}
+
+// seen reports whether a file has been read as it is now, under any name.
+func (p *position) seen(f *File) bool {
+	now, err := os.Stat(f.Path)
+	if err != nil {
+		return false
+	}
+	for _, then := range p.read {
+		if os.SameFile(then, now) && then.Size() == now.Size() && then.ModTime().Equal(now.ModTime()) {
+			return true
+		}
+	}
+	return false
 }
 
 // next fills c, and returns io.EOF after the last file.
@@ -69,6 +85,9 @@ func (f *feed) openNext() (err error) {
 	f.file = file
 	if f.info, err = f.handle.Stat(); err != nil {
 		return err
+	}
+	if f.source.Follow {
+		f.end.read[file.Path] = f.info
 	}
 	if file.offset > 0 {
 		f.reader = f.handle
@@ -126,7 +145,7 @@ func (f *feed) fill(c *Chunk) {
 			continue
 		case !errors.Is(err, io.EOF):
 			c.Fault = err
-		case f.source.Follow && len(f.queue) == 0 && f.file.Path != Stdin:
+		case f.source.Follow && len(f.queue) == 0 && !f.file.piped:
 			// The rest of the line may be on its way.
 		case len(buf) > 0 && f.file.Current() && (!waited || n > 0):
 			waited = true

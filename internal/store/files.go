@@ -42,6 +42,7 @@ type File struct {
 	First    int64
 	FirstDay string
 
+	piped  bool     // standard input or a FIFO: it can be read only once, and may keep a reader waiting
 	held   *os.File // opened while listing, because a writer may rename it
 	offset int64    // where to resume
 	lines  int      // lines before offset

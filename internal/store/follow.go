@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"audit-logger/internal/record"
@@ -27,7 +28,7 @@ func (s *Source) caughtUp() error {
 func follow(ctx context.Context, s *Source, end *position, files []*File, pass func([]*File) error) error {
 	if n := len(s.Paths); n > 0 {
 		last := s.Paths[n-1]
-		if last == Stdin {
+		if isPipe(last) {
 			return nil
 		}
 		if s.Paths = s.Paths[n-1:]; filepath.Base(last) == CurrentName {
@@ -44,6 +45,14 @@ func follow(ctx context.Context, s *Source, end *position, files []*File, pass f
 		case <-time.After(pollEvery):
 		}
 		more, err := s.since(end, files)
+		more = slices.DeleteFunc(more, func(f *File) bool {
+			// The current file is told by its offset, which a coarse clock cannot fool.
+			old := f.offset == 0 && !f.Current() && end.seen(f)
+			if old {
+				release([]*File{f})
+			}
+			return old
+		})
 		if errors.Is(err, fs.ErrNotExist) || err == nil && len(more) == 0 {
 			continue
 		}
@@ -67,6 +76,8 @@ func (s *Source) since(end *position, read []*File) ([]*File, error) {
 			} else if held != nil {
 				last.held, last.offset = held, end.offset
 				return []*File{last}, nil
+			} else if !last.Current() && end.seen(last) {
+				return nil, nil // an archive, which has no offset to resume at
 			}
 		}
 	}

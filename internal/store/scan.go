@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"runtime"
 	"slices"
@@ -25,7 +26,7 @@ func Scan[T any](ctx context.Context, s Source, work func(*Chunk) T, emit func(*
 		release(files)
 		return err
 	}
-	sc := &scanner[T]{feed: feed{source: &s}, work: work, emit: emit, free: make(chan *job[T], maxChunks)}
+	sc := &scanner[T]{feed: feed{source: &s, end: position{read: map[string]fs.FileInfo{}}}, work: work, emit: emit, free: make(chan *job[T], maxChunks)}
 	sc.workers = min(runtime.GOMAXPROCS(0), maxWorkers)
 	for range 2*sc.workers + 2 {
 		sc.free <- &job[T]{Chunk: Chunk{ready: make(chan struct{}, 1)}}
@@ -78,7 +79,7 @@ func (sc *scanner[T]) pass(ctx context.Context, files []*File) error {
 	defer func() {
 		cancel()
 		// A worker that waits on a pipe cannot be interrupted, so it is not waited for.
-		if !slices.ContainsFunc(files, func(f *File) bool { return f.Path == Stdin }) {
+		if !slices.ContainsFunc(files, func(f *File) bool { return f.piped }) {
 			running.Wait()
 			sc.feed.closeFile()
 			release(files)
@@ -159,7 +160,7 @@ func (sc *scanner[T]) deliver(j *job[T], s *Source) error {
 	if sc.read += int64(len(j.Data)); s.Progress != nil && !s.Follow {
 		s.Progress(sc.read, sc.total)
 	}
-	if s.Follow && j.File.Path == Stdin {
+	if s.Follow && j.File.piped {
 		return s.caughtUp()
 	}
 	return nil

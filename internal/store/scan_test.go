@@ -3,6 +3,8 @@ package store_test
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -200,4 +202,65 @@ func TestReadersSeeNoHoleWhileDaysRoll(t *testing.T) {
 			return
 		}
 	}
+}
+
+func TestFollowingWhatNeverChanges(t *testing.T) {
+	l := logtest.New(t)
+	path := filepath.Join(l.State, "audit-2026-01-01.jsonl")
+	l.Must(os.WriteFile(path, []byte(`{"event":"command"}`+"\n"), 0o600))
+	zip(l, path)
+	for _, place := range []string{l.State, path + ".gz"} {
+		looks, records := 0, 0
+		s := store.Source{Paths: []string{place}, Follow: true, CaughtUp: func() error {
+			if looks++; looks == 3 {
+				return store.ErrStop
+			}
+			return nil
+		}}
+		l.Must(s.Records(t.Context(), func(*record.Record) error { records++; return nil }))
+		expect(t, records, 1)
+	}
+}
+
+// bulk appends n records of 8 KB that gzip cannot shrink much.
+func bulk(l *logtest.Log, n int) {
+	source := rand.NewChaCha8([32]byte{})
+	l.Must(l.Writer.Update(func(tx *store.Tx) error {
+		for range n {
+			noise := make([]byte, 4000)
+			_, _ = source.Read(noise)
+			content, _ := l.Writer.Encode(&record.Content{Text: hex.EncodeToString(noise)})
+			l.Must(tx.Append(&record.Envelope{Event: record.UserMessage}, content))
+		}
+		return nil
+	}))
+}
+
+func TestALargeArchive(t *testing.T) {
+	l := logtest.New(t)
+	bulk(l, 700)
+	l.NextDay()
+	l.Exec("today")
+	path := filepath.Join(l.Logs(), "audit-2026-03-01.jsonl")
+	zip(l, path)
+	next := int64(701)
+	l.Must(l.Source().Backward(nil, func(r *record.Record) error {
+		line, err := record.Split(r.Line)
+		expect(t, err == nil && line.ContentMatches() && r.Seq == next, true)
+		next--
+		return nil
+	}))
+	expect(t, next, 0)
+
+	for age, want := range map[time.Duration]int{time.Minute: 701, 2 * time.Hour: 1} {
+		l.Must(os.Chtimes(path+".gz", l.Clock, l.Clock.Add(-age)))
+		l.Restart()
+		l.Must(l.Writer.Update(func(tx *store.Tx) error {
+			expect(t, len(slices.Collect(tx.Recent(""))), want)
+			return nil
+		}))
+	}
+	l.Must(os.Chtimes(path+".gz", l.Clock, l.Clock.Add(-2*time.Hour)))
+	l.Must(errors.Join(os.Remove(l.Current()), os.Remove(l.Head())))
+	expect(t, l.Exec("the chain still goes on from a cold archive"), 701)
 }

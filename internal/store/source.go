@@ -87,7 +87,7 @@ func (s *Source) each(folder func(dir string) error, file func(*File)) error {
 	}
 	for _, path := range s.Paths {
 		if path == Stdin {
-			file(&File{Path: path})
+			file(&File{Path: path, piped: true})
 			continue
 		}
 		info, err := os.Stat(path)
@@ -95,7 +95,7 @@ func (s *Source) each(folder func(dir string) error, file func(*File)) error {
 			return err
 		}
 		if !info.IsDir() {
-			file(&File{Path: path})
+			file(&File{Path: path, piped: !info.Mode().IsRegular()})
 			continue
 		}
 		if IsEmpty(path) && !s.Follow {
@@ -122,25 +122,53 @@ func (s *Source) files() (files []*File, err error) {
 	return files, err
 }
 
-// Spool copies standard input to a private file, for readers that go backwards
-// or make several passes. Call done to delete it.
+// Spool copies standard input and other pipes to private files, for readers
+// that make several passes. Call done to delete them.
 func (s *Source) Spool() (done func(), err error) {
-	at := slices.Index(s.Paths, Stdin)
-	if at < 0 {
-		return func() {}, nil
+	var copies []string
+	done = func() {
+		for _, path := range copies {
+			_ = os.Remove(path)
+		}
 	}
-	f, err := os.CreateTemp("", "audit-logger-stdin-")
-	if err != nil {
-		return nil, err
+	s.Paths = slices.Clone(s.Paths)
+	for i, path := range s.Paths {
+		if !isPipe(path) {
+			continue
+		}
+		f, err := os.CreateTemp("", "audit-logger-stdin-")
+		if err == nil {
+			copies, s.Paths[i] = append(copies, f.Name()), f.Name()
+			err = errors.Join(s.copy(f, path), f.Close())
+		}
+		if err != nil {
+			done()
+			return nil, err
+		}
 	}
-	done = func() { _ = os.Remove(f.Name()) }
-	_, err = io.Copy(f, s.Stdin)
-	if err = errors.Join(err, f.Close()); err != nil {
-		done()
-		return nil, err
-	}
-	s.Paths = slices.Replace(slices.Clone(s.Paths), at, at+1, f.Name())
 	return done, nil
+}
+
+func isPipe(path string) bool {
+	if path == Stdin {
+		return true
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
+}
+
+func (s *Source) copy(to io.Writer, path string) error {
+	from := s.Stdin
+	if path != Stdin {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		from = f
+	}
+	_, err := io.Copy(to, from)
+	return err
 }
 
 // Records calls visit with each record, oldest first. The record is reused: Clone it to keep it.

@@ -59,7 +59,8 @@ func (w *window) readOne() bool {
 	}
 	line, err := w.more.previous()
 	if err != nil && !errors.Is(err, ErrLineSize) {
-		if !errors.Is(err, io.EOF) {
+		// A full temporary folder must not stop recording: the window then ends in the archive.
+		if !errors.Is(err, io.EOF) && !w.more.inArchive() {
 			w.err = err
 		}
 		w.close()
