@@ -96,7 +96,13 @@ func (sc *scanner) afterName(n name, query bool) {
 			sc.quoted(n.kind, start)
 		}
 	case at(s, i) == ',' && closed > n.end: // setenv("TOKEN", "x"), or a list of names
-		sc.quoted(min(n.kind, doubtful), space.skip(s, i+1))
+		if start := space.skip(s, i+1); n.kind != password || !sc.stray(n, start) {
+			sc.quoted(min(n.kind, doubtful), start)
+		}
+	case at(s, i) == '|' && at(s, blank.back(s, n.start)-1) == '|': // a table's row
+		sc.stray(n, skipBlank(s, i+1))
+	case strings.HasPrefix(s[n.end:], "'s "):
+		sc.stray(n, n.end+len("'s "))
 	case i > closed && (closed == n.end || quoteAt(s, i) != "" || sc.isSetting(n)):
 		sc.afterBlank(n, i)
 	}
@@ -109,6 +115,8 @@ func (sc *scanner) afterColon(n name, i int, quotedName bool) {
 	}
 	start := skipBlank(s, i)
 	switch {
+	case !quotedName && newline.has(s, start):
+		sc.stray(n, start)
 	case start == i && !quotedName && quoteAt(s, i) == "":
 		// Session keys, ARNs and grep's output are words between colons too.
 		if sc.mode != modeLabel && !oneOf(at(s, n.start-1), ":/") && !digit.all(s[i:identifier.skip(s, i)]) {
@@ -150,7 +158,7 @@ func (sc *scanner) afterBlank(n name, i int) {
 		if !isProse(s[i:space.until(s, i)]) && at(s, i) != '-' {
 			sc.value(n.kind, formShell, i, n)
 		}
-	case n.kind == password && quoteAt(s, i) != "" && strings.EqualFold(s[n.start:n.end], "password"): // SQL
+	case n.kind == password && quoteAt(s, i) != "" && (strings.EqualFold(s[n.start:n.end], "password") || s[n.start:n.end] == "passphrase"): // SQL
 		sc.quoted(n.kind, i)
 	default:
 		sc.sentence(n, i)
@@ -178,7 +186,7 @@ func (sc *scanner) isSetting(n name) bool {
 	case "setenv", "setx":
 		return true
 	case "":
-		return text == "requirepass" || text == "masterauth"
+		return text == "requirepass" || text == "masterauth" || text == "password" && strings.Contains(behind(sc.s, n.start, 128), "machine ")
 	}
 	return last == "ENV" || second == "login" && text == "password" || text == "add-authtoken" // Dockerfile, .netrc, ngrok
 }
@@ -188,6 +196,9 @@ func (sc *scanner) sentence(n name, i int) {
 	s := sc.s
 	if v := ahead(s, i, 17); len(v) >= 16 && anyToken.all(v[:16]) && strings.Trim(s[n.start:n.end], "kKeEyYsS") != "" {
 		sc.value(min(n.kind, doubtful), formProse, i, n)
+		return
+	}
+	if sc.stray(n, i) || strings.HasPrefix(s[i:], "is") && newline.has(s, i+len("is")) && sc.stray(n, i+len("is")) {
 		return
 	}
 	words := ahead(s, i, 64)
@@ -208,6 +219,28 @@ func (sc *scanner) sentence(n name, i int) {
 			return
 		}
 	}
+}
+
+// stray reads a word that only its place ties to a name, as in "use password x", so it must look like a secret itself.
+// In text it may stand alone on the next line.
+func (sc *scanner) stray(n name, i int) bool {
+	s := sc.s
+	start := space.skip(ahead(s, 0, i+16), i)
+	below := start > i
+	start += len(quoteAt(s, start))
+	word := ahead(s, start, sample)
+	word = strings.TrimRight(word[:wordEnd(word, 0)], ",.")
+	end := start + len(word)
+	switch {
+	case n.kind != password && n.kind != credential, sc.mode == modeLabel, len(word) < 8, strings.ContainsAny(word, "/.:=_-$["), isInert(word):
+		return false
+	case below && (sc.mode == modeCommand || !newline.has(s, end)), at(s, end) == '(':
+		return false
+	case !isJumble(word), n.kind == credential && !isMixed(word) && !isRandom(word):
+		return false
+	}
+	sc.add(start, end)
+	return true
 }
 
 // pair reads the value that follows a secret name in {"name": "TOKEN", "value": "x"} and its YAML and XML forms.

@@ -76,6 +76,8 @@ func (sc *scanner) quoted(k kind, i int) bool {
 		if end = anyToken.skip(s, start); end-start >= 4 && k != cookies && s[start] != '+' {
 			sc.whole(k, start, end)
 		}
+	case k == password && (q == "'" || strings.HasSuffix(strings.TrimRight(behind(s, i, 4), " "), `":`)) && isDollarWord(s[start:end]):
+		sc.add(start, end)
 	case k != credential || !space.any(s[start:end]):
 		sc.whole(k, start, end)
 	}
@@ -148,7 +150,12 @@ func (sc *scanner) bare(k kind, f form, i int, n name) {
 		end = i + len(trimEnd(s[i:end], f))
 	}
 	if k == password && !long && (f == formProse || sc.startsLine(n)) {
-		if word := sc.loneWord(f, i); isGeneratedPassword(word) {
+		word := sc.loneWord(f, i)
+		noise := isNoise(word)
+		if !noise && isInert(word) {
+			word = ""
+		}
+		if noise || isGeneratedPassword(word) {
 			sc.add(i, i+len(word))
 			return
 		} else if i < end && end < i+len(word) && continuesPassword(word, end-i) {
@@ -189,10 +196,30 @@ func (sc *scanner) startsLine(n name) bool {
 func (sc *scanner) loneWord(f form, i int) string {
 	line := ahead(sc.s, i, sample)
 	n := space.until(line, 0)
-	if f != formProse && !newline.has(line, blank.skip(line, n)) || strings.ContainsAny(line[:n], "\"'`\\") || isInert(line[:n]) {
+	if f != formProse && !newline.has(line, blank.skip(line, n)) || strings.ContainsAny(line[:n], "\"'`\\") {
 		return ""
 	}
 	return strings.TrimRight(trimEnd(line[:n], f), ";")
+}
+
+// isNoise reports whether word changes between cases, digits and symbols so often that its
+// likeness to a path or to code is chance. A real path, program or substitution in it still counts.
+func isNoise(word string) bool {
+	if len(word) < 12 || !lower.any(word) || !upper.any(word) || !strings.ContainsAny(word, "!@#%^&*?+)") ||
+		strings.ContainsAny(word, ";|<>{~.") || strings.Contains(word, "$(") || strings.Contains(word, "$IFS") {
+		return false
+	}
+	steps := 0
+	for i := range len(word) {
+		if classes[word[i]]&alnum != classes[at(word, i-1)]&alnum {
+			steps++
+		}
+		if end := (lower | digit).skip(word, i+1); !alnum.has(word, i) && !alnum.has(word, end) &&
+			(word[i] == '/' && end > i+3 || oneOf(word[i], "&(") && isProgram(word[i+1:end], true)) {
+			return false
+		}
+	}
+	return steps*2 >= len(word)
 }
 
 // isGeneratedPassword reports whether word is a jumble of letters and symbols, rather than code or a list of pairs.

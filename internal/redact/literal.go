@@ -35,6 +35,11 @@ func isPlaceholder(v string) bool {
 	return false
 }
 
+// isDollarWord reports whether v, where nothing expands it, is likelier a password such as $uperman than a variable.
+func isDollarWord(v string) bool {
+	return len(v) >= 6 && v[0] == '$' && alnum.all(v[1:]) && lower.any(v) && classify(v) == public
+}
+
 func isPath(v string) bool {
 	v = strings.TrimPrefix(v, "@")
 	for _, prefix := range [...]string{"~/", "./", "../", "$HOME/", "$PWD/", ".ssh/", ".aws/", "file:", "env:"} {
@@ -43,6 +48,9 @@ func isPath(v string) bool {
 		}
 	}
 	if at(v, 0) == '/' {
+		if !strings.ContainsAny(v[1:], "/. ") && len(v) >= 8 && isJumble(v) {
+			return false // nothing at the top of a disk is named so
+		}
 		// One secret in 64 that is written in base64 starts with a slash too.
 		return len(v) < 16 || !base64Std.all(v) || !isScrambled(v) && !isUneven(v) && !strings.Contains(v, "+")
 	}
@@ -152,6 +160,11 @@ func isUneven(v string) bool {
 		}
 	}
 	return lower.any(v) && capitals*10 > len(v)*3 && changes(v) > max(1, len(v)/8)
+}
+
+// isJumble reports whether v mixes letters with digits or symbols, as chosen passwords do and words do not.
+func isJumble(v string) bool {
+	return letter.any(v) && (digit.any(v) || strings.ContainsAny(v, "!@#%^"))
 }
 
 func isMixed(v string) bool { return lower.any(v) && upper.any(v) && digit.any(v) }

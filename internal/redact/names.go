@@ -16,7 +16,7 @@ const (
 )
 
 // nameStems has a part of every name that classify does not call public.
-const nameStems = "pass pwd _pw psk _pat secret token key auth cred cookie sig code= cvv cvc card mnemonic identified"
+const nameStems = "pass pwd _pw psk _pat secret token key auth cred cookie sig code= cvv cvc card mnemonic identified pw: pw= access refresh jwt bearer salt seed appid"
 
 // maxName bounds the work on one name. Its end is what counts.
 const maxName = 96
@@ -104,12 +104,13 @@ func classifyEnd(before, last []byte, capitals bool) kind {
 		return credential
 	case "keys":
 		return min(classifyKey(before), doubtful)
-	case "auth", "credential", "credentials", "creds", "secrets", "passwords", "tokens", "apikeys", "pat":
+	case "auth", "credential", "credentials", "creds", "secrets", "passwords", "tokens", "apikeys", "pat",
+		"access", "refresh", "jwt", "bearer", "salt", "seed": // OpenClaw keeps its OAuth tokens under "access" and "refresh"
 		return doubtful
-	case "sig", "signature", "code":
+	case "sig", "signature", "code", "appid":
 		return inQuery
 	}
-	for _, suffix := range [...]string{"password", "passwd", "passphrase", "secret"} {
+	for _, suffix := range [...]string{"password", "passwd", "passwort", "passphrase", "secret"} {
 		if strings.HasSuffix(string(last), suffix) {
 			return password
 		}
@@ -135,7 +136,7 @@ func classifyKey(before []byte) kind {
 func isSecretKey(before []byte) bool {
 	switch string(before) {
 	case "api", "secret", "private", "priv", "access", "signing", "encryption", "decryption", "master", "license", "auth",
-		"app", "application", "client", "subscription", "shared", "role", "admin", "deploy", "hmac", "jwt", "account", "consumer", "unseal":
+		"app", "application", "client", "subscription", "shared", "role", "admin", "deploy", "hmac", "jwt", "account", "consumer", "unseal", "preshared":
 		return true
 	}
 	return false

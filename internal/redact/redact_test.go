@@ -197,3 +197,41 @@ func BenchmarkHugeText(b *testing.B) {
 		r.Text(s)
 	}
 }
+
+func TestOutputThatWasAskedFor(t *testing.T) {
+	var r Redactor
+	for params, form := range map[string]string{
+		`{"command":"gh auth token"}`:                                 "«⟨h40⟩»⏎",
+		`{"command":"openclaw config get gateway.auth.token --json"}`: `«"⟨h48⟩"»`,
+		`{"command":"echo \"$DB_PASSWORD\""}`:                         "«hunter2»",
+		`{"path":"/run/secrets/password.txt"}`:                        "«sunshine»",
+		`{"command":"TOKEN=$X git rev-parse HEAD"}`:                   "⟨h40⟩",
+		`{"command":"grep -rl password ."}`:                           "src/login2.go",
+		`{"command":"test -f password.txt && echo present"}`:          "present",
+	} {
+		if ex := newExample(newRand(0), form); r.Output(ex.in, decode(t, params)) != ex.want {
+			t.Errorf("%s: got %q", params, r.Output(ex.in, decode(t, params)))
+		}
+	}
+}
+
+func TestGeneratedPasswords(t *testing.T) {
+	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!@#$%^&*()-_=+/?"
+	var r Redactor
+	rng := newRand(0)
+	for _, lead := range []string{"DB_PASSWORD=", "  password: ", "my password is "} {
+		leaks := 0
+		for range 10_000 {
+			password := make([]byte, 16)
+			for i := range password {
+				password[i] = alphabet[rng.IntN(len(alphabet))]
+			}
+			if got := r.Text(lead + string(password) + "\n"); got != lead+Mark+"\n" {
+				leaks++
+			}
+		}
+		if leaks > 30 { // the rest read as code or a path by chance
+			t.Errorf("%q leaked %d of 10,000", lead, leaks)
+		}
+	}
+}

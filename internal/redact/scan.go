@@ -31,6 +31,8 @@ const (
 	onWebhook
 	onEcho
 	onDSN
+	onPgpass
+	onHash
 )
 
 // A keyword is at least three bytes long. Only those of onName and onBearer match in any case.
@@ -79,6 +81,10 @@ var keywordIndex = sync.OnceValue(func() *index {
 	add("bearer ", onBearer, 0)
 	add("echo ", onEcho, 0)
 	add("@tcp(", onDSN, 0)
+	add(":5432:", onPgpass, 0)
+	for scheme := range strings.FieldsSeq("$6$ $5$ $y$ $2a$ $2b$ $2y$") {
+		add(scheme, onHash, 0)
+	}
 	return x
 })
 
@@ -159,6 +165,10 @@ func (sc *scanner) try(k *keyword, i int) {
 		sc.pipedSecret(end)
 	case onDSN:
 		sc.dsn(i)
+	case onPgpass:
+		sc.pgpass(end)
+	case onHash:
+		sc.passwordHash(end)
 	}
 }
 

@@ -10,10 +10,10 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// These bound the parser's stack, which grows with nesting. Commands past them rely on the scanner's own care.
+// These bound the parser's tree and stack, to about 8 MB. Plain text costs it nothing, however long.
 const (
-	parseLimit   = 64 << 10
-	bracketLimit = 4096
+	nestingLimit = 1200   // pipes, lists and brackets
+	breakLimit   = 10_000 // all that can end a word or a part of one
 )
 
 // A literal is a stretch of a command that is only text to the shell.
@@ -27,16 +27,12 @@ type literal struct {
 }
 
 // confine cuts spans down to the literal text of a shell command, so that the command parses as before.
-// It leaves the spans of other code as they are.
+// Of other code it only spares the values that are run.
 func confine(command string, spans []span) []span {
-	if len(command) > parseLimit || strings.Count(command, "(")+strings.Count(command, "{") > bracketLimit {
-		return spans
+	lits, parsed := parse(command)
+	if !parsed {
+		return spareRun(command, spans)
 	}
-	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(command), "")
-	if err != nil {
-		return spans
-	}
-	lits := literals(file)
 	var kept []span
 	for _, sp := range spans {
 		first := sort.Search(len(lits), func(i int) bool { return lits[i].end > sp.start })
@@ -62,6 +58,53 @@ func confine(command string, spans []span) []span {
 		}
 	}
 	return kept
+}
+
+// parse returns a command's literals, if it is shell and within the limits.
+func parse(command string) (lits []literal, parsed bool) {
+	nesting, breaks := 0, 0
+	for i := range len(command) {
+		switch c := command[i]; {
+		case oneOf(c, "|&({`"):
+			nesting++
+		case c < 0x80 && c != '/' && !(identifier|dot).has(command, i) && (c != ' ' || at(command, i-1) != ' '):
+			breaks++
+		}
+		if nesting > nestingLimit || breaks > breakLimit {
+			return nil, false
+		}
+	}
+	defer func() { _ = recover() }() // the parser panics on some malformed input, which must still be recorded
+	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(command), "")
+	if err != nil {
+		return nil, false
+	}
+	return literals(file), true
+}
+
+// spareRun drops the spans of values that the text seems to run, so that padding or a syntax error cannot hide them.
+func spareRun(s string, spans []span) []span {
+	run := map[string]bool{}
+	for i := indexFrom(s, '$', 0); i >= 0; i = indexFrom(s, '$', i+1) {
+		start := i + 1
+		if at(s, start) == '{' {
+			start++
+		}
+		end := identifier.skip(s, start)
+		lead := strings.TrimRight(behind(s, i, 32), "\" \t")
+		word := lead[strings.LastIndexAny(lead, " \t\n;&|(")+1:]
+		rest, _, _ := strings.Cut(ahead(s, end, 64), "\n")
+		_, reader, piped := strings.Cut(rest[max(0, strings.LastIndexByte(rest, '|')):], "|")
+		reader = strings.TrimSpace(reader)
+		if word == "" && oneOf(at(lead, len(lead)-1), ";&|(\n") || isRunner(word) || word == "-c" || word == "then" || word == "do" ||
+			(word == "echo" || word == "printf") && piped && isRunner(reader[:(space|operator).until(reader, 0)]) {
+			run[s[start:end]] = true
+		}
+	}
+	return slices.DeleteFunc(spans, func(sp span) bool {
+		lead, assigned := strings.CutSuffix(strings.TrimRight(behind(s, sp.start, maxName), `"'`), "=")
+		return !sp.certain && assigned && run[lead[identifier.back(lead, len(lead)):]]
+	})
 }
 
 // escaped reports whether s ends in a backslash that escapes what follows.
@@ -167,15 +210,19 @@ func variablesRun(file *syntax.File) map[string]bool {
 // skipRunners drops the leading words that run the word after them, and their flags.
 func skipRunners(args []*syntax.Word) []*syntax.Word {
 	for i, arg := range args {
-		switch word := path.Base(arg.Lit()); word {
-		case "eval", "exec", "source", "command", "sudo", "env", "nohup", "sh", "bash", "zsh", "dash", "python", "python3", "perl", "node":
-		default:
-			if i == 0 || word[0] != '-' || strings.HasPrefix(word, "--") {
-				return args[i:]
-			}
+		if word := path.Base(arg.Lit()); !isRunner(word) && (i == 0 || word[0] != '-' || strings.HasPrefix(word, "--")) {
+			return args[i:]
 		}
 	}
 	return nil
+}
+
+func isRunner(word string) bool {
+	switch word {
+	case "eval", "exec", "source", "command", "sudo", "env", "nohup", "sh", "bash", "zsh", "dash", "python", "python3", "perl", "node":
+		return true
+	}
+	return false
 }
 
 // leadingVariable returns the name of the variable that a word starts with, if any.

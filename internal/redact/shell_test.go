@@ -79,3 +79,12 @@ func FuzzCommandStructure(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, command string) { checkStructure(t, command) })
 }
+
+func TestPaddingCannotHideAValueThatIsRun(t *testing.T) {
+	var r Redactor
+	for _, padding := range []string{strings.Repeat("x", 100_000), strings.Repeat("a|", 50_000) + "a", strings.Repeat("a ", 50_000), "\"\"!&0000000000000&000000\x9b0000000000000000000000000000"} {
+		if command := "TOKEN=payload1; $TOKEN\n" + padding; r.Command(command) != command {
+			t.Errorf("got %.40q", r.Command(command))
+		}
+	}
+}

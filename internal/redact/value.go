@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"audit-logger/internal/record"
 )
 
 // A place is what the keys around a JSON value say about it.
@@ -37,6 +39,9 @@ func (r *Redactor) value(v any, p place) any {
 }
 
 func (r *Redactor) str(s string, p place) string {
+	if p.kind == password && isDollarWord(s) {
+		return Mark
+	}
 	if p.kind >= doubtful {
 		head := ahead(s, 0, textLimit)
 		sc := scanner{s: head}
@@ -82,10 +87,8 @@ func (r *Redactor) object(m map[string]any, p place) map[string]any {
 
 // child returns the place of m[key], where p is the place of m.
 func (p place) child(m map[string]any, key string) place {
-	child := place{kind: classify(key), command: p.command}
+	child := place{kind: classify(key), command: p.command || record.HoldsCode(key)}
 	switch key {
-	case "command", "cmd", "script", "code", "argv", "data", "literal":
-		child.command = true
 	case "value", "Value", "values":
 		child.kind = max(p.kind, namedBy(m, "name", "Name", "key", "Key", "path", "field", "header", "label", "selector", "type"))
 		if p.kind == cookies {
@@ -164,4 +167,33 @@ func announced(args []string, i int) kind {
 		return k
 	}
 	return min(k, doubtful)
+}
+
+// Output is Text for what a tool gave back. A lone word is replaced if the call asked for a
+// secret by name, as `printenv API_KEY`, `gh auth token` and reading password.txt do.
+func (r *Redactor) Output(s string, params any) string {
+	m, _ := params.(map[string]any)
+	word := strings.TrimSpace(s)
+	if len(word) < 6 || len(word) > textLimit || space.any(word) || strings.Contains(word, ".") && !isRandom(word) && (dotted|plusSlash).all(word) { // a file's name
+		return r.Text(s)
+	}
+	for _, key := range [...]string{"command", "path", "file_path"} {
+		asked, _ := m[key].(string)
+		if k := askedFor(behind(asked, len(asked), sample)); isSecret(k, strings.Trim(word, `"'`)) && (isJumble(word) || isRandom(word) || key != "command") {
+			return strings.Replace(s, word, Mark, 1)
+		}
+	}
+	return r.Text(s)
+}
+
+// askedFor returns the most that the names in a command or a path say about its answer.
+func askedFor(request string) kind {
+	k := public
+	for word := range strings.FieldsSeq(request) {
+		if strings.Contains(word, "=") || word[0] == '-' {
+			continue // a secret that is given, not asked for
+		}
+		k = max(k, classify(strings.TrimSuffix(strings.Trim(path.Base(word), `"'`), ".txt")))
+	}
+	return min(k, password)
 }
