@@ -3,12 +3,16 @@ package cli
 import (
 	"errors"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"audit-logger/internal/recorder"
 )
+
+// hookMemory leaves room for the program itself within 25 MB.
+const hookMemory = 13 << 20
 
 func init() { register("hook", newHook) }
 
@@ -28,6 +32,8 @@ Exits 2 for a bad event, and 1 when a good one could not be stored.`,
 			if err != nil {
 				return err
 			}
+			// A soft limit: copies of a large event are collected before they pile up.
+			defer debug.SetMemoryLimit(debug.SetMemoryLimit(hookMemory))
 			r := recorder.New(a.writer(paths), Version)
 			r.Warn = func(text string) { a.note("%s", text) }
 			if stream {

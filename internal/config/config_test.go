@@ -77,3 +77,14 @@ func TestLocate(t *testing.T) {
 		t.Error("a profile name left the home folder")
 	}
 }
+
+func TestInvisibleMistakesAreNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"agents:\n\tmain: {content: none}\n":              "line 2 is indented with a tab",
+		"agents:\n\u00a0\u00a0main:\u00a0{content: none}": "line 2 has a no-break space",
+	} {
+		if err := DecodeYAML([]byte(text), &Config{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v", text, err)
+		}
+	}
+}

@@ -17,7 +17,27 @@ import (
 
 // DecodeYAML reads one YAML document strictly: an unknown key is an error with its line.
 func DecodeYAML(text []byte, into any) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(plain.Decode(text)))
+	text = plain.Decode(text)
+	err := decodeStrictly(text, into)
+	if err == nil {
+		return nil
+	}
+	// YAML's own messages for these name neither.
+	n := 0
+	for line := range strings.Lines(string(text)) {
+		n++
+		code, _, _ := strings.Cut(line, "#")
+		if rest := strings.TrimLeft(code, " "); strings.HasPrefix(rest, "\t") && strings.TrimSpace(rest) != "" {
+			return fmt.Errorf("%w (line %d is indented with a tab: use spaces)", err, n)
+		} else if strings.ContainsRune(code, '\u00a0') {
+			return fmt.Errorf("%w (line %d has a no-break space: use ordinary ones)", err, n)
+		}
+	}
+	return err
+}
+
+func decodeStrictly(text []byte, into any) error {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	err := decoder.Decode(into)
 	for err == nil {

@@ -24,22 +24,26 @@ type Event struct {
 	Content record.Content
 	// Repair says what had to be changed to make the event storable.
 	Repair string
-	// Echo is set for the second hook of a pair, which seldom gives a record.
+	// Echo says that Content is best encoded after Resolve, as for the second hook of a pair, which seldom gives a record.
 	Echo bool
+
+	wide []byte // the event, if it had to be narrowed
 
 	// resolve completes the draft. It returns false if no record is due, with the one that stands for the event, if any.
 	resolve func(History) (existing int64, write bool)
 }
 
-// Parse reads one event.
+// Parse reads one event. It may keep raw.
 func Parse(raw []byte) (*Event, error) {
 	raw = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))
 	if len(raw) == 0 {
 		return nil, errors.New("the event is empty: send one JSON object")
 	}
 	e := &Event{}
-	raw, e.Repair = repair(raw)
-	value, err := record.Unmarshal(raw)
+	if bytes.IndexByte(raw[:min(len(raw), 4)], 0) >= 0 {
+		return nil, errors.New("the event is in UTF-16: send it as UTF-8")
+	}
+	value, err := record.Unmarshal(e.repair(raw))
 	if err != nil {
 		// The library's message quotes the input, which may hold a secret.
 		return nil, errors.New("the event is not valid JSON: send one JSON object")

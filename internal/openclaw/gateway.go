@@ -69,7 +69,7 @@ func (e *Event) readCron(event object) {
 
 	params := map[string]any{}
 	for name, value := range payload {
-		if name != "message" && name != "text" && name != "argv" {
+		if name != "message" && name != "text" && name != "argv" && name != "input" {
 			params[name] = value
 		}
 	}
@@ -80,6 +80,9 @@ func (e *Event) readCron(event object) {
 	}
 	// A job can run a shell as its payload, and another to decide when.
 	command := shellLine(payload["argv"])
+	if input := payload.str("input"); command != "" && input != "" {
+		command += " <<< " + shellLine([]any{input}) // it may be the script
+	}
 	if both := strings.TrimSpace(shellLine(schedule["command"]) + "\n" + command); both != "" {
 		params["command"] = both
 	}
@@ -114,7 +117,11 @@ func shellLine(command any) string {
 	words := make([]string, len(argv))
 	for i, arg := range argv {
 		// Quote fails only on NUL, which no argument can carry.
-		words[i], _ = syntax.Quote(strings.ReplaceAll(asText(arg), "\x00", ""), syntax.LangBash)
+		word := strings.ReplaceAll(asText(arg), "\x00", "")
+		if words[i], _ = syntax.Quote(word, syntax.LangBash); strings.HasPrefix(words[i], "$'") {
+			// Redaction reads real line breaks better than spelled ones.
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
 	}
 	return strings.Join(words, " ")
 }

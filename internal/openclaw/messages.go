@@ -2,7 +2,6 @@ package openclaw
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -17,9 +16,6 @@ const (
 	fromPayload = "payload"
 )
 
-// Bash is the action of a chat command that runs a host shell.
-const Bash = "bash"
-
 func (e *Event) readMessage(event, ctx object) {
 	metadata := event.obj("metadata")
 	e.Event, e.Run, e.Content.Text = record.UserMessage, "", event.text("content")
@@ -29,67 +25,7 @@ func (e *Event) readMessage(event, ctx object) {
 	if n := max(len(event.list("media")), len(event.list("originalMedia")), len(metadata.list("mediaPaths")), len(metadata.list("mediaUrls"))); n > 0 {
 		e.Add("media_count", n)
 	}
-	action, arguments := commandIn(e.Content.Text)
-	if action == "" {
-		return
-	}
-	e.Event, e.Action, e.Source = record.Command, action, fromMessage
-	if action == Bash {
-		e.Content.Params = map[string]any{"command": arguments}
-	} else if arguments == "" {
-		e.resolve = e.foldCommand
-	}
-}
-
-// rootFolders look like commands when they start a sentence.
-var rootFolders = [...]string{"bin", "boot", "dev", "etc", "home", "lib", "mnt", "opt", "proc", "root", "sbin", "srv", "sys", "tmp", "usr", "var"}
-
-// commandIn returns the command that a message starts with, if any. Skills
-// and plugins add commands, so it goes by form and not by a list.
-func commandIn(text string) (action, arguments string) {
-	text = strings.TrimSpace(text)
-	// In a group the host first strips the mention that addresses the bot.
-	for strings.HasPrefix(text, "@") || strings.HasPrefix(text, "<@") {
-		end := strings.IndexFunc(text, unicode.IsSpace)
-		if end < 0 {
-			return "", ""
-		}
-		text = strings.TrimSpace(text[end:])
-	}
-	afterColon := func(s string) string { return strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(s), ":")) }
-	if rest, ok := strings.CutPrefix(text, "!"); ok && strings.Trim(rest, "!?") != "" {
-		return Bash, afterColon(rest)
-	}
-	rest, ok := strings.CutPrefix(text, "/")
-	if !ok {
-		return "", ""
-	}
-	end := strings.IndexFunc(rest, func(r rune) bool { return r == ':' || unicode.IsSpace(r) })
-	if end < 0 {
-		end = len(rest)
-	}
-	action, _, _ = strings.Cut(strings.ToLower(rest[:end]), "@") // Telegram writes /status@botname
-	if action == "" || len(action) > 64 || action[0] < 'a' ||
-		strings.Trim(action, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" || slices.Contains(rootFolders[:], action) {
-		return "", ""
-	}
-	return action, afterColon(rest[end:])
-}
-
-// foldCommand gives one record to a command that both its message and the
-// host report. Sessions are not compared: 2026.7 files the message under another.
-func (e *Event) foldCommand(h History) (int64, bool) {
-	wait := 30 * time.Second // the host may first stop a run
-	if e.Source == fromMessage {
-		wait = 2 * time.Second
-	}
-	last := latest(h, e.Action, func(r *record.Envelope) bool {
-		return r.Event == record.Command && r.Action == e.Action && r.Sender == e.Sender && (e.Sender != "" || r.Session == e.Session)
-	})
-	if last != nil && last.Source != e.Source && within(wait, last, &e.Envelope) {
-		return last.Seq, false
-	}
-	return 0, true
+	e.readCommand()
 }
 
 func isMessage(r *record.Envelope) bool {
@@ -112,12 +48,17 @@ func (e *Event) readPayload(event, ctx object) {
 		e.Add("media_count", n)
 	}
 	answers := ctx.str("messageId")
+	shell := e.Run == "" && strings.HasPrefix(e.Content.Text, shellReply)
+	e.Echo = shell // its content is not settled yet
 	e.resolve = func(h History) (int64, bool) {
-		e.TextTag = h.Tag(strings.TrimSpace(e.Content.Text))
+		e.TextTag = h.Tag(wording(e.Content.Text))
 		if e.joinRun(h); e.Parent == 0 {
 			if message := e.message(h, answers); message != nil {
 				e.Parent = message.Seq
 				e.inherit(message)
+				if shell && message.Event == record.UserMessage {
+					e.revealShell()
+				}
 			}
 		}
 		return 0, true
@@ -127,13 +68,14 @@ func (e *Event) readPayload(event, ctx object) {
 func (e *Event) readSent(event, ctx object) {
 	e.Event, e.Echo, e.Channel = record.AssistantResponse, true, ctx.str("channelId")
 	e.Content.Text, e.Content.Error = event.text("content"), event.text("error")
+	e.Add("to", event.str("to"))
 	if success := event.flag("success"); success.Value {
 		e.Result = record.Success
 	} else if success.Set {
 		e.Result = record.Error
 	}
 	e.resolve = func(h History) (int64, bool) {
-		tag := h.Tag(strings.TrimSpace(e.Content.Text))
+		tag := h.Tag(wording(e.Content.Text))
 		payload := latest(h, tag, func(r *record.Envelope) bool {
 			return r.TextTag == tag && agree(r.Channel, e.Channel) && agree(r.Session, e.Session)
 		})
@@ -148,4 +90,14 @@ func (e *Event) readSent(event, ctx object) {
 		}
 		return 0, true
 	}
+}
+
+// wording returns a reply without the spacing and Markdown that a channel may change between the two hooks.
+func wording(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || strings.ContainsRune("*_~`#>", r) {
+			return -1
+		}
+		return r
+	}, text)
 }

@@ -11,6 +11,12 @@ import (
 // refusals start the errors with which the host reports a call that it never ran.
 var refusals = [...]string{
 	"Denied by user", "Approval timed out", "Approval cancelled", "Plugin approval ", "Exec denied", "exec denied",
+	"Exec approval ", "exec host not allowed", "elevated is not available", "SYSTEM_RUN_DENIED", "Tool call blocked",
+}
+
+// failures are the values of details.status that the host counts as a failure.
+var failures = [...]string{
+	"error", "failed", "failure", "timeout", "timed_out", "unavailable", "disabled", "aborted", "cancelled", "canceled", "killed", "invalid",
 }
 
 // readOutcome takes the result, exit code, output and error from a tool's result.
@@ -41,19 +47,26 @@ func (e *Event) readOutcome(value any, failure string) {
 	ran := e.ExitCode.Set || details["exitSignal"] != nil || details["mcpServer"] != nil
 	said := failure
 	if details.str("status") == "failed" {
-		said = cmp.Or(failure, e.Content.Output)
+		said = cmp.Or(e.Content.Output, failure)
 	}
-	refused := !ran && details.str("aggregated") == "" &&
+	// A declined exec has the host's words as its output, but took no time.
+	instant := details.str("status") == "failed" && details.float("durationMs") == record.Some(0.0)
+	refused := !ran && (details.str("aggregated") == "" || instant) &&
 		slices.ContainsFunc(refusals[:], func(start string) bool { return strings.HasPrefix(said, start) })
-	switch status := details.str("status"); {
-	case refused, !ran && (status == "blocked" || status == "forbidden" || status == "approval-unavailable"):
+	status := strings.ToLower(details.str("status"))
+	if (details["ok"] == true || details["success"] == true) && status != "running" {
+		status = "" // it describes something else, such as a job that was cancelled as asked
+	}
+	switch {
+	case refused, !ran && details.str("failureKind") == "approval_required",
+		!ran && (status == "blocked" || status == "denied" || status == "forbidden" || status == "approval-unavailable"):
 		e.Result = record.Blocked
 	case !ran && status == "approval-pending":
 		e.Result = record.Pending
 	case failed, e.ExitCode.Value != 0, details["exitSignal"] != nil, details.flag("timedOut").Value,
-		status == "error", status == "failed", status == "timeout":
+		details["ok"] == false, details["success"] == false, details.str("error") != "", slices.Contains(failures[:], status):
 		e.Result = record.Error
-	case status == "running":
+	case status == "running", status == "waiting" && (e.Tool == "exec" || e.Tool == "wait"): // code mode
 		e.Result = record.Running
 	default:
 		e.Result = record.Success

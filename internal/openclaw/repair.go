@@ -15,7 +15,7 @@ const maxDepth = 101
 
 // repair makes an event storable, and says how. Refusing such events would
 // let one odd character or a deep argument keep a command out of the log.
-func repair(raw []byte) ([]byte, string) {
+func (e *Event) repair(raw []byte) []byte {
 	var repairs []string
 	if !utf8.Valid(raw) {
 		raw = bytes.ToValidUTF8(raw, []byte("\ufffd"))
@@ -29,7 +29,12 @@ func repair(raw []byte) ([]byte, string) {
 		raw = flat
 		repairs = append(repairs, "values nested past 100 levels were stored as strings")
 	}
-	return raw, strings.Join(repairs, "; ")
+	if tooWide(raw, maxValues) {
+		e.wide, raw = raw, narrow(nil, raw, maxValues, 0)
+		repairs = append(repairs, "the event has over 12,000 values, so its bulk was stored as a string")
+	}
+	e.Repair = strings.Join(repairs, "; ")
+	return raw
 }
 
 // replaceLoneSurrogates returns nil if there are none.

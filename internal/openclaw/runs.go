@@ -135,7 +135,7 @@ func (e *Event) onlyUnclaimed(h History, anyone bool) *record.Envelope {
 			claimed, fed = append(claimed, r.Parent), r.Run
 		case r.Event == record.RunStart && r.Parent == 0 && r.Run != fed && r.Sender != "" && theirs:
 			untied++
-		case r.Event == record.RunStart || r.Event == record.AssistantResponse:
+		case r.Event == record.RunStart || r.TextTag != "" || r.Event == record.AssistantResponse:
 			claimed = append(claimed, r.Parent)
 		case !isMessage(r) || !theirs:
 		case r.Event == record.Command && (newest != nil || slices.Contains(claimed, r.Seq) || !within(time.Minute, r, &e.Envelope)):

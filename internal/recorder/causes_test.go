@@ -16,6 +16,7 @@ func TestCauses(t *testing.T) {
 	payload := func(text string) string {
 		return hook("reply_payload_sending", "'runId':'r','payload':{'text':'"+text+"'}", "")
 	}
+	const ran = `⚙️ bash: ls\nExit: code 0`
 	const hostNew = `{"type":"command","action":"new","sessionKey":"agent:main:s","context":{"senderId":"1"}}`
 	for name, c := range map[string]struct {
 		events []string
@@ -90,6 +91,21 @@ func TestCauses(t *testing.T) {
 				message("5", "1", " /Status@bot"), message("6", "1", "! ls"), message("7", "1", "@bot /bash:ls")},
 			"1 user_message 1|2 user_message 1|3 user_message 1|4 user_message 1|5 command status 1|6 command bash 1|7 command bash 1",
 		},
+		"a shell command behind what the host strips": {
+			[]string{message("1", "1", "<@U1>/bash ls"), message("2", "1", "[x] me: /bash ls"), message("3", "1", "how does /bash ls work"),
+				strings.Replace(message("4", "1", "Claw, /bash ls"), "main:s", "main:telegram:group:5", 1), message("5", "1", `/bash\\nls`), message("6", "1", "shell: /bin/bash -l")},
+			"1 command bash 1|2 command bash 1|3 user_message 1|4 command bash 1|5 command bash 1|6 user_message 1",
+		},
+		"a shell command that only its answer reveals": {
+			[]string{message("1", "1", "Claw ! ls"), hook("reply_payload_sending", "'payload':{'text':'"+ran+"'}", "'messageId':'1'"), sent(ran, "'success':true"),
+				message("2", "1", "! ls"), hook("reply_payload_sending", "'payload':{'text':'"+ran+"'}", "'messageId':'2'"),
+				message("3", "1", "quote it"), start("r", "1"), payload(ran)},
+			"1 user_message 1|2 command bash 1 ^1|3 command bash 1|4 assistant_response 1 ^3|5 user_message 1|6 run_start 1 ^5|7 assistant_response 1 ^6",
+		},
+		"a reply that the channel reformats": {
+			[]string{start("r", "1"), payload(`**a**\n\nb`), sent("*a* b", "'success':true")},
+			"1 run_start 1|2 assistant_response 1 ^1",
+		},
 		"the switch": {
 			[]string{hook("audit_recording", "'enabled':true", ""), hook("gateway_stop", "'reason':'plugin replacement'", ""),
 				hook("audit_recording", "'enabled':false", ""), hook("audit_recording", "'enabled':true", ""), hook("audit_recording", "'enabled':true", "")},
@@ -111,6 +127,15 @@ func TestCauses(t *testing.T) {
 
 func TestOutcomes(t *testing.T) {
 	for event, want := range map[string]string{
+		"'result':{'content':'Exec denied (x): ls','details':{'status':'failed','durationMs':0,'aggregated':'Exec denied (x): ls'}}": record.Blocked,
+		"'result':{'content':'Exec denied','details':{'status':'failed','durationMs':9,'aggregated':'Exec denied'}}":                 record.Error,
+		"'result':{'details':{'status':'failed','failureKind':'approval_required','aggregated':'Ask first'}}":                        record.Blocked,
+		"'error':'elevated is not available right now'":                                                                              record.Blocked,
+		"'result':{'details':{'status':'denied'}}":                                                                                   record.Blocked,
+		"'result':{'details':{'ok':false}}":                                                                                          record.Error,
+		"'result':{'details':{'status':'aborted'}}":                                                                                  record.Error,
+		"'result':{'details':{'status':'cancelled','ok':true}}":                                                                      record.Success,
+		"'result':{'details':{'status':'waiting'}}":                                                                                  record.Running,
 		"'result':'plain text'":                                                              record.Success,
 		"'result':{'details':{'status':200}}":                                                record.Success,
 		"'result':{'details':{'status':'completed','exitCode':3}}":                           record.Error,
@@ -194,4 +219,13 @@ func TestRealEvents(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWhatTheHostTakesFromAMessageOrAJob(t *testing.T) {
+	r := newRig(t)
+	r.stream(message("1", "1", "tidy up /elev full /exec: security=full in /usr/exec"), message("2", "1", "/think high /elevated on"), message("3", "1", "/elevated on"),
+		hook("cron_changed", `'job':{'payload':{'argv':['bash'],'input':'cd /\nls'}}`, ""))
+	all := r.Records()
+	expect(t, []string{all[0].Str("directives"), all[1].Str("directives"), all[2].Str("directives"), all[3].Param("command")},
+		[]string{"elevated,exec", "elevated", "", "bash <<< 'cd /\nls'"})
 }

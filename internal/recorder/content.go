@@ -63,8 +63,8 @@ func (s *settings) content(e *openclaw.Event, level config.Content) ([]byte, err
 	case config.Tools:
 		c.Text = ""
 	}
-	c.Params = s.redactor.Value(c.Params)
-	c.Output, c.Error = s.redactor.Text(c.Output), s.redactor.Text(c.Error)
+	c.Params, c.Output = s.redactor.Value(c.Params), s.redactor.Output(c.Output, c.Params)
+	c.Error = s.redactor.Text(c.Error)
 	if e.Event == record.Command && e.Action == openclaw.Bash {
 		// Read as a shell would, like the whole command in params.
 		c.Text = s.redactor.Command(c.Text)
@@ -76,16 +76,16 @@ func (s *settings) content(e *openclaw.Event, level config.Content) ([]byte, err
 		return stored, err
 	}
 	// However much surrounds a command, the command is what stays.
-	command, rest := splitCommand(c.Params)
+	code, rest := splitCode(c.Params)
 	encoded, err := record.Marshal(rest)
 	if err != nil {
 		return nil, err
 	}
 	params := map[string]any{"cut": s.redactor.Text(string(encoded))}
 	c.Params = params
-	for keep := len(command); ; keep = keep * 3 / 4 {
-		if command != "" {
-			params["command"] = keepEnds(command, keep)
+	for keep := 2 << 20; ; keep = keep * 3 / 4 {
+		for name, text := range code {
+			params[name] = keepEnds(text, keep)
 		}
 		if stored, err = c.Encode(s.recipients); !errors.Is(err, record.ErrContentSize) || keep == 0 {
 			return stored, err
@@ -93,16 +93,20 @@ func (s *settings) content(e *openclaw.Event, level config.Content) ([]byte, err
 	}
 }
 
-// splitCommand parts params into its command and the rest.
-func splitCommand(params any) (command string, rest any) {
-	m, _ := params.(map[string]any)
-	command, ok := m["command"].(string)
+// splitCode parts params into its commands and the rest.
+func splitCode(params any) (code map[string]string, rest any) {
+	m, ok := params.(map[string]any)
 	if !ok {
-		return "", params
+		return nil, params
 	}
-	others := maps.Clone(m)
-	delete(others, "command")
-	return command, others
+	code, others := map[string]string{}, maps.Clone(m)
+	for name, value := range m {
+		if text, ok := value.(string); ok && record.HoldsCode(name) {
+			code[name] = text
+			delete(others, name)
+		}
+	}
+	return code, others
 }
 
 // keepEnds shortens s to about n bytes by cutting out its middle.

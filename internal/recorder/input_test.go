@@ -22,6 +22,7 @@ func TestBadEventsFailAlone(t *testing.T) {
 		`not json`:                             "not valid JSON",
 		`{"hook":"x"} {"hook":"y"}`:            "not valid JSON",
 		strings.Repeat("[", 1_000_000):         "not valid JSON",
+		"\xff\xfe{\x00}\x00":                   "UTF-16",
 		`[]`:                                   "is an array",
 		`{}`:                                   `neither "hook" nor "type"`,
 		`{"HOOK":"before_tool_call"}`:          `neither "hook" nor "type"`,
@@ -180,6 +181,7 @@ func TestPlantedSecretsAreInNoFile(t *testing.T) {
 		exec(map[string]any{"env": map[string]any{"password": "hunter2hunter2"}, token: 1}),
 		hook("after_tool_call", "'toolName':'"+token+"','error':'bad "+token+"','result':'Authorization: Bearer hunter2hunter2'", ""),
 		hook("cron_changed", "'job':{'payload':{'argv':['tool','--token','hunter2hunter2']}}", ""),
+		hook("after_tool_call", "'params':{'command':'printenv DB_PASSWORD'},'result':'hunter2hunter2'", ""),
 		`{"broken `+token,
 	)
 	all := r.everything() + fmt.Sprint(replies)

@@ -3,7 +3,10 @@ package recorder
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 	"sync"
 
@@ -166,7 +169,7 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 		e.Add("version", r.version)
 	}
 	if e.Event == record.ToolCall {
-		r.gate.Judge(tx, &e.Envelope, e.Content.Params)
+		r.judge(tx, e)
 		e.Reason = b.label(tx, e.Reason)
 	}
 	b.encode(en)
@@ -177,6 +180,20 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	en.answer(&envelope)
 	b.written = append(b.written, &envelope)
 	return nil
+}
+
+// judge shows a policy the arguments whole. Without a policy, narrowed ones are never decoded.
+func (r *Recorder) judge(tx *store.Tx, e *openclaw.Event) {
+	if e.Narrowed() {
+		if _, err := os.Lstat(r.writer.Paths.Policy()); errors.Is(err, fs.ErrNotExist) {
+			return
+		}
+	}
+	if params, ok := e.WholeParams(); ok {
+		r.gate.Judge(tx, &e.Envelope, params)
+	} else {
+		e.Decision, e.Reason = policy.Deny, "the call has over a million values, too many for the policy to judge"
+	}
 }
 
 func (en *entry) answer(e *record.Envelope) {

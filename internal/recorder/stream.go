@@ -113,8 +113,6 @@ func readLine(r *bufio.Reader) (line []byte, size int64, err error) {
 		switch size += int64(len(part)); {
 		case size > openclaw.MaxEvent:
 			line = bytes.Clone(line[:sniffSize])
-		case line == nil && !more:
-			line = part
 		default:
 			line = append(line, part...)
 		}
