@@ -51,7 +51,8 @@ func (a *App) withKeeper(f *keepFlags, change func(*keep.Keeper, *config.Config)
 	k.Keys, k.LeaveDamage, k.Progress = o.Keys, f.leaveDamage, o.Source.Progress
 	if err = change(k, cfg); errors.As(err, new(*keep.DamageError)) {
 		a.note("%v", err)
-		a.note("`audit-logger verify` lists the damage, --leave-damage works around it, and `prune --admit-damage` deletes it on the record")
+		a.note("`audit-logger verify` lists the damage, and --leave-damage works around it")
+		a.note("once the damaged days are old, `audit-logger prune --admit-damage` deletes them and says so in the log")
 		return ExitFinding
 	}
 	return err

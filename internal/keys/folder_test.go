@@ -33,6 +33,9 @@ func TestLogStartsWithTheFirstKey(t *testing.T) {
 	if err := errors.Join(firstErr, spareErr); err != nil {
 		t.Fatal(err)
 	}
+	if got, err := d.Newest(first.Fingerprint); err != nil || got.Fingerprint != spare.Fingerprint {
+		t.Fatalf("a retired key was taken up: %v", err)
+	}
 	for _, want := range []*Key{first, spare} {
 		got, err := d.Newest()
 		if err != nil || got.Fingerprint != want.Fingerprint {

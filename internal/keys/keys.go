@@ -125,10 +125,11 @@ func (d Dir) Load(fingerprint string) (*Key, error) {
 }
 
 // Newest returns the key to sign with when no log names one: the folder's first,
-// or else the one that was stored last. It makes one if there is none.
-func (d Dir) Newest() (*Key, error) {
+// or else the one that was stored last. It makes one if there is none. It passes
+// over the retired keys, which a restored backup can bring back.
+func (d Dir) Newest(retired ...string) (*Key, error) {
 	publics, _ := d.Publics() // recording does not need them
-	if i := slices.IndexFunc(publics, func(p Public) bool { return p.First }); i >= 0 {
+	if i := slices.IndexFunc(publics, func(p Public) bool { return p.First && !slices.Contains(retired, p.Fingerprint()) }); i >= 0 {
 		if key, err := d.Load(publics[i].Fingerprint()); !errors.Is(err, ErrLost) {
 			return key, err
 		}
@@ -142,7 +143,7 @@ func (d Dir) Newest() (*Key, error) {
 	for _, entry := range entries {
 		fingerprint, private := strings.CutSuffix(entry.Name(), ".key")
 		info, err := entry.Info()
-		if !private || err != nil || info.ModTime().Before(stored) {
+		if !private || err != nil || info.ModTime().Before(stored) || slices.Contains(retired, fingerprint) {
 			continue
 		}
 		if key, err := d.Load(fingerprint); err == nil {
