@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"audit-logger/internal/record"
 )
@@ -160,10 +159,6 @@ func (r *reverseLog) openPrevious() (err error) {
 	}
 	r.lines = newReverseFile(file, -1)
 	return nil
-}
-
-func (r *reverseLog) inArchive() bool {
-	return r.file != nil && strings.HasSuffix(r.file.Path, ".gz")
 }
 
 func (r *reverseLog) closeFile() {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"io"
 	"iter"
 	"slices"
 	"strings"
@@ -20,7 +19,6 @@ type window struct {
 	ids   map[string]*record.Envelope // of added
 	found []stored                    // in the files, newest first
 	more  *reverseLog                 // nil once there is nothing left to find
-	err   error
 }
 
 type stored struct {
@@ -59,10 +57,7 @@ func (w *window) readOne() bool {
 	}
 	line, err := w.more.previous()
 	if err != nil && !errors.Is(err, ErrLineSize) {
-		// A full temporary folder must not stop recording: the window then ends in the archive.
-		if !errors.Is(err, io.EOF) && !w.more.inArchive() {
-			w.err = err
-		}
+		// An older file that cannot be read must not stop recording: the window ends there.
 		w.close()
 		return false
 	}

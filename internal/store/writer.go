@@ -93,7 +93,7 @@ func (w *Writer) Update(change func(*Tx) error) (err error) {
 	if w.used {
 		tx.window.complete()
 	}
-	if tx.window.more == nil && tx.window.err == nil {
+	if tx.window.more == nil {
 		w.tx = tx
 	}
 	w.used = true
@@ -183,9 +183,6 @@ func (tx *Tx) Append(e *record.Envelope, content []byte) error {
 
 // Commit makes what has been appended durable. Update calls it too.
 func (tx *Tx) Commit() error {
-	if tx.window.err != nil {
-		return tx.window.err // causes were looked up in a window with a hole in it
-	}
 	if len(tx.pending) == 0 && !tx.dirty {
 		return nil
 	}

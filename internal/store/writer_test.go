@@ -248,3 +248,14 @@ func TestWritersShareAWindow(t *testing.T) {
 		l.Restart()
 	}
 }
+
+func TestAnUnreadableOldFileDoesNotStopRecording(t *testing.T) {
+	l := logtest.New(t)
+	l.Exec("a")
+	l.Must(os.Mkdir(filepath.Join(l.Logs(), "audit-2026-02-01.jsonl"), 0o700))
+	l.Restart()
+	l.Must(l.Writer.Update(func(tx *store.Tx) error {
+		expect(t, tx.WithID("unknown") == nil, true)
+		return tx.Append(&record.Envelope{Event: record.ToolCall}, nil)
+	}))
+}
