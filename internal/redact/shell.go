@@ -79,7 +79,7 @@ func parse(command string) (lits []literal, parsed bool) {
 	if err != nil {
 		return nil, false
 	}
-	return literals(file), true
+	return literals(command, file), true
 }
 
 // spareRun drops the spans of values that the text seems to run, so that padding or a syntax error cannot hide them.
@@ -112,7 +112,7 @@ func escaped(s string) bool { return (len(s)-len(strings.TrimRight(s, `\`)))%2 =
 
 // literals lists the literal text of a command in order. Names, operators, arithmetic and
 // the delimiters of here-documents are not among it.
-func literals(file *syntax.File) []literal {
+func literals(command string, file *syntax.File) []literal {
 	var lits []literal
 	run := variablesRun(file)
 	context := map[*syntax.Word]literal{}
@@ -170,6 +170,11 @@ func literals(file *syntax.File) []literal {
 				lit := context[node]
 				lit.word, lit.unquoted = int(node.Pos().Offset()), !bodies[node]
 				addParts(lit, node.Parts)
+				if _, plain := node.Parts[len(node.Parts)-1].(*syntax.Lit); plain && bodies[node] && len(lits) > 0 {
+					// The parser counts the closing delimiter as the end of the body.
+					last := &lits[len(lits)-1]
+					last.end = last.start + strings.LastIndexByte(command[last.start:last.end], '\n') + 1
+				}
 			}
 		}
 		return true

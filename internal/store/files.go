@@ -26,6 +26,8 @@ const (
 	CurrentName = "audit.jsonl"
 	// LegacyPrefix starts the names of adopted files.
 	LegacyPrefix = "audit-legacy-"
+	// HandoverName is the file, beside the log, with a copy of each key rotation.
+	HandoverName = "key-changes.jsonl"
 	// Stdin is the path that stands for standard input.
 	Stdin = "-"
 

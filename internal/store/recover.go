@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"audit-logger/internal/disk"
@@ -169,12 +170,29 @@ func (tx *Tx) resume(base *record.Line) (lostKey string, err error) {
 		}
 	}
 	if key == nil {
-		if key, err = tx.w.Keys.Newest(); err != nil {
+		if key, err = tx.w.Keys.Newest(tx.w.retiredKeys(base)...); err != nil {
 			return "", err
 		}
 	}
 	tx.use(key)
 	return lostKey, nil
+}
+
+// retiredKeys names the keys that have handed the chain on. A restored backup can bring one back, and no verifier would accept it.
+func (w *Writer) retiredKeys(base *record.Line) (retired []string) {
+	if base == nil {
+		return nil
+	}
+	if KeyAfter(base) != string(base.Key) {
+		retired = append(retired, string(base.Key))
+	}
+	handovers, _ := os.ReadFile(filepath.Join(w.Paths.Logs(), HandoverName)) // most logs have none
+	for line := range bytes.Lines(handovers) {
+		if l, err := record.Split(bytes.TrimSpace(line)); err == nil {
+			retired = append(retired, string(l.Key))
+		}
+	}
+	return retired
 }
 
 // KeyAfter returns the fingerprint of the key that must sign the record after l.

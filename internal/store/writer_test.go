@@ -259,3 +259,25 @@ func TestAnUnreadableOldFileDoesNotStopRecording(t *testing.T) {
 		return tx.Append(&record.Envelope{Event: record.ToolCall}, nil)
 	}))
 }
+
+func TestARetiredKeyNeverSignsAgain(t *testing.T) {
+	for _, recordsSince := range []int{0, 1} {
+		l := logtest.New(t)
+		l.Exec("a")
+		next, err := l.Writer.Keys.Generate("", "")
+		l.Must(err)
+		l.Must(l.Writer.Update(func(tx *store.Tx) error { return tx.ChangeKey(next) }))
+		rotation, err := l.Source().Last()
+		l.Must(err)
+		for range recordsSince {
+			l.Must(os.WriteFile(filepath.Join(l.Logs(), store.HandoverName), append(rotation.Head(), '\n'), 0o600))
+			l.Exec("b")
+		}
+		l.Must(os.Remove(l.Writer.Keys.PrivatePath(next.Fingerprint)))
+		l.Restart()
+		l.Exec("c")
+		last, err := l.Source().Last()
+		l.Must(err)
+		expect(t, string(last.Key) == string(rotation.Key), false)
+	}
+}
