@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -121,6 +122,9 @@ func (a *App) query(cmd *cobra.Command, f *queryFlags) error {
 	// The collector paces itself by the live heap, which streaming keeps so small that it
 	// would run all the time. These pages count as live, but are never touched.
 	ballast := make([]byte, 16<<20)
+	if !f.Slurp && !f.NullInput { // nothing accumulates, so very long lines need not double the heap
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(88 << 20))
+	}
 	sum, err := filter.Print(ctx, source, a.Stdout, f.Job)
 	runtime.KeepAlive(ballast)
 	if sum.Failed > 0 {
