@@ -25,6 +25,9 @@ func (f *Filter) prelude() []*gojq.FuncDef {
 		{Name: "fromdateiso8601", Body: call("_fromdate")},
 		{Name: "keys_unsorted", Body: call("keys")},
 	}
+	// gojq's `..` tries .[] on every scalar, and spends most of its time wording the errors that it drops.
+	recursion, _ := gojq.Parse(`def recurse: ., if _iterable then .[] | recurse else empty end; .`)
+	defs = append(defs, recursion.FuncDefs...)
 	if f.stream != nil {
 		defs = append(defs, &gojq.FuncDef{Name: "inputs", Body: call("_inputs")}, &gojq.FuncDef{Name: "input", Body: call("_input")})
 	}
@@ -35,6 +38,13 @@ func (f *Filter) builtins(input *reader) []gojq.CompilerOption {
 	options := []gojq.CompilerOption{
 		gojq.WithVariables(f.names),
 		gojq.WithFunction("_fromdate", 0, 0, fromDate),
+		gojq.WithFunction("_iterable", 0, 0, func(v any, _ []any) any {
+			switch v.(type) {
+			case []any, map[string]any:
+				return true
+			}
+			return false
+		}),
 		gojq.WithIterFunction(eachName, 0, 0, func(v any, _ []any) gojq.Iter {
 			if values, ok := v.(gojq.Iter); ok {
 				return values
