@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"runtime/debug"
 	"sync"
 
 	"audit-logger/internal/openclaw"
@@ -17,6 +18,8 @@ const (
 	// busyBatch is the size from which a commit overlaps the reading of the next
 	// batch. Below it a tool call is waiting, and a thread switch would only delay it.
 	busyBatch = 8
+	// bigEvent is the size from which an event's copies are freed before the next is read.
+	bigEvent = 512 << 10
 	// sniffSize is how much of an oversized event is kept, to tell what it was.
 	sniffSize = 4 << 10
 )
@@ -49,6 +52,7 @@ func (r *Recorder) Stream(in io.Reader, out io.Writer) error {
 	for {
 		var b *batch
 		var err error
+		var largest int64
 		for err == nil && (b == nil || len(b.entries) < maxBatch && hasLine(lines)) {
 			var raw []byte
 			var size int64
@@ -59,6 +63,7 @@ func (r *Recorder) Stream(in io.Reader, out io.Writer) error {
 				b = r.newBatch()
 			}
 			b.add(raw, size)
+			largest = max(largest, size)
 		}
 		committing.Wait()
 		if b != nil && len(b.entries) < busyBatch {
@@ -70,6 +75,9 @@ func (r *Recorder) Stream(in io.Reader, out io.Writer) error {
 			return nil
 		} else if err != nil {
 			return err
+		}
+		if largest > bigEvent {
+			debug.FreeOSMemory()
 		}
 	}
 }
