@@ -4,8 +4,9 @@ export CGO_ENABLED = 0
 
 .PHONY: build install test e2e lint demo bench dist clean
 
+# HTTP/2 would add half a megabyte, and neither the dashboard nor OTLP needs it.
 build:
-	go build -trimpath -ldflags "-s -w -X audit-logger/internal/cli.Version=$(VERSION)" -o bin/audit-logger ./cmd/audit-logger
+	go build -trimpath -tags nethttpomithttp2 -ldflags "-s -w -X audit-logger/internal/cli.Version=$(VERSION)" -o bin/audit-logger ./cmd/audit-logger
 
 # ARGS go to `audit-logger install`, as in: make install ARGS="--content tools"
 install: build

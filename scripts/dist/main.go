@@ -90,7 +90,7 @@ func build(version, system, arch string) ([]byte, error) {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	output := filepath.Join(scratch, "binary")
-	cmd := exec.CommandContext(context.Background(), "go", "build", "-trimpath", "-buildvcs=false",
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-trimpath", "-tags", "nethttpomithttp2", "-buildvcs=false",
 		"-ldflags", "-s -w -X audit-logger/internal/cli.Version="+version, "-o", output, "./cmd/audit-logger")
 	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
 	if err := cmd.Run(); err != nil {
