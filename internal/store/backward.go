@@ -57,9 +57,8 @@ func (s *Source) reverseLines(visit func(*File, []byte) error) error {
 		}
 	}()
 	err = s.each(func(dir string) error {
-		log, err := openReverse(dir, s.wants)
-		places = append(places, log)
-		return err
+		places = append(places, openReverse(dir, s.wants))
+		return nil
 	}, func(f *File) { places = append(places, &reverseLog{files: []*File{f}, ordered: true}) })
 	for i := len(places) - 1; i >= 0 && err == nil; {
 		var line []byte
@@ -92,9 +91,34 @@ type reverseLog struct {
 	oldest int64 // the last "seq" that was read
 }
 
-func openReverse(dir string, want func(*File) bool) (*reverseLog, error) {
-	files, err := settled(dir, func(files []*File) ([]*File, error) { return byName(files, want), nil })
-	return &reverseLog{files: files}, err
+// openReverse lists the folder only once the current file has been read, which most callers never get to.
+func openReverse(dir string, want func(*File) bool) *reverseLog {
+	r := &reverseLog{}
+	current, info := holdCurrent(dir)
+	if current != nil {
+		r.files = []*File{current}
+	}
+	r.list = func() ([]*File, error) {
+		return settled(dir, func(files []*File) ([]*File, error) {
+			files = byName(files, want)
+			if current == nil {
+				return files, nil
+			}
+			if now, _ := os.Stat(current.Path); !os.SameFile(info, now) { // what has been read now has a daily name
+				if err := order(files); err != nil {
+					return nil, err
+				}
+			}
+			return slices.DeleteFunc(files, func(f *File) bool {
+				read := f.Current() || r.oldest > 0 && f.First >= r.oldest
+				if read {
+					release([]*File{f})
+				}
+				return read
+			}), nil
+		})
+	}
+	return r
 }
 
 // byName puts files in the order that their names suggest.

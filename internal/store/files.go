@@ -157,6 +157,17 @@ func settled(dir string, prepare func([]*File) ([]*File, error)) (files []*File,
 	return nil, cmp.Or(err, errors.New(dir+" keeps changing: try again"))
 }
 
+// holdCurrent opens a folder's current file without listing the folder. It returns nil if it cannot.
+func holdCurrent(dir string) (*File, fs.FileInfo) {
+	path := filepath.Join(dir, CurrentName)
+	held, err := os.Open(path)
+	if err != nil {
+		return nil, nil
+	}
+	info, _ := held.Stat()
+	return &File{Path: path, held: held}, info
+}
+
 func release(files []*File) {
 	for _, f := range files {
 		if f.held != nil {

@@ -14,6 +14,7 @@ import (
 
 const (
 	maxWorkers = 8
+	maxSpins   = 200_000 // about 0.1 ms
 	maxChunks  = 2*maxWorkers + 2
 )
 
@@ -123,11 +124,18 @@ func (sc *scanner[T]) run(ctx context.Context, filter *filter, ordered chan<- *j
 		j.newlines = bytes.Count(j.Data, []byte{'\n'})
 		j.result = sc.work(&j.Chunk)
 		j.ready <- struct{}{}
+		runtime.Gosched() // with every core busy, the emitter would wait until the chunks ran out
 	}
 }
 
 func (sc *scanner[T]) take(j *job[T], ordered chan<- *job[T]) bool {
-	sc.reading.Lock()
+	// A read from the page cache is over sooner than a parked goroutine wakes.
+	for spins := 0; !sc.reading.TryLock(); spins++ {
+		if spins == maxSpins {
+			sc.reading.Lock()
+			break
+		}
+	}
 	defer sc.reading.Unlock()
 	if sc.err != nil {
 		return false

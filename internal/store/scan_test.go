@@ -177,6 +177,23 @@ func TestFollow(t *testing.T) {
 	expect(t, got, []int64{1, 2, 3, 4, 5, 6, 7, 8})
 }
 
+func TestBackwardAcrossARotation(t *testing.T) {
+	l := logtest.New(t)
+	for range 2 {
+		l.NextDay()
+		l.Exec("a")
+		l.Exec("b")
+	}
+	var got []int64
+	l.Must(l.Source().Backward(nil, func(r *record.Record) error {
+		got = append(got, r.Seq)
+		l.NextDay()
+		l.Exec("written meanwhile")
+		return nil
+	}))
+	expect(t, got, []int64{4, 3, 2, 1})
+}
+
 func TestReadersSeeNoHoleWhileDaysRoll(t *testing.T) {
 	l := logtest.New(t)
 	l.Exec("a")
