@@ -25,9 +25,9 @@ const trusted = new Map();
 const retired = new Set();
 
 /** @param {string | Buffer} bytes */
-const sha256 = (bytes) => crypto.createHash("sha256").update(Buffer.from(bytes, "latin1")).digest("hex");
+const sha256 = (bytes) => crypto.createHash("sha256").update(typeof bytes === "string" ? Buffer.from(bytes, "latin1") : bytes).digest("hex");
 
-/** @param {unknown} holds @param {string} rule @param {string} place */
+/** @param {unknown} holds @param {string} rule @param {string} [place] @returns {asserts holds} */
 function need(holds, rule, place) {
   if (holds) return;
   console.log("FAILED", rule, place);
@@ -53,7 +53,7 @@ function read(file, options) {
 
 /** Lists an object's own names, and says whether it closes and whether it has white space. @param {string} text */
 function outline(text) {
-  const seen = { names: [], closed: false, spaced: false };
+  const seen = { names: /** @type {string[]} */ ([]), closed: false, spaced: false };
   for (let i = 0, depth = 0; i < text.length && !seen.closed; i++) {
     if (text[i] === '"') {
       const from = i;
@@ -112,13 +112,15 @@ function* chain(dir, /** @type {string[]} */ names) {
     const seq = Number(/^\{"v":1,"seq":(\d+)/.exec(text)?.[1] ?? 0);
     return { name: name.replace(/(?<!^audit\.jsonl)\.gz$/, ""), text, order: name === "audit.jsonl" ? Infinity : seq };
   });
+  /** @type {string | undefined} */
   let rotating;
   for (const { name, text } of files.sort((a, b) => a.order - b.order)) {
     const lines = text.split("\n");
-    const tail = lines.pop();
+    const tail = lines.pop() ?? "";
     const bare = tail.replace(/\0+$/, "");
     const torn = name === "audit.jsonl" && START.startsWith(bare.slice(0, START.length)) && !outline(bare).closed;
     if (tail && !torn) lines.push(tail);
+    /** @type {string | undefined} */
     let day;
     for (const [i, line] of lines.entries()) {
       const place = `${name}:${i + 1}`;
@@ -126,7 +128,7 @@ function* chain(dir, /** @type {string[]} */ names) {
       const entry = split(line, place);
       need(entry && (name === "audit.jsonl" || !tail || i < lines.length - 1), "framing", place);
       yield entry;
-      day ??= entry.env.ts.slice(0, 10);
+      day ??= String(entry.env.ts).slice(0, 10);
       need(!rotating || rotating === name, "name", rotating);
       if (/^audit-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}\.jsonl$/.test(name)) rotating = name;
       else need(new RegExp(`^audit(-${day}(\\.\\d+)?)?\\.jsonl$`).test(name), "name", place);
@@ -146,7 +148,8 @@ function verify(dir, named, heads, partial) {
   const adopted = names.filter((name) => name.startsWith("audit-legacy-"));
   /** @type {Entry[]} */
   const log = [];
-  let inForce;
+  /** @type {string | false} */
+  let inForce = false;
   for (const entry of chain(dir, names.filter((name) => !adopted.includes(name)))) {
     const [{ env, place }, before] = [entry, log.at(-1)];
     if (!before) {
@@ -159,7 +162,7 @@ function verify(dir, named, heads, partial) {
     need(trusted.has(env.key), "key", place);
     need(wellSigned(entry), "signature", place);
     need(entry.content === undefined || sha256(entry.content) === env.digest, "content", place);
-    const follows = env.seq === before?.env.seq + 1;
+    const follows = before !== undefined && env.seq === before.env.seq + 1;
     need(env.log === (log[0] ?? entry).env.log && (!follows || env.prev === before.hash), "link", place);
     need(env.seq > 1 || /^0+$/.test(env.prev), "link", place);
     need(!before || follows, "sequence", place);
@@ -175,7 +178,7 @@ function verify(dir, named, heads, partial) {
   const prunes = log.filter((entry) => is(entry, "prune", "days") && entry.env.last_seq < entry.env.seq);
   const prune = prunes.sort((a, b) => a.env.last_seq - b.env.last_seq).at(-1)?.env;
   need(partial || first.seq <= (prune?.last_seq ?? 0) + 1, "start", log[0].place);
-  if (first.seq === prune?.last_seq + 1 && first.seq > 1) {
+  if (prune && first.seq === prune.last_seq + 1 && first.seq > 1) {
     need(first.prev === prune.last_hash, "start", log[0].place);
     need(first.key === prune.next_key || (trusted.has(prune.next_key) && named.has(first.key)), "key", log[0].place);
   }
@@ -204,22 +207,23 @@ function verify(dir, named, heads, partial) {
     need(env.seq >= first.seq, "unprovable", place);
     need(log[env.seq - first.seq]?.hash === hash, "head", place);
   }
-  console.log(`OK records ${first.seq} to ${log.at(-1).env.seq}${partial ? ", as an excerpt" : ""}`);
+  console.log(`OK records ${first.seq} to ${log.at(-1)?.env.seq}${partial ? ", as an excerpt" : ""}`);
 }
 
 try {
+  /** @type {{type: "string", multiple: true, default: string[]}} */
   const list = { type: "string", multiple: true, default: [] };
   const { values, positionals } = parseArgs({ options: { key: list, head: list, partial: { type: "boolean" } }, allowPositionals: true });
   const blocks = values.key.flatMap((file) => read(file).match(/-----BEGIN PUBLIC KEY-----[^-]+-----END PUBLIC KEY-----/g) ?? []);
   if (!blocks.length || positionals.length !== 1) throw new Error("give --key with a PEM public key, and one folder");
-  const named = blocks.map((pem) => trust(Buffer.from(crypto.createPublicKey(pem).export({ format: "jwk" }).x, "base64url")));
+  const named = blocks.map((pem) => trust(Buffer.from(crypto.createPublicKey(pem).export({ format: "jwk" }).x ?? "", "base64url")));
   const heads = values.head.flatMap((file) => {
     const found = read(file).replace(/^\xef\xbb\xbf/, "").trim().split(/\s*\n\s*/).map((line) => split(line, file));
-    if (found.includes(undefined)) throw new Error(`${file} has a line that is not a head`);
+    if (!found.every((head) => head !== undefined)) throw new Error(`${file} has a line that is not a head`);
     return found;
   });
   verify(path.resolve(positionals[0]), new Set(named), heads, Boolean(values.partial));
 } catch (error) {
-  console.error(error.message);
+  console.error(error instanceof Error ? error.message : error);
   process.exit(2);
 }
