@@ -42,6 +42,11 @@ func (f *fields) readSealed(line []byte, onlyCalls bool) (k kind, ok bool) {
 	}
 	*f = fields{seq: seq, ts: ts}
 	for i++; i+8 < len(rest) && rest[i] == ',' && rest[i+1] == '"'; {
+		if onlyCalls {
+			if i += whoLength(rest[i:]); i+8 >= len(rest) || rest[i] != ',' || rest[i+1] != '"' {
+				break
+			}
+		}
 		start := i + 2
 		i = nextQuote(rest, start)
 		name := rest[start:i]
@@ -62,6 +67,44 @@ func (f *fields) readSealed(line []byte, onlyCalls bool) (k kind, ok bool) {
 		f.set(name, rest[start:i])
 	}
 	return other, false
+}
+
+// whoLength returns the length of the members from "sender" to "run", if b starts with them.
+// They are half of an envelope, and a count by tool needs none. Their order is the writer's, so nothing is searched for.
+func whoLength(b []byte) int {
+	rest := b
+	if rest[2] != 's' && rest[2] != 'o' {
+		return 0
+	}
+	if after, ok := bytes.CutPrefix(rest, []byte(`,"sender":"`)); ok {
+		rest = pastString(after, rest)
+	}
+	if after, ok := bytes.CutPrefix(rest, []byte(`,"owner":true`)); ok {
+		rest = after
+	} else if after, ok := bytes.CutPrefix(rest, []byte(`,"owner":false`)); ok {
+		rest = after
+	}
+	if after, ok := bytes.CutPrefix(rest, []byte(`,"session":"`)); ok {
+		rest = pastString(after, rest)
+	}
+	if after, ok := bytes.CutPrefix(rest, []byte(`,"agent":"`)); ok {
+		rest = pastString(after, rest)
+	}
+	if after, ok := bytes.CutPrefix(rest, []byte(`,"channel":"`)); ok {
+		rest = pastString(after, rest)
+	}
+	if after, ok := bytes.CutPrefix(rest, []byte(`,"run":"`)); ok {
+		rest = pastString(after, rest)
+	}
+	return len(b) - len(rest)
+}
+
+// pastString returns what follows the string that inside is in, or else unsure, if its first quote may be escaped.
+func pastString(inside, unsure []byte) []byte {
+	if i := bytes.IndexByte(inside, '"'); i > 0 && inside[i-1] != '\\' {
+		return inside[i+1:]
+	}
+	return unsure
 }
 
 // nextQuote returns the index of the first quote from i on, or len(b) if there is none before the last 8 bytes.
