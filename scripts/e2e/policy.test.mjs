@@ -80,10 +80,12 @@ test("the eleventh call in a window of ten is refused, though the binary restart
 
 /** Gets ready for an approval request. Returns what waits for it, which returns what answers it. */
 async function nextQuestion() {
-  const since = gw.telegram.sent.length;
   if (!LEGACY) {
+    // The receipt for an earlier answer names its request too, and may still be on its way.
+    const ids = () => gw.telegram.sent.flatMap(({ text }) => text.match(/plugin:[\w-]{36}/g) ?? []);
+    const earlier = ids();
     return async () => {
-      const [id] = /plugin:[\w-]+/.exec(await gw.heard(OWNER, "plugin:", since));
+      const id = await gw.until("an approval request", () => ids().find((found) => !earlier.includes(found)));
       return (decision) => gw.telegram.post(OWNER, `/approve ${id} ${decision}`);
     };
   }
