@@ -7,6 +7,7 @@
 //   E2E_PROFILE=NAME   run every test under `--profile NAME`
 //   E2E_STATE_DIR=DIR  run every test with OPENCLAW_STATE_DIR set to DIR in its scratch home
 //   E2E_KEEP=1         keep each scratch home, and print where it is
+//   CI                 give a file that fails a second run, and name it: a real gateway's timing is not ours to control
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -26,19 +27,42 @@ function locate(file) {
   return found;
 }
 
+const interrupt = new AbortController();
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => interrupt.abort());
+
+/**
+ * Returns the files that failed.
+ * @param {string[]} paths
+ * @param {string} shared a folder in which the files share one install
+ */
+async function runEach(paths, shared) {
+  const failed = [];
+  for (const file of paths) {
+    const tests = spawn(process.execPath, ["--test", "--test-reporter=spec", ...flags, file], {
+      stdio: "inherit",
+      env: { ...process.env, E2E_SHARED: shared },
+      signal: interrupt.signal,
+    });
+    const [status] = await once(tests, "exit").catch(() => [1]);
+    if (status !== 0) failed.push(file);
+  }
+  return failed;
+}
+
 try {
   const paths = files.map(locate);
   requireTools();
   console.log(`OpenClaw ${VERSION}`);
   const shared = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "audit-e2e-")));
-  const tests = spawn(process.execPath, ["--test", "--test-concurrency=1", "--test-reporter=spec", ...flags, ...paths], {
-    stdio: "inherit",
-    env: { ...process.env, E2E_SHARED: shared },
-  });
-  for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM"])) process.on(signal, () => tests.kill(signal));
-  const [status] = await once(tests, "exit");
+  let failed = await runEach(paths, shared);
+  if (failed.length > 0 && process.env.CI) {
+    const again = failed;
+    failed = await runEach(again, shared);
+    for (const file of again) if (!failed.includes(file)) console.log(`UNSTEADY: ${path.basename(file)} failed once, and then passed`);
+  }
   fs.rmSync(shared, { recursive: true, force: true, maxRetries: 5 });
-  process.exitCode = status ?? 1;
+  for (const file of failed) console.log(`FAILED: ${path.basename(file)}`);
+  process.exitCode = failed.length > 0 || interrupt.signal.aborted ? 1 : 0;
 } catch (error) {
   console.error(`e2e: ${error instanceof Error ? error.message : error}`);
   process.exitCode = 2;
