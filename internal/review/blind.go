@@ -39,10 +39,6 @@ func (v *reviewer) checkBlindSpots(e *entry) {
 		f := c.finding()
 		f.Detail = describe.OneLine(describe.Title(&e.Envelope) + ": " + describe.Body(&e.Record))
 		v.flag(e, f, e.Event+e.Action)
-	case record.Gateway:
-		if e.Fact("conversation_access") == false {
-			v.flag(e, noAccess.finding(), "")
-		}
 	case record.ToolCall:
 		if e.args != 0 || !e.Sealed || !e.runsShell() && !e.Encrypted() && !e.Withheld {
 			return
@@ -63,14 +59,21 @@ func (v *reviewer) checkRecording(e *entry) {
 		if v.off = nil; e.Action != "off" {
 			return
 		}
-		f := recordingOff.finding()
-		f.Detail = e.Reason
-		if v.flag(e, f, fmt.Sprint(e.Seq)); e.zone != inWindow {
+		if !isUnload(e) {
+			v.flagOff(e)
+		}
+		if e.zone != inWindow {
 			v.off = &entry{Record: *e.Clone(), zone: inWindow}
 		}
 	case record.ToolCall, record.UserMessage, record.RunStart:
 		v.off = nil
 	}
+}
+
+func (v *reviewer) flagOff(e *entry) {
+	f := recordingOff.finding()
+	f.Detail = e.Reason
+	v.flag(e, f, fmt.Sprint(e.Seq))
 }
 
 // stillOff reports a switch that was turned off before the window, and not since on.

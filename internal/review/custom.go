@@ -38,7 +38,7 @@ func Rules() (rules []Rule) {
 	}
 	for _, c := range []check{
 		changedCommand, changedArguments, chatShell, newSender, unlistedSender, guestShell, burst, repeat, nightCalls, nightJobs,
-		gap, recordingOff, damagedLog, lostKey, erased, unexamined, noAccess, upkeep,
+		gap, recordingOff, reloaded, damagedLog, lostKey, erased, unexamined, noAccess, upkeep,
 	} {
 		rules = append(rules, Rule{Kind: c.kind, ID: c.id, Severity: c.severity, Reason: c.reason})
 	}

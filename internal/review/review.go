@@ -66,8 +66,9 @@ type reviewer struct {
 	runs     recent[run]
 	sessions recent[session]
 	people   recent[person]
-	baseline bool   // there are records from before the window
-	off      *entry // the record that switched recording off, if it lies before the window
+	baseline bool     // there are records from before the window
+	off      *entry   // the record that switched recording off, if it lies before the window
+	held     []*entry // see checkReload
 }
 
 // Run reviews a log, in memory that does not grow with it.
@@ -87,9 +88,11 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if err := v.checkChain(); err != nil {
 		return nil, err
 	}
+	v.Source.CaughtUp = v.releaseOverdue
 	if err := v.scan(); err != nil {
 		return nil, err
 	}
+	v.releaseHeld()
 	v.stillOff()
 	v.report.Findings = v.ranked()
 	return &v.report, v.err
@@ -107,6 +110,7 @@ func (v *reviewer) see(e *entry) {
 	if e.zone == inBaseline {
 		return
 	}
+	v.checkReload(e)
 	v.checkBlindSpots(e)
 	v.checkActions(e)
 	v.checkUserRules(e)

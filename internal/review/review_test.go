@@ -55,6 +55,16 @@ func (s *scene) add(e record.Envelope, params map[string]any) int64 {
 	return s.Add(e, record.Content{Params: params})
 }
 
+func (s *scene) started(access bool) {
+	s.add(record.Envelope{Event: record.Gateway, Action: "start", Facts: []record.Fact{{Name: "conversation_access", Value: access}}}, nil)
+}
+
+func (s *scene) unloaded(pause time.Duration) {
+	s.add(record.Envelope{Event: record.Recording, Action: "off", Reason: "plugin replacement"}, nil)
+	s.Clock = s.Clock.Add(pause)
+	s.add(record.Envelope{Event: record.Recording, Action: "on"}, nil)
+}
+
 func command(text string) map[string]any { return map[string]any{"command": text} }
 
 func (s *scene) exec(text string) int64 {
@@ -193,6 +203,14 @@ func TestFindings(t *testing.T) {
 		{"day in the owner's zone", "timezone: Asia/Tokyo", func(s *scene) { night(s); s.exec("ls") }, nil},
 
 		{"a gap", "", func(s *scene) { s.add(record.Envelope{Event: record.Gap, Action: "lost"}, nil) }, []string{"high blind_spot gap [4]"}},
+		{"an install into a running gateway", "", func(s *scene) { s.started(false); s.unloaded(time.Second); s.started(true) },
+			[]string{"low blind_spot plugin-reloaded [5]"}},
+		{"unloaded for a minute", "", func(s *scene) { s.unloaded(time.Minute) }, []string{"high blind_spot recording-off [4]"}},
+		{"unloaded for good", "", func(s *scene) {
+			s.add(record.Envelope{Event: record.Recording, Action: "off", Reason: "plugin replacement"}, nil)
+		}, []string{"high blind_spot recording-off [4]"}},
+		{"work without conversation access", "", func(s *scene) { s.started(false); s.exec("ls"); s.started(true) },
+			[]string{"medium blind_spot no-conversation-access [4]"}},
 		{"off for days", "", func(s *scene) {
 			s.add(record.Envelope{Event: record.Recording, Action: "off"}, nil)
 			s.NextDay()

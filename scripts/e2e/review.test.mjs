@@ -5,7 +5,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { LEGACY, OWNER, REPO, createGateway, exec, ok } from "./harness.mjs";
 
-test("the recipe sends new findings and a failed verify to the owner's chat", { skip: LEGACY }, async (t) => {
+test("the recipe sends new findings and a failed verify to the owner's chat", { skip: LEGACY && "the recipe has been tried on 2026.9 only" }, async (t) => {
   const gw = await createGateway();
   t.after(() => gw.close());
   await gw.start();
