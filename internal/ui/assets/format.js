@@ -1,16 +1,17 @@
 // Numbers and times, as people read them.
 
-/** @param {number} n */
-export const number = (n) => n.toLocaleString();
+// A formatter is slow to make, and a year's charts need thousands of numbers.
+const numbers = (/** @type {Intl.NumberFormatOptions} */ options) => new Intl.NumberFormat(undefined, options).format;
+
+export const number = numbers({});
+export const compact = numbers({ notation: "compact", maximumFractionDigits: 1 });
+export const percent = numbers({ style: "percent", maximumFractionDigits: 1 });
+
+const cents = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const crumbs = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 4 });
 
 /** @param {number} n */
-export const compact = (n) => n.toLocaleString(undefined, { notation: "compact", maximumFractionDigits: 1 });
-
-/** @param {number} share */
-export const percent = (share) => share.toLocaleString(undefined, { style: "percent", maximumFractionDigits: 1 });
-
-/** @param {number} n */
-export const dollars = (n) => `$${n.toLocaleString(undefined, { minimumFractionDigits: n >= 100 ? 0 : 2, maximumFractionDigits: n >= 100 ? 0 : n < 0.1 ? 4 : 2 })}`;
+export const dollars = (n) => `$${n >= 100 ? number(Math.round(n)) : (n < 0.1 ? crumbs : cents)(n)}`;
 
 /**
  * @param {number} n

@@ -32,7 +32,7 @@ export function overview(view) {
   const step = rangeOf(view)[0] === "24h" ? "hour" : "day";
   const report = get(view, "overview", { ...bounds(view), step });
   // The two checks read more than the charts do, so they wait their turn.
-  const drawn = report.catch(() => {});
+  const drawn = report.catch(() => {}).then(() => new Promise((done) => setTimeout(done, 100)));
   const chain = drawn.then(() => get(view, "chain"));
   return [
     heading(view, "Overview"),
