@@ -53,9 +53,8 @@ func (v *reviewer) releaseHeld() {
 }
 
 // releaseOverdue is for a follower, to which no further record may ever come.
-func (v *reviewer) releaseOverdue() error {
+func (v *reviewer) releaseOverdue() {
 	if n := len(v.held); n > 0 && time.Since(v.held[n-1].Time()) > 2*reloadTime {
 		v.releaseHeld()
 	}
-	return v.err
 }

@@ -88,7 +88,12 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if err := v.checkChain(); err != nil {
 		return nil, err
 	}
-	v.Source.CaughtUp = v.releaseOverdue
+	v.Source.CaughtUp = func() error {
+		if v.releaseOverdue(); v.err != nil || o.Source.CaughtUp == nil {
+			return v.err
+		}
+		return o.Source.CaughtUp()
+	}
 	if err := v.scan(); err != nil {
 		return nil, err
 	}
