@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// A second verifier for the log, written from docs/format.md and not from the Go code, with Node's standard library.
+// A second verifier for the log, written from docs/reference/format.md and not from the Go code, with Node's standard library.
 // It checks every signature, holds the log in memory, and stops at the first broken rule.
 //
 //   node verify.mjs --key FILE.pub [--key …] [--head FILE] [--partial] FOLDER
