@@ -1,4 +1,4 @@
-// The recipe in docs/reference/review.md, run as it is written there.
+// The recipe in docs/review.md, run as it is written there.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
@@ -10,8 +10,8 @@ test("the recipe sends new findings and a failed verify to the owner's chat", { 
   t.after(() => gw.close());
   await gw.start();
 
-  const recipe = /````sh\n(.*?)````/s.exec(fs.readFileSync(path.join(REPO, "docs/reference/review.md"), "utf8"))?.[1];
-  assert.ok(recipe, "docs/reference/review.md has no recipe");
+  const recipe = /````sh\n(.*?)````/s.exec(fs.readFileSync(path.join(REPO, "docs/review.md"), "utf8"))?.[1];
+  assert.ok(recipe, "docs/review.md has no recipe");
   fs.rmSync(path.join(gw.home, "bin/audit-logger"), { force: true });
   fs.symlinkSync(gw.installedBinary, path.join(gw.home, "bin/audit-logger"));
   await ok(gw.run("sh", "-c", recipe.replace("--to 1001", `--to ${OWNER}`)));
