@@ -60,7 +60,7 @@ func TestQueryRecipes(t *testing.T) {
 		string(l.Records()[7].Line) + "\n",
 		`{"email-server__send":1,"exec":2}` + "\n",
 	}
-	page, err := os.ReadFile("../../docs/query.md")
+	page, err := os.ReadFile("../../docs/reference/query.md")
 	l.Must(err)
 	recipes := regexp.MustCompile("```sh\r?\naudit-logger query (.*?)\r?\n```").FindAllStringSubmatch(string(page), -1)
 	if len(recipes) != len(want) {

@@ -2,7 +2,7 @@
 //
 // A line is one flat JSON object: a signed envelope of scalars that ends in
 // "sig", then optional content that the envelope covers by its digest.
-// docs/format.md is the specification.
+// docs/reference/format.md is the specification.
 package record
 
 // The values of "event".

@@ -343,13 +343,13 @@ func TestTextFitsOneScreenAndIsHarmless(t *testing.T) {
 }
 
 func TestDocsNameEveryRule(t *testing.T) {
-	text, err := os.ReadFile("../../docs/review.md")
+	text, err := os.ReadFile("../../docs/reference/review.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, r := range Rules() {
 		if !bytes.Contains(text, []byte("`"+r.ID+"`")) {
-			t.Errorf("docs/review.md does not name %s", r.ID)
+			t.Errorf("docs/reference/review.md does not name %s", r.ID)
 		}
 	}
 }

@@ -24,7 +24,7 @@ const (
 // Kind is a kind of damage.
 type Kind string
 
-// The kinds of damage. docs/format.md gives the rule behind each.
+// The kinds of damage. docs/reference/format.md gives the rule behind each.
 const (
 	Empty     Kind = "empty"
 	Framing   Kind = "framing"

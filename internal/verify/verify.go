@@ -1,5 +1,5 @@
 // Package verify checks that a log is whole and as it was signed, by the rules
-// in docs/format.md. It needs public keys only, takes no lock and writes nothing.
+// in docs/reference/format.md. It needs public keys only, takes no lock and writes nothing.
 //
 // Lines are hashed in parallel (line.go) and then judged in order (chain.go).
 package verify

@@ -1,7 +1,7 @@
 //go:build unix
 
 // Command bench measures bin/audit-logger beside its peers, and prints Markdown tables.
-// docs/performance.md explains the method.
+// docs/reference/performance.md explains the method.
 package main
 
 import (
