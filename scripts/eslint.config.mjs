@@ -2,7 +2,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-const page = ["internal/ui/assets/**"];
+const page = ["internal/view/ui/assets/**"];
 
 export default [
   { ignores: ["bin/", "dist/"] },

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"audit-logger/internal/agenttool"
-	"audit-logger/internal/store"
+	"audit-logger/internal/log/store"
+	"audit-logger/internal/view/agenttool"
 )
 
 func init() { register("agent-tool", newAgentTool) }

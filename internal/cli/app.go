@@ -11,11 +11,14 @@ import (
 
 	"golang.org/x/term"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/config"
-	"audit-logger/internal/keys"
+	"audit-logger/internal/host/openclaw"
+	"audit-logger/internal/host/openclaw/install"
+	"audit-logger/internal/log/keys"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
 	"audit-logger/internal/plain"
-	"audit-logger/internal/record"
-	"audit-logger/internal/store"
 )
 
 // App is one run of the program. Its streams are passed in, so that tests can run it in process.
@@ -32,7 +35,16 @@ type App struct {
 	progress     *progress
 }
 
-func (a *App) paths() (config.Paths, error) { return config.Locate(a.stateDir, a.profile, a.Getenv) }
+func (a *App) paths() (config.Paths, error) {
+	target, err := install.FindTarget(a.stateDir, a.profile, a.Getenv)
+	return target.Paths, err
+}
+
+// model returns what actions are made with. It is the one place that names the hosts.
+func (a *App) model() *action.Model {
+	paths, _ := a.paths() // files can be read without a state folder
+	return action.NewModel(paths, openclaw.Tools{})
+}
 
 // settings returns the state folder and its config.
 func (a *App) settings() (config.Paths, *config.Config, error) {
@@ -45,7 +57,7 @@ func (a *App) settings() (config.Paths, *config.Config, error) {
 }
 
 func (a *App) writer(paths config.Paths) *store.Writer {
-	return store.NewWriter(paths, a.Getenv(keys.PassphraseVar))
+	return store.NewWriter(paths.Home, a.Getenv(keys.PassphraseVar))
 }
 
 // note prints one line on stderr.

@@ -10,10 +10,11 @@ import (
 	"filippo.io/age"
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/config"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
 	"audit-logger/internal/plain"
-	"audit-logger/internal/record"
-	"audit-logger/internal/store"
 )
 
 // maxDamageNotes keeps a wrong file from flooding the terminal.
@@ -30,6 +31,17 @@ func addReadFlags(cmd *cobra.Command) *readFlags {
 	cmd.Flags().StringVar(&f.since, "since", "", "only records from this `time` on: 24h, 7d, a date or a timestamp")
 	cmd.Flags().StringVar(&f.until, "until", "", "only records before this `time`; a date includes that day")
 	cmd.Flags().StringArrayVarP(&f.identities, "identity", "i", nil, "decrypt content with this age identity `file`")
+	return f
+}
+
+// addFilterFlags adds the one filter. The command checks it before use.
+func addFilterFlags(cmd *cobra.Command) *action.Filter {
+	f, flags := &action.Filter{}, cmd.Flags()
+	flags.StringVar(&f.Sender, "sender", "", "only what this `id` or CHANNEL:ID sent, started or joined")
+	flags.StringVar(&f.Session, "session", "", "only this session: its `key`, or a part such as group:-500")
+	flags.StringVar(&f.Tool, "tool", "", "only actions of this tool: a `name` or a glob")
+	flags.StringVar(&f.Target, "target", "", "only actions that touch this `thing`: a file, folder, program, host or recipient")
+	flags.StringVar(&f.Grep, "grep", "", "only what holds this `text`, in any letter case")
 	return f
 }
 

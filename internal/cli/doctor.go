@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"audit-logger/internal/describe"
-	"audit-logger/internal/doctor"
-	"audit-logger/internal/keys"
+	"audit-logger/internal/action/describe"
+	"audit-logger/internal/log/keys"
+	"audit-logger/internal/manage/doctor"
 	"audit-logger/internal/plain"
 )
 

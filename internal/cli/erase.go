@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"audit-logger/internal/config"
-	"audit-logger/internal/keep"
+	"audit-logger/internal/jq"
+	"audit-logger/internal/manage/keep"
 	"audit-logger/internal/plain"
-	"audit-logger/internal/query"
 )
 
 func init() { register("erase", newErase) }
@@ -115,7 +115,7 @@ It exits 1 when it had to leave content that matched, or found none and could no
 		if strings.TrimSpace(args[0]) == "" {
 			return errors.New("the filter is empty: write `true` to erase every record's content")
 		}
-		filter, err := query.Compile(args[0], query.WithEnviron(os.Environ))
+		filter, err := jq.Compile(args[0], jq.WithEnviron(os.Environ))
 		if err != nil {
 			return err
 		}

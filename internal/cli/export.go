@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"audit-logger/internal/export"
+	"audit-logger/internal/jq"
+	"audit-logger/internal/manage/export"
 	"audit-logger/internal/plain"
-	"audit-logger/internal/query"
 )
 
 func init() { register("export", newExport) }
@@ -38,9 +38,9 @@ Envelopes show who used which tool, when, in which session, and how it ended.`,
 		if err != nil {
 			return err
 		}
-		var filter *query.Filter
+		var filter *jq.Filter
 		if strings.TrimSpace(*content) != "" {
-			if filter, err = query.Compile(*content, query.WithEnviron(os.Environ)); err != nil {
+			if filter, err = jq.Compile(*content, jq.WithEnviron(os.Environ)); err != nil {
 				return err
 			}
 		}

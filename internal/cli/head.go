@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/log/verify"
 	"audit-logger/internal/plain"
-	"audit-logger/internal/verify"
 )
 
 func init() { register("head", newHead) }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os/signal"
 	"runtime/debug"
@@ -8,7 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"audit-logger/internal/recorder"
+	"audit-logger/internal/capture/recorder"
+	"audit-logger/internal/config"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
+	"audit-logger/internal/manage/keep"
+	"audit-logger/internal/view/transcript"
 )
 
 // hookMemory leaves room for the program itself within 25 MB.
@@ -34,7 +40,14 @@ Exits 2 for a bad event, and 1 when a good one could not be stored.`,
 			}
 			// A soft limit: copies of a large event are collected before they pile up.
 			defer debug.SetMemoryLimit(debug.SetMemoryLimit(hookMemory))
-			r := recorder.New(a.writer(paths), Version)
+			r := recorder.New(a.writer(paths), a.model(), Version)
+			r.Transcribe = func(cfg *config.Config, log string, written []*record.Envelope) error {
+				return transcript.Live(transcript.Settings{Paths: paths, Config: cfg}, log, written)
+			}
+			r.Retain = func(ctx context.Context, writer *store.Writer, cfg *config.Config) error {
+				_, err := keep.Retain(ctx, writer, cfg)
+				return err
+			}
 			r.Warn = func(text string) { a.note("%s", text) }
 			if stream {
 				// A gateway that shuts down signals its whole group. The end of stdin is what ends us.

@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"audit-logger/internal/logtest"
-	"audit-logger/internal/record"
+	"audit-logger/internal/log/logtest"
+	"audit-logger/internal/log/record"
 )
 
 func startHook(t *testing.T, state string, flags ...string) (*exec.Cmd, io.WriteCloser, io.ReadCloser) {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"audit-logger/internal/config"
-	"audit-logger/internal/install"
+	"audit-logger/internal/host/openclaw/install"
 	"audit-logger/internal/plain"
 )
 
@@ -61,12 +61,12 @@ to repeat, and leaves your other hooks and plugins as they were.`,
 
 // installation returns the OpenClaw that the flags name, and the path of this program.
 func (a *App) installation() (install.Target, string, error) {
-	paths, err := a.paths()
+	target, err := install.FindTarget(a.stateDir, a.profile, a.Getenv)
 	if err != nil {
 		return install.Target{}, "", err
 	}
 	program, err := os.Executable()
-	return install.Target{Paths: paths, Named: a.stateDir != ""}, program, err
+	return target, program, err
 }
 
 // working explains the wait to someone at a terminal.

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"audit-logger/internal/keep"
-	"audit-logger/internal/keys"
+	"audit-logger/internal/log/keys"
+	"audit-logger/internal/log/store"
+	"audit-logger/internal/manage/keep"
 	"audit-logger/internal/plain"
-	"audit-logger/internal/store"
 )
 
 func init() { register("keys", newKeys) }

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/judge/policy"
+	"audit-logger/internal/log/record"
 	"audit-logger/internal/plain"
-	"audit-logger/internal/policy"
-	"audit-logger/internal/record"
 )
 
 func init() { register("policy", newPolicy) }
@@ -138,7 +138,7 @@ func newPolicyTest(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		tally, err := p.Replay(cmd.Context(), source, func(r *record.Record, v policy.Verdict) error {
+		tally, err := p.Replay(cmd.Context(), a.model(), source, func(r *record.Record, v policy.Verdict) error {
 			if *asJSON {
 				return a.printJSON(stoppedCall{r.Seq, r.TS, r.Tool, r.Sender, r.Session, v, r.Params()})
 			}

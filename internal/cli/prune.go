@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"audit-logger/internal/config"
-	"audit-logger/internal/keep"
+	"audit-logger/internal/manage/keep"
 	"audit-logger/internal/plain"
 )
 

@@ -13,15 +13,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/jq"
 	"audit-logger/internal/plain"
-	"audit-logger/internal/query"
 )
 
 func init() { register("query", newQuery) }
 
 type queryFlags struct {
 	*readFlags
-	query.Job
+	jq.Job
 	compact, monochrome, exitStatus, follow bool
 	fromFile                                string
 	strings, values, modules                []string
@@ -131,7 +131,7 @@ func (a *App) query(cmd *cobra.Command, f *queryFlags) error {
 		a.note("the filter failed on %s of %s, first at %s: %s",
 			plain.Number(sum.Failed), plain.Count(sum.Records, "record"), sum.FailedAt, plain.Clip(sum.Failure, 300))
 	}
-	if halt, ok := errors.AsType[*query.Halt](err); ok {
+	if halt, ok := errors.AsType[*jq.Halt](err); ok {
 		fmt.Fprintln(a.Stderr, strings.TrimSuffix(halt.Message, "\n"))
 		if halt.Code == 0 || halt.Code == int(ExitUsage) {
 			return ExitCode(halt.Code)
@@ -150,7 +150,7 @@ func (a *App) query(cmd *cobra.Command, f *queryFlags) error {
 }
 
 // queryFilter compiles the filter, and returns the arguments that are files.
-func (a *App) queryFilter(f *queryFlags, args []string) (*query.Filter, []string, error) {
+func (a *App) queryFilter(f *queryFlags, args []string) (*jq.Filter, []string, error) {
 	text := "."
 	if f.fromFile != "" {
 		saved, err := os.ReadFile(f.fromFile)
@@ -161,9 +161,9 @@ func (a *App) queryFilter(f *queryFlags, args []string) (*query.Filter, []string
 	} else if len(args) > 0 && !namesLog(args[0]) {
 		text, args = args[0], args[1:]
 	}
-	options := []query.Option{query.WithEnviron(os.Environ), query.WithStream(a.Stderr)}
+	options := []jq.Option{jq.WithEnviron(os.Environ), jq.WithStream(a.Stderr)}
 	if len(f.modules) > 0 {
-		options = append(options, query.WithModules(f.modules...))
+		options = append(options, jq.WithModules(f.modules...))
 	}
 	named := map[string]any{}
 	for i, pair := range slices.Concat(f.strings, f.values) {
@@ -173,16 +173,16 @@ func (a *App) queryFilter(f *queryFlags, args []string) (*query.Filter, []string
 		}
 		if i >= len(f.strings) {
 			var err error
-			if named[name], err = query.DecodeValue([]byte(given)); err != nil {
+			if named[name], err = jq.DecodeValue([]byte(given)); err != nil {
 				return nil, nil, fmt.Errorf("--argjson %s: %q is not JSON: --arg takes a plain string", name, given)
 			}
 		}
-		options = append(options, query.WithVariable(name, named[name]))
+		options = append(options, jq.WithVariable(name, named[name]))
 	}
-	options = append(options, query.WithVariable("ARGS", map[string]any{"named": named, "positional": []any{}}))
-	filter, err := query.Compile(text, options...)
+	options = append(options, jq.WithVariable("ARGS", map[string]any{"named": named, "positional": []any{}}))
+	filter, err := jq.Compile(text, options...)
 	if _, statErr := os.Stat(text); err != nil && statErr == nil && f.fromFile == "" {
-		filter, err = query.Compile(".")
+		filter, err = jq.Compile(".")
 		args = append([]string{text}, args...)
 	}
 	return filter, args, err

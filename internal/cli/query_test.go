@@ -17,8 +17,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"mvdan.cc/sh/v3/shell"
 
-	"audit-logger/internal/logtest"
-	"audit-logger/internal/record"
+	"audit-logger/internal/log/logtest"
+	"audit-logger/internal/log/record"
 )
 
 // recipeLog has an old day and a recent one. The mail tool is called through the wrapper.

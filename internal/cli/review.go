@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/action/describe"
 	"audit-logger/internal/config"
-	"audit-logger/internal/describe"
-	"audit-logger/internal/review"
-	"audit-logger/internal/risk"
-	"audit-logger/internal/store"
+	"audit-logger/internal/judge/review"
+	"audit-logger/internal/judge/rules"
+	"audit-logger/internal/log/store"
 )
 
 func init() { register("review", newReview) }
@@ -63,9 +63,9 @@ Exits 1 when a finding is as severe as --fail-on.`,
 }
 
 func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
-	threshold, err := risk.ParseSeverity(f.failOn)
+	threshold, err := config.ParseSeverity(f.failOn)
 	if f.failOn == "none" {
-		threshold = risk.High + 1
+		threshold = rules.High + 1
 	} else if err != nil {
 		return fmt.Errorf("--fail-on: %w, or none", err)
 	}
@@ -76,16 +76,16 @@ func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 	if err != nil {
 		return err
 	}
-	o := review.Options{State: paths, Config: cfg.Review}
+	o := review.Options{Model: a.model(), State: paths, Config: cfg.Review}
 	period, err := a.reviewWindow(&o, f, files)
 	if err != nil {
 		return err
 	}
 	style := a.style()
 	style.Location = cfg.Review.Timezone.Location
-	least := min(threshold, risk.Medium)
+	least := min(threshold, rules.Medium)
 	if f.all {
-		least = risk.Low
+		least = rules.Low
 	}
 	if f.follow {
 		o.Live = func(found *review.Finding) error { return a.printFinding(found, style, f.json, least) }
@@ -142,7 +142,7 @@ func (a *App) reviewWindow(o *review.Options, f *reviewFlags, files []string) (p
 	return period, err
 }
 
-func (a *App) printFinding(f *review.Finding, style describe.Style, asJSON bool, least risk.Severity) (err error) {
+func (a *App) printFinding(f *review.Finding, style describe.Style, asJSON bool, least rules.Severity) (err error) {
 	if asJSON {
 		return a.printJSON(f)
 	}

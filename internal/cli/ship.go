@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/log/store"
+	"audit-logger/internal/manage/ship"
 	"audit-logger/internal/plain"
-	"audit-logger/internal/ship"
-	"audit-logger/internal/store"
 )
 
 func init() { register("ship", newShip) }

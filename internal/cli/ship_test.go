@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"audit-logger/internal/logtest"
+	"audit-logger/internal/log/logtest"
 )
 
 func TestShip(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"audit-logger/internal/stats"
+	"audit-logger/internal/view/stats"
 )
 
 func init() { register("stats", newStats) }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"audit-logger/internal/store"
-	"audit-logger/internal/trace"
+	"audit-logger/internal/log/store"
+	"audit-logger/internal/view/trace"
 )
 
 func init() { register("tail", newTail) }

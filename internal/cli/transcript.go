@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"audit-logger/internal/plain"
-	"audit-logger/internal/transcript"
+	"audit-logger/internal/view/transcript"
 )
 
 func init() { register("transcript", newTranscript) }

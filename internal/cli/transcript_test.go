@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"audit-logger/internal/disk"
+	"audit-logger/internal/log/disk"
 )
 
 func TestTranscriptsAreTheSameHoweverEventsArrive(t *testing.T) {

@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"audit-logger/internal/record"
-	"audit-logger/internal/ui"
+	"audit-logger/internal/config"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/view/ui"
 )
 
 func init() { register("ui", newUI) }
@@ -28,11 +29,11 @@ holds a random token that is new at each start. Press Ctrl-C to stop.`,
 	read, trust := addReadFlags(cmd), addTrustFlags(cmd)
 	port := cmd.Flags().Int("port", 7433, "listen on this `port` of 127.0.0.1; 0 for any that is free")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		server := ui.Server{Token: record.NewID()}
+		server := ui.Server{Model: a.model(), Token: record.NewID()}
 		if server.Verify, err = a.verifyOptions(trust); err != nil {
 			return err
 		}
-		server.Paths = server.Verify.State
+		server.Paths = config.Paths{Home: server.Verify.State}
 		if server.Source, err = a.source(read, args); err != nil {
 			return err
 		}

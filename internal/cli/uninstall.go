@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"audit-logger/internal/install"
+	"audit-logger/internal/host/openclaw/install"
 	"audit-logger/internal/plain"
 )
 

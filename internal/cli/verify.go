@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"audit-logger/internal/keys"
+	"audit-logger/internal/log/keys"
+	"audit-logger/internal/log/verify"
 	"audit-logger/internal/plain"
-	"audit-logger/internal/verify"
 )
 
 func init() { register("verify", newVerify) }
@@ -31,7 +31,8 @@ func (a *App) verifyOptions(f *trustFlags) (o verify.Options, err error) {
 		return o, err
 	}
 	o.Source.Progress = a.showProgress()
-	o.State, err = a.paths()
+	paths, err := a.paths()
+	o.State = paths.Home
 	return o, err
 }
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"audit-logger/internal/describe"
-	"audit-logger/internal/trace"
+	"audit-logger/internal/action/describe"
+	"audit-logger/internal/view/trace"
 )
 
 func init() { register("why", newWhy) }

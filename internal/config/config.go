@@ -1,4 +1,4 @@
-// Package config finds OpenClaw's state folder and reads config.yaml.
+// Package config reads config.yaml, and says where our files lie.
 package config
 
 import (
@@ -12,7 +12,7 @@ import (
 	"filippo.io/age"
 	"go.yaml.in/yaml/v3"
 
-	"audit-logger/internal/record"
+	"audit-logger/internal/log/record"
 )
 
 // Config is config.yaml. Its zero value is the default.

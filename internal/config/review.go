@@ -8,8 +8,6 @@ import (
 	_ "time/tzdata" // Windows and small containers have no zone files
 
 	"go.yaml.in/yaml/v3"
-
-	"audit-logger/internal/risk"
 )
 
 // Review is the "review" section.
@@ -53,15 +51,6 @@ func (r *Review) validate(*Config) error {
 		}
 	}
 	return nil
-}
-
-// Severity is low, medium or high.
-type Severity struct{ risk.Severity }
-
-// UnmarshalYAML implements yaml.Unmarshaler.
-func (s *Severity) UnmarshalYAML(node *yaml.Node) (err error) {
-	s.Severity, err = risk.ParseSeverity(node.Value)
-	return AtLine(node, err)
 }
 
 // Zone is a time zone, or nil for the machine's own.

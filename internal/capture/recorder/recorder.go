@@ -1,0 +1,218 @@
+// Package recorder takes events to disk: normalise, judge, redact, seal, append.
+package recorder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+
+	"audit-logger/internal/action"
+	"audit-logger/internal/config"
+	"audit-logger/internal/host/openclaw"
+	"audit-logger/internal/judge/policy"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
+)
+
+// Reply answers one event.
+type Reply struct {
+	OK       bool
+	Seq      int64
+	Decision string
+	Reason   string
+	Warning  string
+	Ship     bool
+	Error    string
+	// Retry says that the event was fine, and storing it failed.
+	Retry bool
+}
+
+// Recorder records events in one log.
+type Recorder struct {
+	// Warn hears of trouble that belongs to no event.
+	Warn func(string)
+	// Transcribe, if set, hears of the records of each commit while the log is still locked.
+	Transcribe func(cfg *config.Config, log string, written []*record.Envelope) error
+	// Retain, if set, applies the retention setting with a writer of its own.
+	Retain func(context.Context, *store.Writer, *config.Config) error
+
+	paths   config.Paths
+	writer  *store.Writer
+	gate    *policy.Gate
+	version string
+
+	watch    config.Watch
+	settings *settings
+
+	retained   string // the day and setting for which retention has run
+	background sync.WaitGroup
+}
+
+// New returns a recorder. Version is ours, for the record of a gateway's start.
+func New(writer *store.Writer, model *action.Model, version string) *Recorder {
+	paths := config.Paths{Home: writer.Home}
+	return &Recorder{
+		Warn:    func(string) {},
+		paths:   paths,
+		writer:  writer,
+		gate:    policy.NewGate(paths, model),
+		version: version,
+		watch:   config.Watch{Path: paths.Config()},
+	}
+}
+
+// entry is an event on its way.
+type entry struct {
+	event   *openclaw.Event // nil if it was refused
+	level   config.Content
+	content []byte
+	encoded bool
+	reply   Reply
+}
+
+// batch is the events of one commit.
+type batch struct {
+	*settings
+	entries []entry
+	written []*record.Envelope
+	trouble string // with what follows the commit
+}
+
+func (r *Recorder) newBatch() *batch {
+	if r.watch.Changed() {
+		r.settings = loadSettings(r.watch.Path)
+	}
+	return &batch{settings: r.settings}
+}
+
+// add does the part of the work that needs no lock. Size is the event's, of which raw may be only the start.
+func (b *batch) add(raw []byte, size int64) {
+	var en entry
+	var err error
+	if size > openclaw.MaxEvent {
+		en.event = openclaw.Oversized(raw, size)
+		en.reply.Error = fmt.Sprintf("the event has %d bytes, over the limit of 64 MiB: it was recorded without its content", size)
+	} else if en.event, err = openclaw.Parse(raw); err != nil {
+		en.reply.Error = err.Error()
+	} else if en.level = b.config.ContentFor(en.event.Agent); !en.event.Echo {
+		b.encode(&en)
+	}
+	b.entries = append(b.entries, en)
+}
+
+func (b *batch) encode(en *entry) {
+	if en.encoded {
+		return
+	}
+	var err error
+	en.encoded = true
+	if en.content, err = b.content(en.event, en.level); err != nil {
+		// The envelope is still worth having.
+		en.event.Add("withheld", "error")
+		en.event.Repair = "the content could not be stored: " + err.Error()
+	}
+}
+
+// commit stores a batch under one lock and one fsync, and completes its replies.
+func (r *Recorder) commit(b *batch) {
+	var err error
+	if b.hasEvents() {
+		r.writer.Encode, r.gate.Label = b.config.EncodeOwn, b.label
+		err = r.writer.Update(func(tx *store.Tx) error { return r.store(tx, b) })
+	}
+	for i := range b.entries {
+		switch en := &b.entries[i]; {
+		case en.event == nil:
+		case err != nil:
+			en.reply = Reply{Error: "the event was not recorded: " + err.Error(), Retry: true}
+		default:
+			en.reply.OK, en.reply.Ship = en.reply.Error == "", b.config.Ship.Endpoint != ""
+			en.reply.Warning = strings.Trim(cmp.Or(b.warning, b.trouble)+"; "+en.event.Repair, "; ")
+		}
+	}
+}
+
+func (b *batch) hasEvents() bool {
+	for i := range b.entries {
+		if b.entries[i].event != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Recorder) store(tx *store.Tx, b *batch) error {
+	for i := range b.entries {
+		if en := &b.entries[i]; en.event != nil {
+			if err := r.append(tx, b, en); err != nil {
+				return err
+			}
+		}
+	}
+	if err := tx.Commit(); err != nil || r.Transcribe == nil {
+		return err
+	}
+	if err := r.Transcribe(b.config, tx.Log(), b.written); err != nil {
+		b.trouble = "recorded, but the transcript was not written: " + err.Error()
+	}
+	return nil
+}
+
+func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
+	e := en.event
+	if e.ID != "" {
+		if known := tx.WithID(e.ID); known != nil {
+			en.answer(known)
+			return nil
+		}
+	}
+	now := record.Timestamp(tx.Now())
+	e.TS = min(cmp.Or(e.TS, now), now)
+	// Causes are found by comparing with stored envelopes, so the draft takes its stored form first.
+	e.MapStrings(func(s string) string { return b.label(tx, s) })
+	if existing, write := e.Resolve(tx); !write {
+		en.reply.Seq = existing
+		return nil
+	}
+	if e.Event == record.Gateway && e.Action == "start" {
+		e.Add("version", r.version)
+	}
+	if e.Event == record.ToolCall {
+		r.judge(tx, e)
+		e.Reason = b.label(tx, e.Reason)
+	}
+	b.encode(en)
+	envelope := e.Envelope // a copy, so that the window does not keep the content alive
+	if err := tx.Append(&envelope, en.content); err != nil {
+		return err
+	}
+	en.answer(&envelope)
+	b.written = append(b.written, &envelope)
+	return nil
+}
+
+// judge shows a policy the arguments whole. Without a policy, narrowed ones are never decoded.
+func (r *Recorder) judge(tx *store.Tx, e *openclaw.Event) {
+	if e.Narrowed() {
+		if _, err := os.Lstat(r.paths.Policy()); errors.Is(err, fs.ErrNotExist) {
+			return
+		}
+	}
+	if params, ok := e.WholeParams(); ok {
+		r.gate.Judge(tx, &e.Envelope, params)
+	} else {
+		e.Decision, e.Reason = policy.Deny, "the call has over a million values, too many for the policy to judge"
+	}
+}
+
+func (en *entry) answer(e *record.Envelope) {
+	en.reply.Seq = e.Seq
+	if e.Decision != "" && e.Decision != policy.Allow {
+		en.reply.Decision, en.reply.Reason = e.Decision, e.Reason
+	}
+}

@@ -1,0 +1,128 @@
+package openclaw
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"audit-logger/internal/log/record"
+)
+
+func (e *Event) readGateway(action string, event object) {
+	e.Event, e.Action, e.Reason = record.Gateway, action, event.str("reason")
+	if e.Reason == "plugin replacement" {
+		// The plugin is being unloaded, and the gateway runs on unrecorded.
+		e.Event, e.Action = record.Recording, "off"
+	}
+	if action != "start" {
+		return
+	}
+	host, _ := os.Hostname()
+	e.Add("host", host)
+	e.Add("host_version", event.str("hostVersion"))
+	e.Add("plugin_version", event.str("pluginVersion"))
+	if access := event.flag("conversationAccess"); access.Set {
+		e.Add("conversation_access", access.Value)
+	}
+}
+
+// readSwitch reads the state of the hook's switch, which every start reports. Only a change is recorded.
+func (e *Event) readSwitch(event object) {
+	e.Event, e.Action = record.Recording, "off"
+	if event.flag("enabled").Value {
+		e.Action = "on"
+	}
+	e.resolve = func(h History) (int64, bool) {
+		last := latest(h, record.Recording, func(r *record.Envelope) bool { return r.Event == record.Recording })
+		if last == nil {
+			return 0, e.Action == "off"
+		}
+		return last.Seq, last.Action != e.Action
+	}
+}
+
+func (e *Event) readGap(event object) {
+	e.Event, e.Action, e.Reason = record.Gap, "lost", event.str("reason")
+	if count := event.integer("count"); count.Set {
+		e.Add("count", count.Value)
+	}
+	e.Add("from", event.str("from"))
+	e.Add("to", event.str("to"))
+}
+
+func (e *Event) readCron(event object) {
+	job := event.obj("job")
+	payload, schedule := job.obj("payload"), job.obj("schedule")
+	e.Event, e.Action, e.Job = record.Cron, event.str("action"), event.str("jobId")
+	e.Agent, e.Run, e.DurationMS = cmp.Or(e.Agent, job.str("agentId")), "", event.integer("durationMs")
+	switch event.str("status") {
+	case "ok":
+		e.Result = record.Success
+	case "error":
+		e.Result = record.Error
+	}
+	e.Content.Text = cmp.Or(payload.text("message"), payload.text("text"))
+	e.Content.Error = event.text("error")
+
+	params := map[string]any{}
+	for name, value := range payload {
+		if name != "message" && name != "text" && name != "argv" && name != "input" {
+			params[name] = value
+		}
+	}
+	for _, name := range [...]string{"name", "enabled", "schedule", "trigger"} {
+		if job[name] != nil {
+			params[name] = job[name]
+		}
+	}
+	// A job can run a shell as its payload, and another to decide when.
+	command := shellLine(payload["argv"])
+	if input := payload.str("input"); command != "" && input != "" {
+		command += " <<< " + shellLine([]any{input}) // it may be the script
+	}
+	if both := strings.TrimSpace(shellLine(schedule["command"]) + "\n" + command); both != "" {
+		params["command"] = both
+		e.Add("shell", true) // so that its runs count as actions also when the content cannot be read
+	}
+	if len(params) > 0 {
+		e.Content.Params = params
+	}
+	if command != "" {
+		e.Content.Output = event.text("summary") // an agent job's summary is its reply, which llm_end has
+	}
+	e.resolve = func(h History) (int64, bool) {
+		if e.Action == "finished" {
+			start := latest(h, e.Job, func(r *record.Envelope) bool {
+				return r.Event == record.Cron && r.Job == e.Job && r.Action == "started"
+			})
+			if start != nil {
+				e.Parent = start.Seq
+			}
+		}
+		return 0, true
+	}
+}
+
+// shellLine returns a command, given as a string or as arguments, as a user would type it.
+func shellLine(command any) string {
+	argv, ok := command.([]any)
+	if !ok {
+		return asText(command)
+	}
+	if len(argv) == 3 && path.Base(asText(argv[0])) == "sh" && (argv[1] == "-c" || argv[1] == "-lc") {
+		return asText(argv[2])
+	}
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		// Quote fails only on NUL, which no argument can carry.
+		word := strings.ReplaceAll(asText(arg), "\x00", "")
+		if words[i], _ = syntax.Quote(word, syntax.LangBash); strings.HasPrefix(words[i], "$'") {
+			// Redaction reads real line breaks better than spelled ones.
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}

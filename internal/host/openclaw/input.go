@@ -1,0 +1,77 @@
+package openclaw
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"audit-logger/internal/log/record"
+)
+
+// readInput reads a message on its way into the transcript. It is the only
+// sign that a message has joined a running run, but also fires for the run's own.
+func (e *Event) readInput(message object) {
+	if message.str("role") != "user" {
+		e.skip()
+		return
+	}
+	meta := message.obj("__openclaw")
+	e.Event, e.Echo, e.Content.Text = record.RunInput, true, partsText(message["content"])
+	e.Sender, e.Owner, e.Channel = meta.str("senderId"), meta.flag("senderIsOwner"), meta.obj("transport").str("channel")
+	e.MessageID = cmp.Or(meta.obj("transport").str("messageId"), strings.TrimSuffix(message.str("idempotencyKey"), ":user"))
+	if kind := message.obj("provenance").str("kind"); e.Sender == "" && (kind == "inter_session" || kind == "internal_system") {
+		e.Source = fromHost // no person's words
+	}
+	written := message.integer("timestamp")
+	named := meta.obj("transport").str("messageId") != "" // 2026.7 gives no id, nor in a direct chat the sender
+	e.resolve = func(h History) (int64, bool) {
+		last := e.runningRun(h)
+		if last == nil {
+			return 0, false
+		}
+		e.Run = last.Run
+		source := e.message(h, e.MessageID)
+		if known := latest(h, e.Session, func(r *record.Envelope) bool { return e.alreadyIn(r, source) }); known != nil {
+			return known.Seq, false
+		}
+		if source == nil && last.Event == record.RunStart && (e.Sender == "" || e.Sender == last.Sender) &&
+			time.UnixMilli(written.Value).Before(last.Time().Add(time.Second)) {
+			return last.Seq, false // the run's own prompt
+		}
+		if source == nil && !named && e.Source == "" {
+			source = e.onlyUnclaimed(h, e.Sender == "")
+		}
+		if source != nil {
+			e.Parent, e.Sender, e.Channel = source.Seq, cmp.Or(e.Sender, source.Sender), source.Channel
+		}
+		return 0, true
+	}
+}
+
+// alreadyIn reports whether r shows that the message is part of the run, or was dealt with outside it.
+func (e *Event) alreadyIn(r, source *record.Envelope) bool {
+	if r.Event == record.AssistantResponse {
+		return source != nil && source.Event == record.Command && r.Parent == source.Seq
+	}
+	return (r.Event == record.RunStart || r.Event == record.RunInput) && r.Run == e.Run && e.MessageID != "" && r.MessageID == e.MessageID
+}
+
+// runningRun returns the latest sign of life of the session's run, or nil if that has ended.
+func (e *Event) runningRun(h History) *record.Envelope {
+	last := latest(h, e.Session, func(r *record.Envelope) bool {
+		return r.Session == e.Session && r.Run != "" &&
+			(r.Event == record.RunStart || r.Event == record.LLMEnd || r.Event == record.AgentError || r.Event == record.ToolCall)
+	})
+	if last == nil || last.Event == record.LLMEnd || last.Event == record.AgentError || last.Event == record.ToolCall && last.Parent == 0 {
+		return nil
+	}
+	for r := range h.Recent("") {
+		if r.Seq <= last.Seq {
+			break
+		}
+		if r.Event == record.Gateway && r.Action == "start" {
+			return nil
+		}
+	}
+	return last
+}

@@ -1,0 +1,171 @@
+package openclaw
+
+import (
+	"bytes"
+
+	"audit-logger/internal/log/record"
+)
+
+const (
+	// maxValues is how many values of an event are decoded. Each can cost 400 bytes, where its text took four.
+	maxValues = 12_000
+	// maxJudged is the same for a policy, which needs the arguments whole.
+	maxJudged = 1_000_000
+	// fewMembers is the size up to which an object or array keeps all of its members.
+	fewMembers = 64
+	// maxNarrowing is how deep narrow looks for the bulk. Each level is another pass over it.
+	maxNarrowing = 6
+)
+
+// tooWide reports whether JSON holds more than limit values.
+func tooWide(raw []byte, limit int) bool { return len(raw) > limit && weigh(raw, limit) > limit }
+
+// weigh returns about how many values JSON holds. It stops counting past limit.
+func weigh(raw []byte, limit int) int {
+	n := 1
+	for at := 0; at < len(raw) && n <= limit; at++ {
+		switch raw[at] {
+		case '"':
+			if at = record.ValueEnd(raw, at) - 1; at < 0 {
+				return n
+			}
+		case ',', '[', '{':
+			n++
+		}
+	}
+	return n
+}
+
+// member is an object's member, or with no name an array's item.
+type member struct {
+	name, value []byte // JSON
+	at          int
+	weight      int
+}
+
+// members visits the members of an object or array until visit returns false. It reports whether they were well formed.
+func members(raw []byte, visit func(member) bool) bool {
+	at := 0
+	next := func() []byte {
+		at = len(raw) - len(bytes.TrimLeft(raw[at+1:], " \t\r\n"))
+		start, end := at, record.ValueEnd(raw, at)
+		if end < 0 {
+			return nil
+		}
+		at = len(raw) - len(bytes.TrimLeft(raw[end:], " \t\r\n"))
+		if at == len(raw) {
+			return nil
+		}
+		return raw[start:end]
+	}
+	for {
+		m := member{at: at + 1}
+		if raw[0] == '{' {
+			if m.name = next(); m.name == nil || raw[at] != ':' {
+				return false
+			}
+		}
+		if m.value = next(); m.value == nil {
+			return false
+		}
+		if !visit(m) {
+			return true
+		}
+		if raw[at] != ',' {
+			return at == len(raw)-1
+		}
+	}
+}
+
+// narrow appends a JSON value with about budget values at most. What does not
+// fit becomes a string of its JSON. Small members are served first, so that
+// padding never pushes out its neighbours. It returns nil for bad JSON.
+func narrow(b, raw []byte, budget, depth int) []byte {
+	if weigh(raw, budget) <= max(budget, 2) {
+		return append(b, raw...)
+	}
+	if depth == maxNarrowing || budget < 2 || raw[0] != '{' && raw[0] != '[' {
+		return record.AppendString(b, string(raw))
+	}
+	var all []member
+	if !members(raw, func(m member) bool {
+		m.weight = weigh(m.value, budget)
+		all = append(all, m)
+		return len(all) <= fewMembers
+	}) {
+		return nil
+	}
+	if len(all) > fewMembers {
+		return narrowMany(b, raw, budget)
+	}
+	fair, heavy := budget/len(all), 0
+	for _, m := range all {
+		if m.weight > fair {
+			heavy++
+		} else {
+			budget -= m.weight
+		}
+	}
+	b = append(b, raw[0])
+	for _, m := range all {
+		if m.weight <= fair {
+			b = m.append(b)
+		} else if b = narrow(m.appendName(b), m.value, budget/heavy, depth+1); b == nil {
+			return nil
+		} else {
+			b = append(b, ',')
+		}
+	}
+	return append(b[:len(b)-1], raw[len(raw)-1])
+}
+
+// narrowMany keeps the members that fit, then a string of the rest. Code is kept wherever it stands.
+func narrowMany(b, raw []byte, budget int) []byte {
+	b = append(b, raw[0])
+	restAt := 0
+	if !members(raw, func(m member) bool {
+		if restAt == 0 {
+			if budget -= weigh(m.value, budget); budget < 0 {
+				restAt = m.at
+			}
+		}
+		if restAt == 0 || m.name != nil && m.value[0] == '"' && record.HoldsCode(string(m.name[1:len(m.name)-1])) {
+			b = m.append(b)
+		}
+		return restAt == 0 || m.name != nil
+	}) {
+		return nil
+	}
+	if restAt == 0 {
+		return append(b[:len(b)-1], raw[len(raw)-1])
+	}
+	if raw[0] == '{' {
+		b = append(b, `"cut":`...)
+	}
+	return append(record.AppendString(b, string(raw[restAt:len(raw)-1])), raw[len(raw)-1])
+}
+
+func (m member) appendName(b []byte) []byte {
+	if m.name == nil {
+		return b
+	}
+	return append(append(b, m.name...), ':')
+}
+
+func (m member) append(b []byte) []byte { return append(append(m.appendName(b), m.value...), ',') }
+
+// WholeParams returns a call's arguments with nothing narrowed, or false if they hold over a million values.
+func (e *Event) WholeParams() (params any, ok bool) {
+	if e.wide == nil {
+		return e.Content.Params, true
+	}
+	if tooWide(e.wide, maxJudged) {
+		return nil, false
+	}
+	whole, err := record.Unmarshal(e.wide)
+	top, _ := whole.(map[string]any)
+	return object(top).obj("event")["params"], err == nil
+}
+
+// Narrowed reports whether Content.Params may differ from WholeParams.
+func (e *Event) Narrowed() bool { return e.wide != nil }

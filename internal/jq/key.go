@@ -1,0 +1,99 @@
+package jq
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"strconv"
+	"unicode/utf8"
+)
+
+// maxKey bounds what a guard remembers of a record.
+const maxKey = 512
+
+// probe is a test against a literal that cannot fail on a value of the literal's type.
+type probe struct {
+	test   string // compares, or the name of a function
+	text   []byte // the literal, if it is a string; never nil then
+	number int
+}
+
+const compares = "<=>"
+
+// newProbe takes a string, or for compares an int.
+func newProbe(test string, literal any) probe {
+	if s, ok := literal.(string); ok {
+		return probe{test: test, text: append([]byte{}, s...)}
+	}
+	return probe{test: test, number: literal.(int)}
+}
+
+// appendKey spells out all that can be learnt of an object. Different objects
+// get the same key only if the need cannot tell them apart.
+func (n *need) appendKey(key []byte, o object) []byte {
+	for _, field := range n.fields {
+		switch raw := o.find(field.name); {
+		case raw == nil:
+			key = append(key, '-')
+		case raw[0] == '{' && !field.all():
+			var room [8]member
+			inner, _ := scan(raw, room[:0])
+			key = field.appendKey(append(key, '{'), inner)
+		default:
+			if probed, ok := field.appendProbes(key, raw); ok {
+				key = probed
+			} else {
+				key = append(binary.AppendUvarint(append(key, '='), uint64(len(raw))), raw[:min(len(raw), maxKey)]...)
+			}
+		}
+	}
+	return key
+}
+
+// appendProbes appends how a value stands to each literal, if nothing else can be learnt of it.
+func (n *need) appendProbes(key, raw []byte) ([]byte, bool) {
+	isString := raw[0] == '"'
+	if n.whole || len(n.fields) > 0 || !isString && (len(raw) > 9 || digitsEnd(raw, 0) != len(raw)) {
+		return nil, false
+	}
+	number := 0
+	if isString {
+		key, raw = append(key, '"'), unquoted(raw)
+	} else {
+		key = append(key, '0')
+		number, _ = strconv.Atoi(string(raw))
+	}
+	for i := range n.probes {
+		switch p := &n.probes[i]; {
+		case isString != (p.text != nil):
+			return nil, false
+		case isString:
+			key = append(key, p.ofString(raw))
+		default:
+			key = append(key, byte(cmp.Compare(number, p.number)))
+		}
+	}
+	return key, true
+}
+
+func unquoted(raw []byte) []byte {
+	text := raw[1 : len(raw)-1]
+	for _, c := range text {
+		if c == '\\' || c >= utf8.RuneSelf {
+			return []byte(new(decoder).unquote(string(text)))
+		}
+	}
+	return text
+}
+
+func (p *probe) ofString(text []byte) byte {
+	switch {
+	case p.test == compares:
+		return byte(bytes.Compare(text, p.text))
+	case p.test == "startswith" && bytes.HasPrefix(text, p.text),
+		p.test == "endswith" && bytes.HasSuffix(text, p.text),
+		p.test == "contains" && bytes.Contains(text, p.text):
+		return 1
+	}
+	return 0
+}

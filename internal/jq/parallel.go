@@ -1,0 +1,110 @@
+package jq
+
+import (
+	"github.com/itchyny/gojq"
+
+	"audit-logger/internal/log/store"
+)
+
+// maxHeld is how much output a chunk may hold before it waits for its turn.
+const maxHeld = 1 << 20
+
+// inParallel runs the filter on several chunks at once.
+func (p *printing) inParallel() error {
+	code, err := p.compile(pipe(call(eachName), p.query), nil)
+	if err != nil {
+		return err
+	}
+	return store.Scan(p.ctx, p.source, func(c *store.Chunk) *task {
+		t := &task{printing: p, batch: p.sift(c), code: code, value: map[string]any{}}
+		t.encoder = encoder{Format: p.Format, out: t.out, shapes: p.shapes, stored: t.appendStored}
+		t.advance()
+		return t
+	}, func(c *store.Chunk, t *task) error {
+		err := p.flush(&t.encoder)
+		for ; err == nil && !t.done; err = p.flush(&t.encoder) {
+			t.advance()
+		}
+		if p.Failed == 0 && t.sum.Failed > 0 {
+			p.Failure, p.FailedAt = t.sum.Failure, c.Place(t.failedAt)
+		}
+		if t.sum.Results > 0 {
+			p.LastTrue = t.sum.LastTrue
+		}
+		if err == nil && t.err != nil {
+			err, t.records = t.err, t.entry.number
+		}
+		p.Records, p.Failed, p.Results = p.Records+t.records, p.Failed+t.sum.Failed, p.Results+t.sum.Results
+		t.out = t.encoder.out
+		p.release(t.batch)
+		return err
+	})
+}
+
+// task is the filter's run over one batch.
+type task struct {
+	*printing
+	*batch
+	code    *gojq.Code
+	results gojq.Iter
+	encoder encoder
+
+	next  int
+	entry entry
+	value map[string]any // the entry, decoded; one map serves them all
+
+	sum      Summary
+	failedAt int
+	done     bool
+	err      error
+}
+
+// Next gives gojq the next record. It is called only when the last one has no more results.
+func (t *task) Next() (any, bool) {
+	for t.next < len(t.entries) {
+		t.entry = t.entries[t.next]
+		if t.next++; t.entry.err != nil {
+			t.fail(t.entry.err)
+			continue
+		}
+		clear(t.value)
+		t.encoder.current = t.entry.object
+		return t.entry.decode(t.needs, t.value), true
+	}
+	return nil, false
+}
+
+func (t *task) appendStored(b []byte, m map[string]any) []byte {
+	if address(m) != address(t.value) {
+		return b
+	}
+	return append(b, t.entry.text...)
+}
+
+func (t *task) fail(err error) {
+	if t.sum.Failed++; t.sum.Failed == 1 {
+		t.sum.Failure, t.failedAt = err.Error(), t.entry.at
+	}
+}
+
+// advance runs the filter until the batch is done or holds enough output.
+func (t *task) advance() {
+	for !t.done && len(t.encoder.out) < maxHeld {
+		if t.results == nil {
+			t.results = t.code.RunWithContext(t.ctx, t, t.values...)
+		}
+		v, more := t.results.Next()
+		switch err, failed := v.(error); {
+		case !more:
+			t.done = true
+		case !failed:
+			t.encoder.result(v)
+			t.sum.Results, t.sum.LastTrue = t.sum.Results+1, truthy(v)
+		case t.fatal(err):
+			t.done, t.err = true, err
+		default:
+			t.fail(err)
+			t.results = nil
+		}
+	}
+}

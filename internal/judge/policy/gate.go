@@ -1,0 +1,59 @@
+package policy
+
+import (
+	"errors"
+	"path/filepath"
+
+	"audit-logger/internal/action"
+	"audit-logger/internal/config"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
+)
+
+// Gate applies a state folder's policy file as it stands at each call. It is for one goroutine.
+type Gate struct {
+	// Label, if set, returns a string as an envelope stores it. With it, a rule
+	// can name a sender whose id is redacted.
+	Label func(*store.Tx, string) string
+
+	model  *action.Model
+	watch  config.Watch
+	counts string
+	policy *Policy // nil while the file is missing or broken
+}
+
+// NewGate returns the gate of a state folder. It touches nothing yet.
+func NewGate(paths config.Paths, model *action.Model) *Gate {
+	return &Gate{model: model, watch: config.Watch{Path: paths.Policy()}, counts: filepath.Join(paths.Own(), "limits")}
+}
+
+// Judge sets Decision, Rule, Policy and Reason of a tool call that is the next
+// record of tx. Without a policy file it does nothing, and with a broken one it denies.
+func (g *Gate) Judge(tx *store.Tx, e *record.Envelope, params any) {
+	// The watch cannot tell a missing file from one that is out of reach, so only a good one is trusted to it.
+	if g.policy == nil || g.watch.Changed() {
+		g.policy = nil
+		text, err := read(g.watch.Path)
+		if errors.Is(err, ErrNone) {
+			return
+		}
+		if err == nil {
+			e.Policy = record.Sum(text).String()
+			g.policy, err = Parse(text)
+		}
+		if err != nil {
+			e.Decision, e.Reason = Deny, "policy.yaml is broken, so every call is denied (see `audit-logger policy check`): "+err.Error()
+			return
+		}
+	}
+	now := tx.Now()
+	if at := e.Time(); !at.IsZero() && at.Before(now) {
+		now = at // the record's own time, so that the log bears out the decision
+	}
+	c := newCall(g.model, e, params)
+	if g.Label != nil {
+		c.stored = func(name string) string { return g.Label(tx, name) }
+	}
+	v := g.policy.judge(c, now, fileLedger{g.counts, tx.Seq() + 1})
+	e.Decision, e.Rule, e.Reason, e.Policy = v.Decision, v.Rule, v.Reason, g.policy.Hash
+}

@@ -1,0 +1,277 @@
+// Package store keeps the log's files: the Writer locks, appends, rotates and
+// recovers, and Source is the one scanner that every reader uses.
+//
+// Readers take no lock, so a stopped reader never holds up the agent.
+package store
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"audit-logger/internal/log/record"
+)
+
+const (
+	// CurrentName is the file that records are appended to.
+	CurrentName = "audit.jsonl"
+	// LegacyPrefix starts the names of adopted files.
+	LegacyPrefix = "audit-legacy-"
+	// HandoverName is the file, beside the log, with a copy of each key rotation.
+	HandoverName = "key-changes.jsonl"
+	// Stdin is the path that stands for standard input.
+	Stdin = "-"
+
+	backupLayout = "audit-2006-01-02T15-04-05.000.jsonl" // lumberjack's name, until we rename it
+	bom          = "\ufeff"
+)
+
+// File is one file of a log.
+type File struct {
+	Path string
+	// Twin is a gzipped file of the same name, as there is while gzip runs. It is not read.
+	Twin string
+	// First and FirstDay are the "seq" and date of the first sealed line, for files found in a folder.
+	First    int64
+	FirstDay string
+
+	piped  bool     // standard input or a FIFO: it can be read only once, and may keep a reader waiting
+	held   *os.File // opened while listing, because a writer may rename it
+	offset int64    // where to resume
+	lines  int      // lines before offset
+}
+
+// Name returns the file's name without its folder and any ".gz".
+func (f *File) Name() string { return strings.TrimSuffix(filepath.Base(f.Path), ".gz") }
+
+// Current reports whether this is the file that is being appended to.
+func (f *File) Current() bool { return filepath.Base(f.Path) == CurrentName }
+
+// Legacy reports whether the file is named as an adopted one.
+func (f *File) Legacy() bool { return strings.HasPrefix(f.Name(), LegacyPrefix) }
+
+// Rotating reports whether the file has left its place but not yet got its daily name.
+func (f *File) Rotating() bool {
+	if len(f.Name()) != len(backupLayout) {
+		return false
+	}
+	_, err := time.Parse(backupLayout, f.Name())
+	return err == nil
+}
+
+// Day returns the date in a name of the form audit-YYYY-MM-DD[.N].jsonl, or "".
+// No record in the file is of a later day.
+func (f *File) Day() string {
+	day, n, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(f.Name(), "audit-"), ".jsonl"), ".")
+	if len(day) != len(time.DateOnly) || strings.Trim(n, "0123456789") != "" {
+		return ""
+	}
+	if _, err := time.Parse(time.DateOnly, day); err != nil {
+		return ""
+	}
+	return day
+}
+
+// names returns a folder's log files by name, without opening them. A missing folder has none.
+func names(dir string) ([]*File, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var files []*File
+	for _, entry := range entries {
+		name := strings.TrimSuffix(entry.Name(), ".gz")
+		if name != CurrentName && (!strings.HasPrefix(name, "audit-") || !strings.HasSuffix(name, ".jsonl")) {
+			continue
+		}
+		path := dir + string(filepath.Separator) + entry.Name()
+		if last := len(files) - 1; last >= 0 && name != CurrentName && files[last].Path+".gz" == path {
+			files[last].Twin = path
+		} else {
+			files = append(files, &File{Path: path})
+		}
+	}
+	return files, nil
+}
+
+// IsEmpty reports whether a folder is known to hold no log.
+func IsEmpty(dir string) bool {
+	if _, err := os.Stat(filepath.Join(dir, CurrentName)); err == nil {
+		return false
+	}
+	files, err := names(dir)
+	return err == nil && len(files) == 0
+}
+
+// List returns a folder's log files, oldest first.
+func List(dir string) ([]*File, error) {
+	files, err := snapshot(dir, func(*File) bool { return true })
+	release(files)
+	return files, err
+}
+
+// snapshot lists the wanted files as they were at one moment, oldest first. The caller releases them.
+func snapshot(dir string, want func(*File) bool) ([]*File, error) {
+	return settled(dir, func(files []*File) ([]*File, error) {
+		files = slices.DeleteFunc(files, func(f *File) bool { return !f.Current() && !want(f) })
+		return files, order(files)
+	})
+}
+
+// settled lists a folder and prepares the list, again if a rotation came in between.
+func settled(dir string, prepare func([]*File) ([]*File, error)) (files []*File, err error) {
+	dir = filepath.Clean(dir)
+	current := filepath.Join(dir, CurrentName)
+	for range 20 {
+		before, _ := os.Stat(current)
+		if files, err = names(dir); err != nil {
+			return nil, err
+		}
+		all := slices.Clone(files)
+		for _, f := range files {
+			if err == nil && (f.Current() || f.Rotating()) {
+				f.held, err = os.Open(f.Path)
+			}
+		}
+		if err == nil {
+			files, err = prepare(files)
+		}
+		after, _ := os.Stat(current)
+		if err == nil && (before == nil && after == nil || os.SameFile(before, after)) {
+			return files, nil
+		}
+		release(all)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return nil, cmp.Or(err, errors.New(dir+" keeps changing: try again"))
+}
+
+// holdCurrent opens a folder's current file without listing the folder. It returns nil if it cannot.
+func holdCurrent(dir string) (*File, fs.FileInfo) {
+	path := filepath.Join(dir, CurrentName)
+	held, err := os.Open(path)
+	if err != nil {
+		return nil, nil
+	}
+	info, _ := held.Stat()
+	return &File{Path: path, held: held}, info
+}
+
+func release(files []*File) {
+	for _, f := range files {
+		if f.held != nil {
+			_ = f.held.Close()
+			f.held = nil
+		}
+	}
+}
+
+// order sorts files: adopted ones, then the rest by first "seq", then the current one.
+func order(files []*File) error {
+	rank := func(f *File) int {
+		switch {
+		case f.Current():
+			return 2
+		case f.First > 0 || !f.Legacy():
+			return 1
+		}
+		return 0
+	}
+	for _, f := range files {
+		if !f.Legacy() {
+			if err := f.peek(); err != nil {
+				return err
+			}
+		}
+	}
+	slices.SortStableFunc(files, func(a, b *File) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.First, b.First))
+	})
+	return nil
+}
+
+// peek fills in First and FirstDay. A file that cannot be read is left for its reader to report.
+func (f *File) peek() error {
+	file := f.held
+	if file == nil {
+		var err error
+		if file, err = os.Open(f.Path); err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	lines := bufio.NewReaderSize(io.NewSectionReader(file, 0, 2*record.MaxLine), 512)
+	if magic, _ := lines.Peek(2); isGzip(magic) {
+		if unzipped, err := gzip.NewReader(lines); err == nil {
+			lines = bufio.NewReaderSize(io.LimitReader(unzipped, 2*record.MaxLine), 512)
+		}
+	}
+	for atStart := true; ; {
+		line, err := lines.ReadSlice('\n')
+		if seq, ts := record.Peek(bytes.TrimPrefix(line, []byte(bom))); atStart && seq > 0 {
+			f.First, f.FirstDay = seq, string(ts[:len(time.DateOnly)])
+			return nil
+		}
+		if atStart = err == nil; !atStart && !errors.Is(err, bufio.ErrBufferFull) {
+			return nil
+		}
+	}
+}
+
+func isGzip(start []byte) bool { return bytes.HasPrefix(start, []byte{0x1f, 0x8b}) }
+
+// open returns the file itself, which the caller closes.
+func (f *File) open() (*os.File, error) {
+	if file := f.held; file != nil {
+		f.held = nil
+		return file, nil
+	}
+	file, err := os.Open(f.Path)
+	if errors.Is(err, fs.ErrNotExist) && f.First > 0 {
+		if zipped, zipErr := os.Open(f.Path + ".gz"); zipErr == nil {
+			return zipped, nil // gzip finished after the listing
+		}
+	}
+	return file, err
+}
+
+// Open returns the file's bytes, unzipped if need be.
+func (f *File) Open() (io.ReadCloser, error) {
+	file, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	r, _ := unzip(file)
+	return struct {
+		io.Reader
+		io.Closer
+	}{r, file}, nil
+}
+
+// unzip returns r's bytes, unzipped if they are gzip's.
+func unzip(r io.Reader) (unzipped io.Reader, zipped bool) {
+	buffered := bufio.NewReader(r)
+	if magic, _ := buffered.Peek(2); !isGzip(magic) {
+		return buffered, false
+	}
+	z, err := gzip.NewReader(buffered)
+	if err != nil {
+		return failed{err}, true
+	}
+	return z, true
+}
+
+type failed struct{ err error }
+
+func (f failed) Read([]byte) (int, error) { return 0, f.err }

@@ -1,0 +1,226 @@
+package store
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"gopkg.in/natefinch/lumberjack.v2"
+
+	"audit-logger/internal/log/disk"
+	"audit-logger/internal/log/keys"
+	"audit-logger/internal/log/record"
+)
+
+// LockName is the file that writers lock. It is never removed or renamed.
+const LockName = ".audit.lock"
+
+// Writer appends to a log that other processes append to as well. It is for one goroutine.
+type Writer struct {
+	Home Home
+	Keys keys.Dir
+	Now  func() time.Time
+	// Encode turns the logger's own content, a torn line, into stored bytes. It is where encryption applies.
+	Encode func(*record.Content) ([]byte, error)
+
+	current string
+	lock    *flock.Flock
+	rotator *lumberjack.Logger
+	key     *keys.Key
+	used    bool
+	tx      *Tx         // the chain's state, carried over while nobody else writes
+	left    fs.FileInfo // the current file as tx left it
+}
+
+// NewWriter returns a writer for the log in home. It touches nothing yet.
+func NewWriter(home Home, passphrase string) *Writer {
+	current := filepath.Join(home.Logs(), CurrentName)
+	return &Writer{
+		Home:    home,
+		Keys:    keys.Dir{Path: home.Keys(), Passphrase: passphrase},
+		Now:     time.Now,
+		Encode:  func(c *record.Content) ([]byte, error) { return c.Encode(nil) },
+		current: current,
+		lock:    flock.New(filepath.Join(home.Logs(), LockName), flock.SetFlag(os.O_RDWR)),
+		rotator: &lumberjack.Logger{Filename: current},
+	}
+}
+
+// Update locks the log, recovers its end if need be, and runs change. When it
+// returns nil, all that change appended is durable.
+func (w *Writer) Update(change func(*Tx) error) (err error) {
+	if err = w.lock.Lock(); errors.Is(err, fs.ErrNotExist) {
+		if err = w.makeLock(); err == nil {
+			err = w.lock.Lock()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _ = w.lock.Unlock() }()
+
+	info, err := os.Stat(w.current)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	tx := w.tx
+	w.tx, err = nil, nil
+	if tx == nil || info == nil || w.left == nil || !disk.Unchanged(w.left, info) {
+		tx = &Tx{w: w, dirty: true}
+		defer tx.window.close()
+		err = tx.load(info)
+	}
+	if err == nil {
+		err = change(tx)
+	}
+	if err == nil {
+		err = tx.Commit()
+	}
+	if err != nil {
+		tx.restoreTorn()
+		return err
+	}
+	// A process that writes once never pays for reading the whole window.
+	if w.used {
+		tx.window.complete()
+	}
+	if tx.window.more == nil {
+		w.tx = tx
+	}
+	w.used = true
+	return nil
+}
+
+func (w *Writer) makeLock() error {
+	if err := disk.MkdirAll(w.Home.Logs()); err != nil {
+		return err
+	}
+	f, _, err := disk.Open(w.lock.Path(), os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+// Tx is the log while its lock is held.
+type Tx struct {
+	w      *Writer
+	window window
+	signer record.Signer
+	seq    int64
+	prev   record.Hash
+	day    string // of the current file; "" while it has no record
+
+	pending []byte // sealed, not yet written
+	lastAt  int    // where pending's last line starts
+	dirty   bool   // the file may hold bytes that are not durable, such as a killed writer's
+	torn    []byte // cut from the file, and not yet durable in a record
+}
+
+// Seq returns the last record's "seq".
+func (tx *Tx) Seq() int64 { return tx.seq }
+
+// Log returns the chain's id.
+func (tx *Tx) Log() string { return tx.signer.Log }
+
+// Key returns the key in force.
+func (tx *Tx) Key() *keys.Key { return tx.w.key }
+
+// Now returns the writer's clock.
+func (tx *Tx) Now() time.Time { return tx.w.Now() }
+
+// Recent yields the last WindowSize envelopes, newest first, with those of
+// this transaction. It may pass over those in which no value contains hint.
+func (tx *Tx) Recent(hint string) iter.Seq[*record.Envelope] { return tx.window.recent(hint) }
+
+// WithID returns the envelope among Recent that has an id, or nil.
+func (tx *Tx) WithID(id string) *record.Envelope { return tx.window.withID(id) }
+
+// Tag returns a short name for s that only the signing key's holder can compute.
+func (tx *Tx) Tag(s string) string {
+	mac := hmac.New(sha256.New, tx.signer.Private.Seed())
+	mac.Write([]byte("audit-logger tag\n" + s))
+	return hex.EncodeToString(mac.Sum(nil)[:3])
+}
+
+// Append seals a record. It sets Seq, and TS and ID where they are empty, and
+// keeps e, which must not change afterwards. Content is from Content.Encode, or nil.
+func (tx *Tx) Append(e *record.Envelope, content []byte) error {
+	now := record.Timestamp(tx.Now())
+	e.TS = min(cmp.Or(e.TS, now), now)
+	day := e.TS[:len(time.DateOnly)]
+	if tx.day != "" && (day > tx.day || tx.day > now[:len(day)]) {
+		if err := tx.rotate(); err != nil {
+			return err
+		}
+	}
+	tx.day = cmp.Or(tx.day, day)
+	if e.Seq = tx.seq + 1; e.ID == "" {
+		e.ID = record.NewID()
+	}
+	e.MapStrings(record.Shorten)
+
+	sealed := tx.signer.Seal(tx.pending, e, tx.prev, content)
+	l, err := record.Split(sealed[len(tx.pending):])
+	if err != nil {
+		return err
+	}
+	tx.seq, tx.prev = e.Seq, l.Hash()
+	tx.lastAt, tx.pending = len(tx.pending), sealed
+	tx.pending = append(tx.pending, '\n')
+	tx.window.add(e)
+	return nil
+}
+
+// Commit makes what has been appended durable. Update calls it too.
+func (tx *Tx) Commit() error {
+	if len(tx.pending) == 0 && !tx.dirty {
+		return nil
+	}
+	f, before, err := disk.Open(tx.w.current, os.O_WRONLY|os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if err = disk.Write(f, tx.pending); err == nil {
+		err = disk.Sync(f)
+	}
+	if err == nil && before.Size() == 0 {
+		err = disk.SyncDir(tx.w.Home.Logs())
+	}
+	if err != nil {
+		// Nothing here was acknowledged. If this fails too, the next writer finds a torn line.
+		_ = disk.Truncate(tx.w.current, before.Size())
+		return err
+	}
+	tx.w.left, _ = f.Stat()
+	if len(tx.pending) > 0 {
+		writeHead(tx.w.Home.Head(), tx.pending[tx.lastAt:len(tx.pending)-1])
+	}
+	tx.pending, tx.dirty, tx.torn = tx.pending[:0], false, nil
+	return nil
+}
+
+// ChangeKey hands the chain to another key, in a record that the old key signs.
+func (tx *Tx) ChangeKey(next *keys.Key) error {
+	e := &record.Envelope{Event: record.KeyChange, Action: KeyRotated}
+	e.Add("new_key", next.Fingerprint)
+	e.Add("public_key", hex.EncodeToString(next.Public()))
+	if err := tx.Append(e, nil); err != nil {
+		return err
+	}
+	tx.use(next)
+	return nil
+}
+
+func (tx *Tx) use(key *keys.Key) {
+	tx.w.key, tx.signer.Key, tx.signer.Private = key, key.Fingerprint, key.Private
+}

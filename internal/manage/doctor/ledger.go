@@ -1,0 +1,153 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"audit-logger/internal/capture/redact"
+	"audit-logger/internal/host/openclaw/install"
+	"audit-logger/internal/log/record"
+)
+
+const (
+	ledgerAge = 30 * 24 * time.Hour // what OpenClaw keeps
+	pageRows  = 500                 // the most that it gives at once
+	// defaultPages bounds the wait when the user names no period: a page takes a second or two.
+	defaultPages = 20
+	// hashDigits is how much of a call id's SHA-256 a record keeps when the id is too long.
+	hashDigits = 16
+)
+
+// HostCall is a tool call in OpenClaw's ledger.
+type HostCall struct {
+	TS      string `json:"ts"`
+	Tool    string `json:"tool"`
+	Session string `json:"session,omitempty"`
+	Run     string `json:"run"`
+	// CallHash is "sha256:" and the hash of the call's id.
+	CallHash string `json:"call_hash,omitempty"`
+
+	end time.Time // of its last row
+}
+
+// row is a line of the ledger. A call has one when it starts and one when it ends, but either can be absent.
+type row struct {
+	OccurredAt                                      int64
+	Action, RunID, ToolCallID, ToolName, SessionKey string
+}
+
+// readLedger returns the calls from since on, oldest first, and whether those are all of them.
+func (e *exam) readLedger(ctx context.Context, host *install.Host, since time.Time) (calls []HostCall, whole bool, err error) {
+	args := []string{"audit", "--kind", "tool_action", "--limit", strconv.Itoa(pageRows), "--after", strconv.FormatInt(since.UnixMilli(), 10)}
+	var rows []row
+	var next []string
+	for n := 0; !whole && (n < defaultPages || !e.Since.IsZero()); n++ {
+		var page struct {
+			Events     []row
+			NextCursor string
+		}
+		if err := host.JSON(ctx, &page, slices.Concat(args, next)...); err != nil {
+			return nil, false, err
+		}
+		rows, next = append(rows, page.Events...), []string{"--cursor", page.NextCursor}
+		if whole = page.NextCursor == "" || len(page.Events) == 0; !whole && e.Paging != nil {
+			e.Paging(len(rows))
+		}
+	}
+	return pairRows(rows), whole, nil
+}
+
+// pairRows turns rows, newest first, into calls.
+func pairRows(rows []row) (calls []HostCall) {
+	running := map[[3]string][]int{}
+	for _, r := range slices.Backward(rows) {
+		at, key := time.UnixMilli(r.OccurredAt), [3]string{r.RunID, r.ToolCallID, r.ToolName}
+		if r.Action == "tool.action.started" {
+			running[key] = append(running[key], len(calls))
+		} else if open := running[key]; len(open) > 0 {
+			calls[open[0]].end, running[key] = at, open[1:]
+			continue
+		}
+		calls = append(calls, HostCall{record.Timestamp(at), r.ToolName, r.SessionKey, r.RunID, r.ToolCallID, at})
+	}
+	return calls
+}
+
+// callKey is how both sides can name a call. Ids repeat, so calls under one key are counted.
+type callKey struct{ run, hash, tool string }
+
+// tally counts our records under a key. A call may have left a tool_call, a tool_result or both.
+type tally struct{ calls, results, claimed int }
+
+// matcher finds the host's calls among our records. It keeps only what could match, so the ledger bounds its memory.
+type matcher struct {
+	calls   []HostCall
+	tallies map[callKey]*tally
+}
+
+func newMatcher(calls []HostCall) *matcher {
+	m := &matcher{calls, map[callKey]*tally{}}
+	for _, c := range calls {
+		for _, key := range c.keys() {
+			m.tallies[key] = &tally{}
+		}
+	}
+	return m
+}
+
+// keys returns what our record of the call can be filed under, the surest first:
+// its run and id, its id when we were told no run, and its run and tool when an id is absent or redacted.
+func (c HostCall) keys() [3]callKey {
+	run, hash := record.Shorten(c.Run), strings.TrimPrefix(c.CallHash, "sha256:")
+	hash = hash[:min(len(hash), hashDigits)]
+	if hash == "" {
+		key := callKey{run: run, hash: anyHash, tool: c.Tool}
+		return [3]callKey{key, key, key}
+	}
+	return [3]callKey{{run: run, hash: hash}, {hash: hash}, {run: run, tool: c.Tool}}
+}
+
+// anyHash files our calls for the host's calls that have no id.
+const anyHash = "*"
+
+// see counts a tool_call or tool_result record.
+func (m *matcher) see(r *record.Record) {
+	t := m.tallies[callKey{run: r.Run, hash: callHash(r.Call)}]
+	if t == nil && (r.Call == "" || strings.Contains(r.Call, redact.Mark)) {
+		t = m.tallies[callKey{run: r.Run, tool: r.Tool}]
+	}
+	if t == nil {
+		t = m.tallies[callKey{run: r.Run, hash: anyHash, tool: r.Tool}]
+	}
+	switch {
+	case t == nil:
+	case r.Event == record.ToolCall:
+		t.calls++
+	default:
+		t.results++
+	}
+}
+
+// callHash returns the start of the SHA-256 of the id that the host gave, from the id as stored.
+func callHash(stored string) string {
+	if end := len(stored) - hashDigits; end > record.MaxString-2*hashDigits && strings.HasSuffix(stored[:end], "…") {
+		return stored[end:]
+	}
+	return record.Sum([]byte(stored)).String()[:hashDigits]
+}
+
+// missing returns the calls for which no record is left, once the surer matches have taken theirs.
+func (m *matcher) missing() []HostCall {
+	left := slices.Clone(m.calls)
+	for pass := range len(HostCall{}.keys()) {
+		left = slices.DeleteFunc(left, func(c HostCall) bool {
+			t := m.tallies[c.keys()[pass]]
+			t.claimed++
+			return t.claimed <= max(t.calls, t.results)
+		})
+	}
+	return left
+}

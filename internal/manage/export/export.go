@@ -1,0 +1,280 @@
+// Package export writes a folder for an auditor: one unbroken range of
+// envelopes, the content that a filter picks, the public keys and the head.
+package export
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"audit-logger/internal/jq"
+	"audit-logger/internal/log/disk"
+	"audit-logger/internal/log/keys"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
+	"audit-logger/internal/log/verify"
+)
+
+const keysName = "keys"
+
+// Result is what an export holds.
+type Result struct {
+	// Report is the export's own check, as the auditor will make it.
+	Report *verify.Report `json:"report"`
+	// Trust lists the keys that the auditor must trust by name. The others follow from them.
+	Trust []string `json:"trust"`
+	// LaterDamage says what is wrong with the log after the range, if anything.
+	LaterDamage string `json:"later_damage,omitempty"`
+	// Failed counts the records on which the filter failed, whose content is withheld. Failure is the first error.
+	Failed  int64  `json:"filter_failed"`
+	Failure string `json:"filter_failure,omitempty"`
+}
+
+// DamageError is the refusal to export what does not verify: withholding content could hide the damage.
+type DamageError struct{ Report *verify.Report }
+
+func (e *DamageError) Error() string {
+	return "nothing was exported, because these days do not verify: " + e.Report.Summary()
+}
+
+// selection is the range of an export, and the records that keep their content.
+type selection struct {
+	first   int64
+	last    verify.Head
+	picked  verify.SeqSet
+	failed  int64
+	failure error
+}
+
+// Write exports the records within the bounds of check.Source to dir, which
+// must be new or empty. Those that filter picks keep their content; it may be nil.
+func Write(ctx context.Context, dir string, check verify.Options, filter *jq.Filter) (*Result, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if entries, err := os.ReadDir(dir); len(entries) > 0 {
+		return nil, fmt.Errorf("%s is not empty: name a new folder", dir)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	s, err := choose(ctx, check.Source, filter)
+	if err != nil {
+		return nil, err
+	}
+	check.Heads = []verify.Head{s.last}
+	report, err := verify.Run(ctx, check)
+	if err != nil {
+		return nil, err
+	}
+	if !report.SoundThrough(s.last.Seq) {
+		return nil, &DamageError{report}
+	}
+
+	// The folder appears whole or not at all.
+	if err := disk.MkdirAll(filepath.Dir(dir)); err != nil {
+		return nil, err
+	}
+	draft, err := os.MkdirTemp(filepath.Dir(dir), "."+filepath.Base(dir)+"-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(draft) }()
+	result, err := fill(ctx, draft, check.Source, s, report)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return result, disk.Rename(draft, dir)
+}
+
+func choose(ctx context.Context, source store.Source, filter *jq.Filter) (*selection, error) {
+	work := func(chunk *store.Chunk) *selection {
+		s := &selection{}
+		if chunk.File.Legacy() {
+			return s
+		}
+		var last record.Line
+		for _, line := range chunk.Lines() {
+			l, err := record.Split(line)
+			if err != nil {
+				continue // the verifier reports it
+			}
+			if s.first, last = cmp.Or(s.first, l.Seq), l; filter == nil || l.Content == nil {
+				continue
+			}
+			if matched, err := filter.Match(ctx, line); matched {
+				s.picked.Add(l.Seq)
+			} else if err != nil {
+				s.failed, s.failure = s.failed+1, cmp.Or(s.failure, err)
+			}
+		}
+		s.last = verify.HeadOf(&last)
+		return s
+	}
+	all := &selection{}
+	err := store.Scan(ctx, source, work, func(_ *store.Chunk, s *selection) error {
+		if s.first > 0 && (all.first == 0 || s.first < all.first) {
+			all.first = s.first
+		}
+		if s.last.Seq > all.last.Seq {
+			all.last = s.last
+		}
+		for seq := range s.picked.All() {
+			all.picked.Add(seq)
+		}
+		all.failed, all.failure = all.failed+s.failed, cmp.Or(all.failure, s.failure)
+		return nil
+	})
+	if err == nil && all.first == 0 {
+		err = errors.New("there are no signed records to export in that range")
+	}
+	return all, err
+}
+
+func fill(ctx context.Context, dir string, source store.Source, s *selection, report *verify.Report) (*Result, error) {
+	stored := store.Source{Dir: source.Dir, After: s.first - 1, Progress: source.Progress}
+	if len(source.Paths) > 0 {
+		for _, span := range report.Spans {
+			stored.Paths = append(stored.Paths, span.Path)
+		}
+	}
+	if err := copyRange(ctx, dir, stored, s, report); err != nil {
+		return nil, err
+	}
+	result := &Result{Failed: s.failed}
+	if !report.OK {
+		result.LaterDamage = report.Summary()
+	}
+	if s.failure != nil {
+		result.Failure = s.failure.Error()
+	}
+	roots, err := writeKeys(dir, s, report)
+	if err != nil {
+		return nil, err
+	}
+	for _, root := range roots {
+		result.Trust = append(result.Trust, root.Fingerprint())
+	}
+	again := verify.Options{Source: store.Source{Paths: []string{dir}}, Keys: roots, Heads: []verify.Head{s.last}, Partial: true}
+	if result.Report, err = verify.Run(ctx, again); err != nil {
+		return nil, err
+	}
+	if !result.Report.OK || result.Report.FirstSeq != s.first {
+		return nil, errors.New("the log changed during the export: run it again")
+	}
+	return result, disk.WriteFile(filepath.Join(dir, "README.txt"), []byte(result.readme()))
+}
+
+// copyRange writes the range as daily files, and its last envelope as the head.
+func copyRange(ctx context.Context, dir string, source store.Source, s *selection, report *verify.Report) error {
+	var (
+		file *os.File
+		day  string
+		out  = bufio.NewWriterSize(nil, 256<<10)
+	)
+	finish := func() error {
+		if file == nil {
+			return nil
+		}
+		f := file
+		file = nil
+		return errors.Join(out.Flush(), disk.Sync(f), f.Close())
+	}
+	err := store.Scan(ctx, source, func(*store.Chunk) bool { return true }, func(chunk *store.Chunk, _ bool) error {
+		for _, line := range chunk.Lines() {
+			l, err := record.Split(line)
+			if err != nil || chunk.File.Legacy() {
+				continue // the export's own check finds what is missing
+			}
+			if string(l.TS[:len(time.DateOnly)]) > day {
+				day = string(l.TS[:len(time.DateOnly)])
+				if err = finish(); err == nil {
+					file, _, err = disk.Open(filepath.Join(dir, filepath.Base("audit-"+day+".jsonl")), os.O_WRONLY|os.O_EXCL)
+				}
+				if err != nil {
+					return err
+				}
+				out.Reset(file)
+			}
+			// Content that an unfinished erase still has to remove goes no further.
+			if !s.picked.Has(l.Seq) || report.Struck.Has(l.Seq) {
+				line = l.Envelope
+			} else {
+				line = line[:len(line)-1]
+			}
+			_, _ = out.Write(line) // Flush reports an error
+			_, _ = out.WriteString("}\n")
+			if l.Seq >= s.last.Seq {
+				return cmp.Or(disk.WriteFile(filepath.Join(dir, verify.HeadName), append(l.Head(), '\n')), store.ErrStop)
+			}
+		}
+		return nil
+	})
+	return errors.Join(err, finish())
+}
+
+// writeKeys writes the keys that sign the range or lead to it, and returns those that no rotation vouches for.
+func writeKeys(dir string, s *selection, report *verify.Report) (roots []keys.Public, err error) {
+	var names []string
+	var before []*record.Line
+	vouched := map[string]bool{}
+	for _, l := range report.Handovers {
+		if l.Seq < s.first {
+			before, names = append(before, l), append(names, string(l.Key))
+		}
+		vouched[store.KeyAfter(l)] = true
+	}
+	for _, signer := range report.Keys {
+		if signer.LastSeq >= s.first && signer.FirstSeq <= s.last.Seq && !slices.Contains(names, signer.Fingerprint) {
+			names = append(names, signer.Fingerprint)
+		}
+	}
+	folder := keys.Dir{Path: filepath.Join(dir, keysName)}
+	for _, name := range names {
+		public := report.Trusted[name].Public
+		if err := disk.WriteFile(folder.PublicPath(name), public.Encode()); err != nil {
+			return nil, err
+		}
+		if !vouched[name] {
+			roots = append(roots, public)
+		}
+	}
+	return roots, verify.WriteHandovers(dir, before)
+}
+
+// Command returns how to check the export from inside its folder.
+func (r *Result) Command() string {
+	command := "audit-logger verify --partial"
+	for _, name := range r.Trust {
+		command += fmt.Sprintf(" --key %s/%s.pub", keysName, name)
+	}
+	return command + " ."
+}
+
+func (r *Result) readme() string {
+	return fmt.Sprintf(`Records %d to %d of the audit log %s, %s.
+
+Every record in that range is here as its signed envelope. A line that ends
+straight after "sig" and has a "digest" had content, which was withheld or erased.
+
+To check it, in this folder:
+
+    %s
+
+Anyone can make a key, and this file is not signed. So first confirm with the
+log's owner, by some other way than this folder, the fingerprint of:
+
+    %s
+`, r.Report.FirstSeq, r.Report.LastSeq, r.Report.Log, r.Report.Days(), r.Command(), strings.Join(r.Trust, "\n    "))
+}

@@ -1,0 +1,201 @@
+package keep
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/gofrs/flock"
+
+	"audit-logger/internal/log/disk"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
+)
+
+const draftSuffix = ".new"
+
+// errMoved says that a rotation or gzip took a file away while it was rewritten.
+var errMoved = errors.New("the file was moved while it was rewritten: run the command again")
+
+// An edit returns what a line becomes. The line has its number, from 1, and any line feed.
+type edit func(number int64, line []byte) []byte
+
+// editLines copies r to w through change. It returns how many bytes of whole
+// lines it read. A last line without a line feed is left out, unless toEnd.
+func editLines(ctx context.Context, w io.Writer, r io.Reader, toEnd bool, change edit) (read int64, err error) {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, 64<<10), record.MaxLine+1)
+	lines.Split(func(data []byte, end bool) (int, []byte, error) {
+		if n := bytes.IndexByte(data, '\n') + 1; n > 0 {
+			return n, data[:n], nil
+		}
+		if len(data) > record.MaxLine || end && toEnd && len(data) > 0 {
+			return len(data), data, nil
+		}
+		return 0, nil, nil
+	})
+	// A line over the limit comes in pieces, and is copied as it is.
+	for number, long := int64(1), false; lines.Scan(); {
+		line := lines.Bytes()
+		read += int64(len(line))
+		piece := len(line) > record.MaxLine && line[len(line)-1] != '\n'
+		if !long && !piece {
+			line = change(number, line)
+		}
+		if _, err := w.Write(line); err != nil {
+			return 0, err
+		}
+		if long = piece; !long {
+			if number++; number%1024 == 0 && ctx.Err() != nil {
+				return 0, ctx.Err()
+			}
+		}
+	}
+	return read, lines.Err()
+}
+
+// checkTwin refuses a file that gzip is still working on: when it is done it
+// would delete the rewritten file, and keep the text that was to go.
+func checkTwin(f *store.File) error {
+	if f.Twin == "" {
+		return nil
+	}
+	twin, err := os.Open(f.Twin)
+	if err != nil {
+		return err
+	}
+	defer twin.Close()
+	unzipped, err := gzip.NewReader(twin)
+	if err == nil {
+		_, err = io.Copy(io.Discard, unzipped)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is not a whole archive: wait for gzip to finish, or delete it", f.Twin)
+	}
+	return nil
+}
+
+// rewrite passes a file through change, and its gzipped twin too. The twin
+// goes first, so that after a crash the file itself shows that work is left.
+func (k *Keeper) rewrite(ctx context.Context, f *store.File, change edit) error {
+	if err := checkTwin(f); err != nil {
+		return err
+	}
+	if f.Twin != "" {
+		if err := k.replace(ctx, f, f.Twin, change); err != nil {
+			return err
+		}
+	}
+	return k.replace(ctx, f, f.Path, change)
+}
+
+// replace gives target the edited lines of f. Nearly all of it happens while writers go on.
+func (k *Keeper) replace(ctx context.Context, f *store.File, target string, change edit) (err error) {
+	// Under the lock no commit is half done, so no whole line within this size will be taken back.
+	var before fs.FileInfo
+	if err := k.holdWriters(func() (err error) { before, err = os.Stat(f.Path); return err }); err != nil {
+		return err
+	}
+	source, err := f.Open()
+	if err != nil {
+		return err
+	}
+	// Closed last, so that freeing a large file's blocks does not happen under the lock.
+	defer source.Close()
+	var from io.Reader = source
+	if f.Current() {
+		from = io.LimitReader(source, before.Size())
+	}
+
+	zipped := filepath.Ext(target) == ".gz"
+	// Replacing a link to a day on another disk would leave the text there.
+	if target, err = filepath.EvalSymlinks(target); err != nil {
+		return err
+	}
+	path := filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+draftSuffix)
+	draft, _, err := disk.Open(path, os.O_WRONLY|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if _ = draft.Close(); err != nil {
+			_ = disk.Remove(path)
+		}
+	}()
+	copied, err := fillDraft(ctx, draft, zipped, from, !f.Current(), change)
+	if err != nil {
+		return err
+	}
+	if runtime.GOOS == "windows" { // an open file cannot be replaced there
+		_ = source.Close()
+	}
+	return k.holdWriters(func() error {
+		now, err := os.Stat(f.Path)
+		if _, twinErr := os.Stat(f.Path + ".gz"); err != nil || !os.SameFile(before, now) || f.Twin == "" && !f.Current() && twinErr == nil {
+			return errMoved
+		}
+		if f.Current() && now.Size() > copied {
+			if err := appendRest(draft, f.Path, copied); err != nil {
+				return err
+			}
+		}
+		if err := draft.Close(); err != nil {
+			return err
+		}
+		return disk.Rename(path, target)
+	})
+}
+
+func fillDraft(ctx context.Context, draft *os.File, zipped bool, from io.Reader, toEnd bool, change edit) (read int64, err error) {
+	buffered := bufio.NewWriterSize(durable{draft}, 128<<10)
+	if zipped {
+		z := gzip.NewWriter(buffered)
+		if read, err = editLines(ctx, z, from, toEnd, change); err == nil {
+			err = z.Close()
+		}
+	} else {
+		read, err = editLines(ctx, buffered, from, toEnd, change)
+	}
+	if err == nil {
+		err = buffered.Flush()
+	}
+	if err == nil {
+		err = disk.Sync(draft)
+	}
+	return read, err
+}
+
+// appendRest adds what writers appended meanwhile.
+func appendRest(draft *os.File, path string, offset int64) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if _, err := io.Copy(durable{draft}, io.NewSectionReader(f, offset, 1<<62)); err != nil {
+		return err
+	}
+	return disk.Sync(draft)
+}
+
+// holdWriters runs do while nobody appends or rotates.
+func (k *Keeper) holdWriters(do func() error) error {
+	lock := flock.New(filepath.Join(k.paths.Logs(), store.LockName))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	return errors.Join(do(), lock.Unlock())
+}
+
+// durable writes through package disk.
+type durable struct{ f *os.File }
+
+func (d durable) Write(b []byte) (int, error) { return len(b), disk.Write(d.f, b) }

@@ -1,0 +1,125 @@
+package trace_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"audit-logger/internal/log/logtest"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
+	"audit-logger/internal/view/trace"
+)
+
+func brief(e *trace.Entry) string {
+	if e.ResultSeq > 0 {
+		return fmt.Sprintf("%d+%d", e.Seq, e.ResultSeq)
+	}
+	return fmt.Sprint(e.Seq)
+}
+
+func tail(t *testing.T, s store.Source, f trace.Filter, count int) (entries []string) {
+	t.Helper()
+	if err := trace.Tail(t.Context(), s, f, count, func(e *trace.Entry) error {
+		entries = append(entries, brief(e))
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+	return entries
+}
+
+func TestTail(t *testing.T) {
+	log := story(t)
+	for _, c := range []struct {
+		filter trace.Filter
+		count  int
+		want   string
+	}{
+		{trace.Filter{}, 20, "1 2 4+5 6 8 9 12+13 16+17 18"},
+		{trace.Filter{}, 3, "12+13 16+17 18"},
+		{trace.Filter{}, 0, ""},
+		{trace.Filter{Errors: true}, 5, "16+17"},
+		{trace.Filter{Tool: "exec"}, 5, "8 16+17"},
+		{trace.Filter{Tool: "*_*"}, 5, "4+5 12+13"},
+		{trace.Filter{Sender: "bob"}, 5, "6 8"},
+		{trace.Filter{Sender: "bo"}, 5, ""},
+		{trace.Filter{Session: "sub"}, 5, "16+17"},
+		{trace.Filter{Session: "su"}, 5, ""},
+	} {
+		if got := strings.Join(tail(t, log.Source(), c.filter, c.count), " "); got != c.want {
+			t.Errorf("%+v -n %d: got %q, want %q", c.filter, c.count, got, c.want)
+		}
+	}
+}
+
+func TestTheLastEntriesAreTheEndOfAll(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	c := &chat{logtest.New(t), "s", "ann", "r"}
+	var open []func()
+	var call func(parent int64, tool string)
+	call = func(parent int64, tool string) {
+		seq := c.call(parent, tool, "command", "x")
+		if tool == record.WrapperTool && random.IntN(4) > 0 {
+			call(seq, "exec")
+		}
+		open = append(open, func() { c.result(seq, tool, []string{record.Success, record.Error}[random.IntN(2)], "y") })
+	}
+	for range 150 {
+		switch n := random.IntN(7); {
+		case n == 0:
+			c.say("hi")
+		case n < 4:
+			call(0, []string{"exec", "read", record.WrapperTool}[n-1])
+		case len(open) > 0:
+			at := random.IntN(len(open))
+			open[at]()
+			open = slices.Delete(open, at, at+1)
+		}
+	}
+	for _, f := range []trace.Filter{{}, {Errors: true}, {Tool: "exec"}} {
+		all := tail(t, c.Source(), f, trace.All)
+		for n := range len(all) + 1 {
+			if got := tail(t, c.Source(), f, n); !slices.Equal(got, all[len(all)-n:]) {
+				t.Fatalf("%+v -n %d: got %v, want the end of %v", f, n, got, all)
+			}
+		}
+	}
+}
+
+func TestFollowShowsASlowCallAndThenItsResult(t *testing.T) {
+	c := &chat{logtest.New(t), "s", "ann", "r"}
+	c.say("old")
+	c.say("last")
+	ctx, stop := context.WithTimeout(t.Context(), 30*time.Second)
+	defer stop()
+	s := c.Source()
+	s.Follow = true
+	var got []string
+	c.Must(trace.Tail(ctx, s, trace.Filter{}, 1, func(e *trace.Entry) error {
+		switch got = append(got, e.Text(utc)); len(got) {
+		case 1:
+			c.NextDay()
+			c.result(c.call(0, "read", "path", "f"), "read", record.Success, "")
+			c.call(0, "exec", "command", "make")
+		case 3:
+			c.result(e.Seq, "exec", record.Error, "no rule")
+		case 4:
+			stop()
+		}
+		return nil
+	}))
+	want := []string{
+		"Mar 01 12:00:02       2  ann         message  last",
+		"Mar 02 12:00:03       3  ann         read  f  ✓",
+		"Mar 02 12:00:05       5  ann         exec  make",
+		"Mar 02 12:00:06       6  ann         ↳ exec  make → no rule  ✗ failed",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got\n%s", strings.Join(got, "\n"))
+	}
+}
