@@ -50,7 +50,7 @@ func worst(command string) Finding {
 	return Finding{}
 }
 
-// TestMeasure is the tool behind the figures in docs/reference/review.md. The commands are
+// TestMeasure is the tool behind the figures in docs/reference/rules.md. The commands are
 // only read, never run.
 func TestMeasure(t *testing.T) {
 	if *corpus == "" {
