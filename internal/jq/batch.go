@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
 
@@ -13,14 +14,14 @@ type batch struct {
 	entries []entry
 	records int // the dropped ones too
 
-	members  []member
+	members  []record.Member
 	verdicts verdicts
 	sieve    *sieve
 	out      []byte
 }
 
 type entry struct {
-	object
+	Object
 	at, number int   // its offset, and how many of the chunk's records end with it
 	err        error // from the guard
 
@@ -40,7 +41,7 @@ func (p *printing) sift(c *store.Chunk) *batch {
 		if b.sieve == nil || !b.verdicts.pay() {
 			at = p.siftScanned(b, at)
 		} else if o, sure := b.sieve.line(at); sure && p.siftSieved(b, at, o) {
-			at += len(o.text)
+			at += len(o.Text)
 		} else {
 			at = p.siftScanned(b, at)
 		}
@@ -49,12 +50,12 @@ func (p *printing) sift(c *store.Chunk) *batch {
 }
 
 // siftSieved reports whether the guard's fields alone have settled a line.
-func (p *printing) siftSieved(b *batch, at int, o object) bool {
+func (p *printing) siftSieved(b *batch, at int, o Object) bool {
 	v := b.verdicts.of(p.ctx, o)
 	if !v.drop && (v.err == nil || p.serial) {
 		return false
 	}
-	if b.chunk.Admit(at, at+len(o.text)) != nil {
+	if b.chunk.Admit(at, at+len(o.Text)) != nil {
 		if b.records++; !v.drop {
 			b.entries = append(b.entries, entry{at: at, number: b.records, err: v.err})
 		}
@@ -72,18 +73,18 @@ func (p *printing) siftScanned(b *batch, at int) (end int) {
 	if line == nil {
 		return end
 	}
-	o, err := scan(line, b.members)
+	o, err := Scan(line, b.members)
 	if err != nil {
 		c.Damaged(at, explain(line, err))
 		return end
 	}
 	b.records++
-	all := o.members
-	o.members = all[len(b.members):]
+	all := o.Members
+	o.Members = all[len(b.members):]
 	if v := b.verdicts.of(p.ctx, o); v.drop {
 		b.members = all[:len(b.members)]
 	} else {
-		b.members, b.entries = all, append(b.entries, entry{object: o, at: at, number: b.records, err: v.err})
+		b.members, b.entries = all, append(b.entries, entry{Object: o, at: at, number: b.records, err: v.err})
 	}
 	return end
 }

@@ -38,6 +38,7 @@ func (f *Filter) builtins(input *reader) []gojq.CompilerOption {
 	options := []gojq.CompilerOption{
 		gojq.WithVariables(f.names),
 		gojq.WithFunction("_fromdate", 0, 0, fromDate),
+		gojq.WithFunction("_too_long", 2, 2, tooLong),
 		gojq.WithFunction("_iterable", 0, 0, func(v any, _ []any) any {
 			switch v.(type) {
 			case []any, map[string]any:

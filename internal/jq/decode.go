@@ -6,11 +6,13 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"audit-logger/internal/log/record"
 )
 
 // Decode returns a stored line as a filter sees it. Numbers are json.Number, so none is rounded.
 func Decode(line []byte) (map[string]any, error) {
-	o, err := scan(line, nil)
+	o, err := Scan(line, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -19,16 +21,16 @@ func Decode(line []byte) (map[string]any, error) {
 
 // DecodeValue is Decode for any JSON value.
 func DecodeValue(text []byte) (any, error) {
-	if end := valueEnd(text, space(text, 0), 0); end < 0 || space(text, end) != len(text) {
+	if end := record.CheckedEnd(text, record.SkipSpace(text, 0)); end < 0 || record.SkipSpace(text, end) != len(text) {
 		return nil, errors.New("not JSON")
 	}
 	return (&decoder{text: string(text)}).value(), nil
 }
 
 // decode returns the part of o that is needed, in the empty map into if that is not nil.
-func (o object) decode(n *need, into map[string]any) map[string]any {
+func (o Object) decode(n *need, into map[string]any) map[string]any {
 	if n.all() {
-		return o.decodeAll(string(o.text), into)
+		return o.decodeAll(string(o.Text), into)
 	}
 	if into == nil {
 		into = make(map[string]any, len(n.fields))
@@ -37,8 +39,8 @@ func (o object) decode(n *need, into map[string]any) map[string]any {
 		switch raw := o.find(field.name); {
 		case raw == nil:
 		case raw[0] == '{' && !field.all():
-			var room [8]member
-			inner, _ := scan(raw, room[:0])
+			var room [8]record.Member
+			inner, _ := Scan(raw, room[:0])
 			into[field.name] = inner.decode(field, nil)
 		default:
 			d := decoder{text: string(raw)}
@@ -49,15 +51,15 @@ func (o object) decode(n *need, into map[string]any) map[string]any {
 }
 
 // decodeAll takes a copy of o's text, which then serves every string.
-func (o object) decodeAll(text string, into map[string]any) map[string]any {
+func (o Object) decodeAll(text string, into map[string]any) map[string]any {
 	if into == nil {
-		into = make(map[string]any, len(o.members))
+		into = make(map[string]any, len(o.Members))
 	}
 	valid := utf8.ValidString(text)
-	for _, m := range o.members {
-		name := text[m.name:m.nameEnd]
-		d := decoder{text: text[:m.end], at: int(m.value), valid: valid}
-		if m.escaped || !valid {
+	for _, m := range o.Members {
+		name := text[m.Name:m.NameEnd]
+		d := decoder{text: text[:m.End], at: int(m.Value), valid: valid}
+		if m.Escaped || !valid {
 			name = d.unquote(name)
 		}
 		into[name] = d.whole()
@@ -158,9 +160,9 @@ func unescape(s string) string {
 			b.WriteByte("\n\"\\\t\r/\b\f"[strings.IndexByte(`n"\tr/bf`, c)])
 			continue
 		}
-		r := hexRune(s[:4])
+		r := record.HexRune(s[:4])
 		if s = s[4:]; utf16.IsSurrogate(r) && strings.HasPrefix(s, `\u`) {
-			if pair := utf16.DecodeRune(r, hexRune(s[2:6])); pair != utf8.RuneError {
+			if pair := utf16.DecodeRune(r, record.HexRune(s[2:6])); pair != utf8.RuneError {
 				r, s = pair, s[6:]
 			}
 		}

@@ -35,7 +35,7 @@ type encoder struct {
 	// shapes are the keys of the objects that the filter spells out.
 	shapes [][]string
 	// current is the record in hand, whose order a changed copy keeps.
-	current object
+	current Object
 
 	compact []byte
 }
@@ -113,10 +113,10 @@ func (e *encoder) keys(m map[string]any, keys []string) []string {
 			return shape
 		}
 	}
-	if o := e.current; !e.SortKeys && !lacks("ts") && len(o.members) <= 2*cap(keys) && len(o.members) > 0 {
-		names := string(o.text[:o.members[len(o.members)-1].nameEnd])
-		for _, at := range o.members {
-			if key := unescape(names[at.name:at.nameEnd]); !lacks(key) && !slices.Contains(keys, key) {
+	if o := e.current; !e.SortKeys && !lacks("ts") && len(o.Members) <= 2*cap(keys) && len(o.Members) > 0 {
+		names := string(o.Text[:o.Members[len(o.Members)-1].NameEnd])
+		for _, at := range o.Members {
+			if key := unescape(names[at.Name:at.NameEnd]); !lacks(key) && !slices.Contains(keys, key) {
 				keys = append(keys, key)
 			}
 		}
@@ -137,7 +137,7 @@ func appendString(b []byte, s string) []byte {
 	start, text := len(b), unsafe.Slice(unsafe.StringData(s), len(s)) // only read
 	b = append(b, '"')
 	for ok := utf8.ValidString(s) && bytes.IndexByte(text, 0x7f) < 0; ok; {
-		n := nextSpecial(text, 0)
+		n := record.NextSpecial(text, 0)
 		if b = append(b, text[:n]...); n == len(text) {
 			return append(b, '"')
 		}
@@ -169,12 +169,12 @@ func (f Format) layOut(b, text []byte) []byte {
 			}
 		}
 	}
-	for i := space(text, 0); i < len(text); {
-		c, next := text[i], space(text, i+1)
+	for i := record.SkipSpace(text, 0); i < len(text); {
+		c, next := text[i], record.SkipSpace(text, i+1)
 		switch c {
 		case '{', '[':
 			if b = append(b, c); text[next] == '}' || text[next] == ']' {
-				b, next = append(b, text[next]), space(text, next+1)
+				b, next = append(b, text[next]), record.SkipSpace(text, next+1)
 			} else {
 				depth++
 				newline()
@@ -192,7 +192,7 @@ func (f Format) layOut(b, text []byte) []byte {
 			}
 		default:
 			end := record.ValueEnd(text, i)
-			next = space(text, end)
+			next = record.SkipSpace(text, end)
 			b = f.paint(b, text[i:end], next < len(text) && text[next] == ':')
 		}
 		i = next

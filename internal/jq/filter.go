@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"audit-logger/internal/log/record"
 	"audit-logger/internal/plain"
 )
 
@@ -70,18 +70,28 @@ func Compile(filter string, options ...Option) (*Filter, error) {
 		option(f)
 	}
 	var err error
-	if f.query, err = gojq.Parse(filter); err != nil {
+	f.query, err = parse(filter)
+	if err != nil {
 		return nil, f.locate(err)
 	}
-	if f.query.Term == nil && f.query.Left == nil {
-		f.query.Term = &gojq.Term{Type: gojq.TermTypeIdentity}
-	}
-	if f.code, err = f.compile(f.query, &reader{}); err != nil {
+	f.code, err = f.compile(f.withCheckedProducts(), &reader{})
+	if err != nil {
 		return nil, f.locate(err)
 	}
 	f.needs, _ = f.analyse(f.query, eachRecord)
 	return f, nil
 }
+
+func parse(filter string) (*gojq.Query, error) {
+	q, err := gojq.Parse(filter)
+	if err == nil && q.Term == nil && q.Left == nil {
+		q.Term = &gojq.Term{Type: gojq.TermTypeIdentity}
+	}
+	return q, err
+}
+
+// Reads reports whether the filter can learn anything of a field of its input.
+func (f *Filter) Reads(field string) bool { return f.needs.reads(field) }
 
 func (f *Filter) String() string { return f.text }
 
@@ -96,8 +106,8 @@ func (f *Filter) compile(q *gojq.Query, input *reader) (*gojq.Code, error) {
 // locate adds the line of the filter that is at fault, and a mark under the place.
 func (f *Filter) locate(err error) error {
 	at := -1
-	if parse, ok := errors.AsType[*gojq.ParseError](err); ok {
-		at = min(max(parse.Offset-len(parse.Token), 0), len(f.text))
+	if fault, ok := errors.AsType[*gojq.ParseError](err); ok {
+		at = min(max(fault.Offset-len(fault.Token), 0), len(f.text))
 	} else if name := missing(err); name != "" {
 		if found := regexp.MustCompile(`(?:^|[^\w.$"])(` + regexp.QuoteMeta(name) + `)\b`).FindStringSubmatchIndex(f.text); found != nil {
 			at = found[2]
@@ -125,43 +135,42 @@ func missing(err error) string {
 	return name
 }
 
-// Run yields the filter's results for a value, and stops after an error.
-// The value is not changed, and results may share parts of it.
-func (f *Filter) Run(ctx context.Context, value any) iter.Seq2[any, error] {
-	return func(yield func(any, error) bool) {
-		results := f.code.RunWithContext(ctx, normalize(value), f.values...)
-		for {
-			v, more := results.Next()
-			if err, failed := v.(error); failed {
-				if halt, ok := errors.AsType[*gojq.HaltError](err); !ok || halt.Value() != nil {
-					yield(nil, err)
-				}
-				return
-			}
-			if !more || !yield(v, nil) {
-				return
-			}
+// MatchValue reports whether the filter gives any result but false and null, so
+// `.tool == "exec"` and `select(.tool == "exec")` mean the same. The error is
+// the filter's own, when it fails before it matches, or the context's, or ErrRunaway.
+func (f *Filter) MatchValue(ctx context.Context, value any) (bool, error) {
+	if err := ctx.Err(); err != nil {
+		return false, err
+	}
+	results := f.code.RunWithContext(&budget{Context: ctx}, normalize(value), f.values...)
+	for {
+		v, more := results.Next()
+		if err, failed := v.(error); failed {
+			return false, matchError(err)
+		}
+		if !more || truthy(v) {
+			return more, nil
 		}
 	}
 }
 
-// MatchValue reports whether the filter gives any result but false and null, so
-// `.tool == "exec"` and `select(.tool == "exec")` mean the same. The error is
-// the filter's own, when it fails before it matches, or the context's.
-func (f *Filter) MatchValue(ctx context.Context, value any) (bool, error) {
-	for v, err := range f.Run(ctx, value) {
-		if err != nil || truthy(v) {
-			return err == nil, err
-		}
+// matchError returns nil for a plain halt, which is only the end of the results.
+func matchError(err error) error {
+	halt, halted := errors.AsType[*gojq.HaltError](err)
+	switch {
+	case halted && halt.ExitCode() == tooLongCode:
+		return errTooLarge
+	case halted && halt.Value() == nil:
+		return nil
 	}
-	return false, nil
+	return err
 }
 
 // Match is MatchValue for a stored line, of which it decodes only what the
 // filter reads. A line that is not a JSON object gives record.ErrObject.
 func (f *Filter) Match(ctx context.Context, line []byte) (bool, error) {
-	var room [32]member
-	o, err := scan(line, room[:0])
+	var room [32]record.Member
+	o, err := Scan(line, room[:0])
 	if err != nil {
 		return false, err
 	}

@@ -117,7 +117,7 @@ type verdicts struct {
 // pay reports whether the records are enough like each other for verdicts to save time.
 func (v *verdicts) pay() bool { return v.guard != nil && v.credit > -maxVerdicts }
 
-func (v *verdicts) of(ctx context.Context, o object) verdict {
+func (v *verdicts) of(ctx context.Context, o Object) verdict {
 	if !v.pay() {
 		return verdict{}
 	}
@@ -131,7 +131,7 @@ func (v *verdicts) of(ctx context.Context, o object) verdict {
 	return v.last
 }
 
-func (v *verdicts) lookUp(ctx context.Context, o object) verdict {
+func (v *verdicts) lookUp(ctx context.Context, o Object) verdict {
 	found, ok := v.known[string(v.key)]
 	if ok {
 		return found

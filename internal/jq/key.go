@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"strconv"
 	"unicode/utf8"
+
+	"audit-logger/internal/log/record"
 )
 
 // maxKey bounds what a guard remembers of a record.
@@ -30,14 +32,14 @@ func newProbe(test string, literal any) probe {
 
 // appendKey spells out all that can be learnt of an object. Different objects
 // get the same key only if the need cannot tell them apart.
-func (n *need) appendKey(key []byte, o object) []byte {
+func (n *need) appendKey(key []byte, o Object) []byte {
 	for _, field := range n.fields {
 		switch raw := o.find(field.name); {
 		case raw == nil:
 			key = append(key, '-')
 		case raw[0] == '{' && !field.all():
-			var room [8]member
-			inner, _ := scan(raw, room[:0])
+			var room [8]record.Member
+			inner, _ := Scan(raw, room[:0])
 			key = field.appendKey(append(key, '{'), inner)
 		default:
 			if probed, ok := field.appendProbes(key, raw); ok {
@@ -53,7 +55,7 @@ func (n *need) appendKey(key []byte, o object) []byte {
 // appendProbes appends how a value stands to each literal, if nothing else can be learnt of it.
 func (n *need) appendProbes(key, raw []byte) ([]byte, bool) {
 	isString := raw[0] == '"'
-	if n.whole || len(n.fields) > 0 || !isString && (len(raw) > 9 || digitsEnd(raw, 0) != len(raw)) {
+	if n.whole || len(n.fields) > 0 || !isString && (len(raw) > 9 || bytes.ContainsFunc(raw, isNoDigit)) {
 		return nil, false
 	}
 	number := 0
@@ -97,3 +99,5 @@ func (p *probe) ofString(text []byte) byte {
 	}
 	return 0
 }
+
+func isNoDigit(c rune) bool { return c < '0' || c > '9' }

@@ -21,6 +21,10 @@ type need struct {
 // all reports whether the value must be decoded in full for gojq.
 func (n *need) all() bool { return n.whole || len(n.probes) > 0 }
 
+func (n *need) reads(name string) bool {
+	return n.all() || slices.ContainsFunc(n.fields, func(f *need) bool { return f.name == name })
+}
+
 func (n *need) field(name string) *need {
 	for _, f := range n.fields {
 		if f.name == name {

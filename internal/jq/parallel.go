@@ -68,7 +68,7 @@ func (t *task) Next() (any, bool) {
 			continue
 		}
 		clear(t.value)
-		t.encoder.current = t.entry.object
+		t.encoder.current = t.entry.Object
 		return t.entry.decode(t.needs, t.value), true
 	}
 	return nil, false
@@ -78,7 +78,7 @@ func (t *task) appendStored(b []byte, m map[string]any) []byte {
 	if address(m) != address(t.value) {
 		return b
 	}
-	return append(b, t.entry.text...)
+	return append(b, t.entry.Text...)
 }
 
 func (t *task) fail(err error) {

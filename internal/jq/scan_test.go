@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"audit-logger/internal/log/record"
+
 	"github.com/itchyny/gojq"
 )
 
@@ -23,7 +25,7 @@ func FuzzDecode(f *testing.F) {
 	for _, value := range []string{"01", "-", "1.", "1e", "1E+2", "+1", ".5", "tru", "nulll", `"\x"`, `"\u12g4"`, `"\ud83d\u0041"`, "[1,]", "[,]", "\"\t\""} {
 		f.Add(`{"a":` + value + `}`)
 	}
-	for _, depth := range []int{maxDepth - 1, maxDepth} {
+	for _, depth := range []int{record.MaxDepth - 1, record.MaxDepth} {
 		f.Add(`{"a":` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + "}")
 	}
 	f.Fuzz(func(t *testing.T, text string) {

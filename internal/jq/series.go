@@ -119,7 +119,7 @@ func (r *reader) record() (any, bool) {
 		if r.batch != nil {
 			r.earlier += r.batch.records
 		}
-		r.batch, r.next, r.Records, r.encoder.current = nil, 0, r.earlier, object{}
+		r.batch, r.next, r.Records, r.encoder.current = nil, 0, r.earlier, Object{}
 		// The next chunk may be a long time coming.
 		if r.err = cmp.Or(r.err, r.flush(&r.encoder)); r.err != nil {
 			return nil, false
@@ -133,7 +133,7 @@ func (r *reader) record() (any, bool) {
 	e := &r.batch.entries[r.next]
 	r.next, r.Records = r.next+1, r.earlier+e.number
 	if r.mode == eachRecord {
-		r.encoder.current = e.object
+		r.encoder.current = e.Object
 	}
 	if e.line != "" {
 		r.origins.add(e.value, e.line)
@@ -143,10 +143,10 @@ func (r *reader) record() (any, bool) {
 
 func (r *reader) decode(e *entry) {
 	if r.needs.all() {
-		e.line = string(e.text)
+		e.line = string(e.Text)
 		e.value = e.decodeAll(e.line, nil)
 	} else if e.value = e.decode(r.needs, nil); r.passes {
-		e.value[lineField] = storedLine(e.text)
+		e.value[lineField] = storedLine(e.Text)
 	}
 }
 

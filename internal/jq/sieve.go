@@ -19,7 +19,7 @@ import (
 type sieve struct {
 	names   []needle
 	data    []byte
-	members []member
+	members []record.Member
 }
 
 // needle is a name in quotes, and where it next occurs.
@@ -51,7 +51,7 @@ func (s *sieve) reset(data []byte) {
 }
 
 // line returns the line that starts at an offset, with only the guard's members, if it is sure of them.
-func (s *sieve) line(start int) (o object, sure bool) {
+func (s *sieve) line(start int) (o Object, sure bool) {
 	end := start + indexOdd(s.data[start:])
 	line := s.data[start:end]
 	if end == len(s.data) || s.data[end] != '\n' || !bytes.HasPrefix(line, []byte(record.Opening)) || line[len(line)-1] != '}' {
@@ -71,13 +71,13 @@ func (s *sieve) line(start int) (o object, sure bool) {
 		if n.seek(s.data, n.next+1); n.next < end || line[at-1] != ',' || line[colon] != ':' || bytes.IndexByte(line[1:at], '{') >= 0 {
 			return o, false
 		}
-		after := valueEnd(line, colon+1, 1)
+		after := record.CheckedEnd(line, colon+1)
 		if after < 0 || after == len(line) || line[after] != ',' && after != len(line)-1 {
 			return o, false
 		}
-		s.members = append(s.members, member{name: int32(at + 1), nameEnd: int32(colon - 1), value: int32(colon + 1), end: int32(after)})
+		s.members = append(s.members, record.Member{Name: int32(at + 1), NameEnd: int32(colon - 1), Value: int32(colon + 1), End: int32(after)})
 	}
-	return object{line, s.members}, true
+	return Object{line, s.members}, true
 }
 
 // seek moves to the first occurrence from an offset on, or to the end of data.
@@ -109,6 +109,9 @@ func indexName(b, name []byte) int {
 	}
 	return len(b)
 }
+
+// ones and highs have the lowest and the highest bit of each byte set.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
 
 // The skip functions pass over bytes at which the index functions would not
 // stop. These two take eight at a time, on any processor.

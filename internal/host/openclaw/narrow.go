@@ -1,8 +1,6 @@
 package openclaw
 
 import (
-	"bytes"
-
 	"audit-logger/internal/log/record"
 )
 
@@ -45,36 +43,17 @@ type member struct {
 
 // members visits the members of an object or array until visit returns false. It reports whether they were well formed.
 func members(raw []byte, visit func(member) bool) bool {
-	at := 0
-	next := func() []byte {
-		at = len(raw) - len(bytes.TrimLeft(raw[at+1:], " \t\r\n"))
-		start, end := at, record.ValueEnd(raw, at)
-		if end < 0 {
-			return nil
-		}
-		at = len(raw) - len(bytes.TrimLeft(raw[end:], " \t\r\n"))
-		if at == len(raw) {
-			return nil
-		}
-		return raw[start:end]
-	}
-	for {
-		m := member{at: at + 1}
+	c := record.Open(raw, 0)
+	for at := 1; c.Next(); at = record.SkipSpace(raw, int(c.End)) + 1 {
+		m := member{value: c.Raw(), at: at}
 		if raw[0] == '{' {
-			if m.name = next(); m.name == nil || raw[at] != ':' {
-				return false
-			}
-		}
-		if m.value = next(); m.value == nil {
-			return false
+			m.name = raw[c.Name-1 : c.NameEnd+1]
 		}
 		if !visit(m) {
 			return true
 		}
-		if raw[at] != ',' {
-			return at == len(raw)-1
-		}
 	}
+	return c.Whole() && c.End > 0 // narrow has nothing to share out in an empty one
 }
 
 // narrow appends a JSON value with about budget values at most. What does not

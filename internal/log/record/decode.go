@@ -25,7 +25,7 @@ func (r *Record) Decode(line []byte) error {
 	*r = Record{Line: line}
 	l, err := Split(line)
 	if err != nil {
-		r.contentAt = bytes.IndexByte(line, '"')
+		r.contentAt = bytes.IndexByte(line, '{') + 1
 		whole := Walk(line, func(name, value []byte) bool {
 			if !isContentName(string(name)) && !isSealName(string(name)) {
 				r.set(string(name), string(value))
@@ -47,32 +47,56 @@ func (r *Record) Decode(line []byte) error {
 // DecodeFields fills an empty envelope from what Line.Fields returned.
 func (e *Envelope) DecodeFields(fields []byte) error {
 	text := string(fields) // one allocation serves every string
-	for i := len(`{"v":1`); i < len(fields); {
-		name, start, end := member(fields, i+1)
-		if end < 0 || fields[i] != ',' {
+	c := Open(fields, 0)
+	c.Next() // "v"
+	for int(c.End) < len(fields) {
+		if c.End <= 0 || fields[c.End] != ',' || !c.Next() {
 			return ErrFraming
 		}
-		if p := e.field(string(name)); p != nil {
-			setField(p, text[start:end])
-		} else {
-			e.set(string(name), text[start:end])
+		name, raw := text[c.Name:c.NameEnd], text[c.Value:c.End]
+		if c.Escaped {
+			name = string(c.Key())
 		}
-		i = end
+		switch field := e.field(name).(type) {
+		case nil:
+			e.addRaw(name, raw)
+		case *string:
+			if c.Plain {
+				*field = raw[1 : len(raw)-1]
+			} else {
+				setField(field, raw)
+			}
+		default:
+			setField(field, raw)
+		}
 	}
 	return nil
 }
 
 func (e *Envelope) set(name, raw string) {
-	if p := e.field(name); p != nil {
-		setField(p, raw)
-	} else if raw[0] == '"' {
+	if field := e.field(name); field != nil {
+		setField(field, raw)
+	} else {
+		e.addRaw(name, raw)
+	}
+}
+
+// addRaw adds a fact, if its JSON is a string, a number or a boolean.
+func (e *Envelope) addRaw(name, raw string) {
+	if e.Facts == nil {
+		e.Facts = make([]Fact, 0, 4) // spares growing it fact by fact
+	}
+	switch {
+	case raw[0] == '"':
 		e.Add(name, unquote(raw))
-	} else if n, err := strconv.ParseInt(raw, 10, 64); err == nil {
-		e.Add(name, n)
-	} else if f, err := strconv.ParseFloat(raw, 64); err == nil {
-		e.Add(name, f)
-	} else if raw == "true" || raw == "false" {
+	case raw == "true" || raw == "false":
 		e.Add(name, raw == "true")
+	default:
+		if n, err := strconv.ParseInt(raw, 10, 64); err == nil {
+			e.Add(name, n)
+		} else if f, err := strconv.ParseFloat(raw, 64); err == nil {
+			e.Add(name, f)
+		}
 	}
 }
 
@@ -114,20 +138,22 @@ func (r *Record) Clone() *Record {
 }
 
 // Raw returns the JSON of a content field, or nil.
-func (r *Record) Raw(name string) (raw []byte) {
-	if r.contentAt > 0 {
-		WalkMembers(r.Line[r.contentAt:], finder(name, &raw))
+func (r *Record) Raw(name string) []byte {
+	if r.contentAt == 0 {
+		return nil
 	}
-	return raw
+	return findMember(r.Line, r.contentAt-1, name)
 }
 
-func finder(want string, found *[]byte) func(name, value []byte) bool {
-	return func(name, value []byte) bool {
-		if string(name) == want {
-			*found = value
+// findMember returns the first value of that name among the members after text[at], or nil.
+func findMember(text []byte, at int, name string) []byte {
+	c := Open(text, at)
+	for c.Next() {
+		if string(c.Key()) == name {
+			return c.Raw()
 		}
-		return *found == nil
 	}
+	return nil
 }
 
 // Encrypted reports whether the record's content is there but needs an identity.
@@ -150,7 +176,9 @@ func (r *Record) Params() any {
 
 // Param returns one string argument, such as "command", without decoding the others.
 func (r *Record) Param(name string) string {
-	var raw []byte
-	Walk(r.Raw("params"), finder(name, &raw))
-	return String(raw)
+	params := r.Raw("params")
+	if len(params) == 0 || params[0] != '{' {
+		return ""
+	}
+	return String(findMember(params, 0, name))
 }

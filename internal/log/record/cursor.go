@@ -1,0 +1,203 @@
+package record
+
+import "bytes"
+
+// Member is where a member of an object, or an item of an array, lies in a text:
+// text[Name:NameEnd] has no quotes, and text[Value:End] is raw JSON.
+type Member struct {
+	Name, NameEnd, Value, End int32
+	// Escaped says that the name may hold escapes. Plain says that the value is a string that holds none.
+	Escaped, Plain bool
+}
+
+// Cursor steps through a JSON object or array without building values. Every walk over JSON uses it.
+type Cursor struct {
+	Member
+	text   []byte
+	at     int  // after the last value, or after the closing bracket; -1 after a fault
+	closer byte // 0 once the walk is over
+	// depth counts the brackets around the values if they are checked against JSON's grammar, and is else 0.
+	depth int
+}
+
+// Open starts at the bracket text[at]. The values are passed over, not checked.
+func Open(text []byte, at int) Cursor {
+	if text[at] == '[' {
+		return Cursor{text: text, at: at + 1, closer: ']'}
+	}
+	return Cursor{text: text, at: at + 1, closer: '}'}
+}
+
+// OpenChecked is Open for a walk that checks every byte.
+func OpenChecked(text []byte, at int) Cursor {
+	c := Open(text, at)
+	c.depth = 1
+	return c
+}
+
+// shortString is the length up to which a string is read word by word. IndexByte is quicker on longer ones.
+const shortString = 96
+
+// Next moves to the next member. It returns false at the closing bracket, or at a fault.
+func (c *Cursor) Next() bool {
+	b, i := c.text, c.at
+	if c.closer == 0 {
+		return false
+	}
+	i = SkipSpace(b, i)
+	switch {
+	case i == len(b):
+		return c.stop(-1)
+	case b[i] == c.closer:
+		return c.stop(i + 1)
+	case c.End == 0: // the first member
+	case b[i] == ',':
+		i = SkipSpace(b, i+1)
+	default:
+		return c.stop(-1)
+	}
+	if c.closer == '}' {
+		if i == len(b) || b[i] != '"' {
+			return c.stop(-1)
+		}
+		end := NextSpecial(b, i+1) + 1
+		c.Escaped = end > len(b) || b[end-1] != '"'
+		if c.Escaped {
+			end = c.valueEnd(i)
+		}
+		if end < 0 {
+			return c.stop(-1)
+		}
+		c.Name, c.NameEnd = int32(i+1), int32(end-1)
+		i = SkipSpace(b, end)
+		if i == len(b) || b[i] != ':' {
+			return c.stop(-1)
+		}
+		i = SkipSpace(b, i+1)
+	}
+	c.Value, c.Plain = int32(i), false
+	if i < len(b) && b[i] == '"' {
+		near := b
+		if c.depth == 0 {
+			near = b[:min(len(b), i+shortString)]
+		}
+		stop := NextSpecial(near, i+1)
+		if stop < len(near) && b[stop] == '"' {
+			c.at, c.End, c.Plain = stop+1, int32(stop+1), true
+			return true
+		}
+	}
+	c.at = c.valueEnd(i)
+	c.End = int32(c.at)
+	return c.at >= 0 || c.stop(-1)
+}
+
+func (c *Cursor) stop(at int) bool {
+	c.at, c.closer = at, 0
+	return false
+}
+
+func (c *Cursor) valueEnd(i int) int {
+	if c.depth == 0 {
+		return ValueEnd(c.text, i)
+	}
+	return checkedEnd(c.text, i, c.depth)
+}
+
+// Whole reports, once Next has returned false, whether the closing bracket was reached and only space follows it.
+func (c *Cursor) Whole() bool { return c.at >= 0 && SkipSpace(c.text, c.at) == len(c.text) }
+
+// Key returns the member's name, decoded.
+func (c *Cursor) Key() []byte {
+	if c.Escaped {
+		return c.unescapedKey()
+	}
+	return c.text[c.Name:c.NameEnd]
+}
+
+func (c *Cursor) unescapedKey() []byte { return []byte(String(c.text[c.Name-1 : c.NameEnd+1])) }
+
+// Raw returns the member's value as JSON.
+func (c *Cursor) Raw() []byte { return c.text[c.Value:c.End] }
+
+// Walk calls visit with the decoded name and the raw value of each top-level
+// member of a JSON object, until visit returns false. It reports whether what
+// it passed over had an object's shape. It does not validate the values.
+func Walk(object []byte, visit func(name, value []byte) bool) bool {
+	i := SkipSpace(object, 0)
+	if i == len(object) || object[i] != '{' {
+		return false
+	}
+	c := Open(object, i)
+	for c.Next() {
+		if !visit(c.Key(), c.Raw()) {
+			return true
+		}
+	}
+	return c.Whole()
+}
+
+// SkipSpace returns the index of the first byte from b[i] on that is not JSON's white space.
+func SkipSpace(b []byte, i int) int {
+	for i < len(b) && b[i] <= ' ' && (b[i] == ' ' || b[i] == '\t' || b[i] == '\r' || b[i] == '\n') {
+		i++
+	}
+	return i
+}
+
+// stringEnd returns the index after the string that opens at b[i], or -1.
+func stringEnd(b []byte, i int) int {
+	for i++; ; {
+		n := bytes.IndexByte(b[i:], '"')
+		if n < 0 {
+			return -1
+		}
+		i += n + 1
+		slashes := 0
+		for b[i-2-slashes] == '\\' {
+			slashes++
+		}
+		if slashes%2 == 0 {
+			return i
+		}
+	}
+}
+
+// ValueEnd returns the index after the JSON value that starts at b[i], or -1 if it does not end.
+func ValueEnd(b []byte, i int) int {
+	if i >= len(b) {
+		return -1
+	}
+	switch b[i] {
+	case '"':
+		return stringEnd(b, i)
+	case '{', '[':
+		return nestedEnd(b, i)
+	}
+	start := i
+	for i < len(b) && b[i] > ' ' && b[i] != ',' && b[i] != '}' && b[i] != ']' {
+		i++
+	}
+	if i == start {
+		return -1
+	}
+	return i
+}
+
+func nestedEnd(b []byte, i int) int {
+	for depth := 0; i < len(b); i++ {
+		switch b[i] {
+		case '"':
+			if i = stringEnd(b, i) - 1; i < 0 {
+				return -1
+			}
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return -1
+}
