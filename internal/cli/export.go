@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 
 	"audit-logger/internal/jq"
 	"audit-logger/internal/manage/export"
-	"audit-logger/internal/plain"
 )
 
 func init() { register("export", newExport) }
@@ -60,23 +58,13 @@ Envelopes show who used which tool, when, in which session, and how it ended.`,
 		} else if err != nil {
 			return err
 		}
-		if result.LaterDamage != "" {
-			a.note("these days verify, but a later one does not: %s", result.LaterDamage)
-		}
-		if result.Failed > 0 {
-			a.note("the filter failed on %s, whose content is withheld: %s", plain.Count(result.Failed, "record"), plain.Clip(result.Failure, 200))
-		}
-		if result.Report.Encrypted > 0 {
-			a.note("the content of %s is exported as it is stored, encrypted: to read it the auditor needs the identity", plain.Count(result.Report.Encrypted, "record"))
+		for _, caveat := range result.Caveats() {
+			a.note("%s", caveat)
 		}
 		if *asJSON {
 			return a.printJSON(result)
 		}
-		r := result.Report
-		fmt.Fprintf(a.Stdout, "Exported %s (%d to %d, %s) to %s, %s with content.\n",
-			plain.Count(r.Records, "record"), r.FirstSeq, r.LastSeq, r.Days(), plain.Line(*out), plain.Number(r.Shown))
-		fmt.Fprintf(a.Stdout, "Confirm this key's fingerprint to the auditor by another way: %s\n", strings.Join(result.Trust, ", "))
-		fmt.Fprintf(a.Stdout, "To check it, in that folder: %s\n", result.Command())
+		result.Print(a.Stdout, *out)
 		return nil
 	}
 	return cmd

@@ -13,7 +13,7 @@ import (
 	"audit-logger/internal/config"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
-	"audit-logger/internal/manage/keep"
+	"audit-logger/internal/manage/prune"
 	"audit-logger/internal/view/transcript"
 )
 
@@ -45,7 +45,7 @@ Exits 2 for a bad event, and 1 when a good one could not be stored.`,
 				return transcript.Live(transcript.Settings{Paths: paths, Config: cfg}, log, written)
 			}
 			r.Retain = func(ctx context.Context, writer *store.Writer, cfg *config.Config) error {
-				_, err := keep.Retain(ctx, writer, cfg)
+				_, err := prune.Retain(ctx, writer, cfg)
 				return err
 			}
 			r.Warn = func(text string) { a.note("%s", text) }

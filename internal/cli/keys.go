@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"audit-logger/internal/log/keys"
-	"audit-logger/internal/log/store"
-	"audit-logger/internal/manage/keep"
-	"audit-logger/internal/plain"
+	"audit-logger/internal/manage/amend"
+	"audit-logger/internal/manage/rekey"
 )
 
 func init() { register("keys", newKeys) }
@@ -39,7 +36,7 @@ func newKeysShow(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		list, err := keep.ListKeys(cmd.Context(), paths)
+		list, err := rekey.List(cmd.Context(), paths)
 		if err != nil {
 			return err
 		}
@@ -50,29 +47,11 @@ func newKeysShow(a *App) *cobra.Command {
 			a.note("there are no keys in %s yet: the first record makes one, or `audit-logger keys generate`", paths.Keys())
 		}
 		for _, key := range list {
-			fmt.Fprintf(a.Stdout, "%s: %s\n", keyLabel(key.Fingerprint, key.Name, key.Owner), key.Status)
-			if key.Created != "" {
-				fmt.Fprintf(a.Stdout, "  Created  %s\n", plain.Clip(key.Created, 40))
-			}
-			fmt.Fprintf(a.Stdout, "  Public   %s\n  Private  %s\n", plain.Line(key.Path), privateWords(key))
+			key.Print(a.Stdout)
 		}
 		return nil
 	}
 	return cmd
-}
-
-func privateWords(key keep.KeyInfo) string {
-	switch {
-	case key.Status == keep.Retired && key.Private:
-		return "still here, but no longer needed: delete its .key file"
-	case key.Status == keep.Retired:
-		return "deleted"
-	case !key.Private:
-		return "missing"
-	case key.Protected:
-		return "here, with a passphrase"
-	}
-	return "here, without a passphrase"
 }
 
 func addKeyNotes(cmd *cobra.Command, name, owner *string) {
@@ -103,13 +82,7 @@ func newKeysGenerate(a *App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(a.Stdout, "Made key %s\n  Public   %s\n", keyLabel(key.Fingerprint, name, owner), plain.Line(folder.PublicPath(key.Fingerprint)))
-			last, _ := (store.Source{Dir: paths.Logs()}).Last()
-			if all, _ := folder.Publics(); len(all) == 1 && last == nil {
-				fmt.Fprintln(a.Stdout, "The log will start with this key.")
-			} else {
-				fmt.Fprintf(a.Stdout, "It is a spare. To sign with it: audit-logger keys rotate --to %s\n", key.Fingerprint)
-			}
+			rekey.PrintMade(a.Stdout, paths.Home, key.Fingerprint, name, owner)
 			a.noteProtected(folder, key.Fingerprint)
 			return nil
 		},
@@ -119,7 +92,7 @@ func newKeysGenerate(a *App) *cobra.Command {
 }
 
 func newKeysRotate(a *App) *cobra.Command {
-	var r keep.Rotation
+	var r rekey.Rotation
 	cmd := &cobra.Command{
 		Use:   "rotate",
 		Short: "Hand the log to a new key, and delete the old private key",
@@ -135,17 +108,17 @@ To give the new key another passphrase than the old one's, set ` + keys.NewPassp
 				return err
 			}
 			writer := a.writer(paths)
-			k, err := keep.Open(writer, cfg)
+			editor, err := amend.Open(writer, cfg)
 			if err != nil {
 				return err
 			}
-			defer k.Close()
+			defer editor.Close()
 			r.Passphrase = a.Getenv(keys.NewPassphraseVar)
-			old, next, err := k.Rotate(cmd.Context(), r)
+			old, next, err := rekey.Rotate(cmd.Context(), editor, r)
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(a.Stdout, "Key %s is retired, and %s is in force.\n  Public   %s\n", old, next, plain.Line(writer.Keys.PublicPath(next)))
+			rekey.PrintRotated(a.Stdout, writer.Keys, old, next)
 			a.noteProtected(writer.Keys, next)
 			return nil
 		},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -14,7 +13,6 @@ import (
 
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/manage/ship"
-	"audit-logger/internal/plain"
 )
 
 func init() { register("ship", newShip) }
@@ -59,7 +57,8 @@ rejects a record; the next run goes on from what it took.`,
 				return nil, err
 			}
 			// The gateway's own OTEL endpoint is for its telemetry, and no consent to get this log.
-			if cfg.Ship.Endpoint = cmp.Or(*endpoint, cfg.Ship.Endpoint); *forPlugin && cfg.Ship.Endpoint == "" {
+			cfg.Ship.Endpoint = cmp.Or(*endpoint, cfg.Ship.Endpoint)
+			if *forPlugin && cfg.Ship.Endpoint == "" {
 				return nil, ship.ErrNoEndpoint
 			}
 			if flags.Changed("content") {
@@ -94,7 +93,7 @@ rejects a record; the next run goes on from what it took.`,
 		case *asJSON:
 			err = a.printJSON(result)
 		case result.Endpoint != "":
-			fmt.Fprintf(a.Stdout, "Sent %s to %s, which has acknowledged the log up to record %d.\n", plain.Count(result.Sent, "record"), plain.Line(result.Endpoint), result.Seq)
+			result.Print(a.Stdout)
 		}
 		if result.Rejected > 0 {
 			return ExitFinding
@@ -123,8 +122,10 @@ local log that was cut or signed again is exposed. It exits 1 if anything fails.
 		if err != nil && len(o.Keys) == 0 {
 			return err
 		}
-		if o.Source.Paths, o.Source.Stdin = files, a.Stdin; len(files) == 0 {
-			if o.Source.Paths = []string{store.Stdin}; isTerminal(a.Stdin) {
+		o.Source.Paths, o.Source.Stdin = files, a.Stdin
+		if len(files) == 0 {
+			o.Source.Paths = []string{store.Stdin}
+			if isTerminal(a.Stdin) {
 				return errors.New("give the records that the log system returned, as a file or on stdin")
 			}
 		}
@@ -135,7 +136,7 @@ local log that was cut or signed again is exposed. It exits 1 if anything fails.
 		if *asJSON {
 			err = a.printJSON(found)
 		} else {
-			printReadBack(a.Stdout, found)
+			found.Print(a.Stdout)
 		}
 		if !found.OK {
 			return ExitFinding
@@ -143,36 +144,4 @@ local log that was cut or signed again is exposed. It exits 1 if anything fails.
 		return err
 	}
 	return cmd
-}
-
-func passOrFail(ok bool) string {
-	if ok {
-		return "OK"
-	}
-	return "FAILED"
-}
-
-func printReadBack(w io.Writer, found *ship.ReadBack) {
-	for _, report := range found.Logs {
-		fmt.Fprintf(w, "%s: log %s, records %d to %d, %s\n", passOrFail(report.OK), plain.Line(report.Log), report.FirstSeq, report.LastSeq, plain.Line(report.Days()))
-		for _, problem := range report.Problems {
-			fmt.Fprintf(w, "  %s\n", plain.Line(problem.String()))
-		}
-		if report.MoreProblems > 0 {
-			fmt.Fprintf(w, "  and %s more\n", plain.Number(report.MoreProblems))
-		}
-		for _, note := range report.Notes {
-			fmt.Fprintf(w, "  note: %s\n", plain.Line(note))
-		}
-	}
-	if found.Local != nil {
-		fmt.Fprintln(w, "\nThe local log, with those records as its heads")
-		printVerified(w, found.Local)
-	} else {
-		fmt.Fprintln(w, "\nNo local log was compared: these records hold none of it.")
-	}
-	for _, problem := range found.Problems {
-		fmt.Fprintf(w, "FAILED: %s\n", plain.Line(problem.String()))
-	}
-	fmt.Fprintf(w, "\n%s: %s read back, with %s\n", passOrFail(found.OK), plain.Count(len(found.Logs), "log"), plain.Count(found.Repeats, "repeated record"))
 }

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/verify"
-	"audit-logger/internal/plain"
 )
 
 func init() { register("verify", newVerify) }
@@ -83,7 +80,7 @@ To rule that out, keep what "audit-logger head" prints elsewhere, and give it to
 		if *asJSON {
 			err = a.printJSON(report)
 		} else {
-			printVerified(a.Stdout, report)
+			report.Print(a.Stdout)
 		}
 		if !report.OK {
 			return ExitFinding
@@ -103,69 +100,4 @@ func (a *App) readHeads(path string) ([]verify.Head, error) {
 	}
 	defer f.Close()
 	return verify.ReadHeads(f)
-}
-
-func printVerified(w io.Writer, r *verify.Report) {
-	row := func(when bool, label, format string, args ...any) {
-		if when {
-			fmt.Fprintf(w, "  %-11s%s\n", label, plain.Line(fmt.Sprintf(format, args...)))
-		}
-	}
-	if r.OK {
-		fmt.Fprintf(w, "OK: %s\n", r.Summary())
-	} else {
-		fmt.Fprintf(w, "FAILED: %s\n", plain.Count(len(r.Problems)+r.MoreProblems, "problem"))
-		for _, p := range r.Problems {
-			fmt.Fprintf(w, "  %s\n", plain.Line(p.String()))
-		}
-		if r.MoreProblems > 0 {
-			fmt.Fprintf(w, "  and %s more\n", plain.Number(r.MoreProblems))
-		}
-		if r.Records > 0 {
-			fmt.Fprintf(w, "Read %s, %s\n", plain.Count(r.Records, "record"), r.Days())
-		}
-	}
-	row(r.Records > 0, "Records", "%d to %d, in %s of log %s", r.FirstSeq, r.LastSeq, plain.Count(r.Files, "file"), r.Log)
-	local := false
-	for _, k := range r.Keys[:min(len(r.Keys), 50)] {
-		row(true, "Key", "%s: records %d to %d, %s", keyLabel(k.Fingerprint, k.Name, k.Owner), k.FirstSeq, k.LastSeq, trustWords(k.Trust))
-		local = local || k.Trust == "local"
-	}
-	covered := r.OK && r.Signatures < r.Records
-	row(covered, "Signatures", "%s checked, enough to cover every record through its links", plain.Number(r.Signatures))
-	row(!covered && r.Records > 0, "Signatures", "%s checked", plain.Number(r.Signatures))
-	row(r.OwnHead > 0, "Head", "record %d, from head.json, is in the log", r.OwnHead)
-	row(r.Heads > 0, "Head", "%s found in the log", plain.Count(r.Heads, "given head"))
-	row(r.Erased > 0, "Erased", "the content of %s", plain.Count(r.Erased, "record"))
-	row(r.Withheld > 0, "Withheld", "the content of %s; that of %s is here", plain.Count(r.Withheld, "record"), plain.Number(r.Shown))
-	row(r.Scope == verify.Partial && r.FirstSeq > 1, "Withheld", "all before record %d", r.FirstSeq)
-	row(r.Scope == verify.Partial && r.Records > 0, "Withheld", "whatever may follow record %d", r.LastSeq)
-	row(r.Encrypted > 0, "Encrypted", "the content of %s", plain.Count(r.Encrypted, "record"))
-	row(r.Pruned > 0, "Pruned", "records 1 to %d", r.Pruned)
-	row(r.PrunedDamaged > 0, "Pruned", "%s that did not verify, by the prune's own account", plain.Count(r.PrunedDamaged, "damaged file"))
-	row(r.Gaps > 0, "Gaps", "%s not recorded in full, by the logger's own account", plain.Count(r.LostEvents, "event"))
-	row(r.OlderFiles > 0, "Unsigned", "%s in %s of an older logger", plain.Count(r.OlderLines, "line"), plain.Count(r.OlderFiles, "adopted file"))
-	for _, note := range r.Notes {
-		row(true, "Note", "%s", note)
-	}
-	row(r.OK && local && r.Heads == 0, "Note", "the keys came from this machine: against someone who controls it, give --key and --head from copies kept elsewhere")
-}
-
-func trustWords(trust string) string {
-	switch trust {
-	case "named":
-		return "named by you"
-	case "local":
-		return "from the state's own folder"
-	case "rotated":
-		return "handed the log by the key before"
-	}
-	return "not trusted"
-}
-
-func keyLabel(fingerprint, name, owner string) string {
-	if about := strings.Trim(name+", "+owner, ", "); about != "" {
-		return fmt.Sprintf("%s (%s)", fingerprint, plain.Clip(about, 80))
-	}
-	return fingerprint
 }

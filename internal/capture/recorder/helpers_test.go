@@ -19,7 +19,7 @@ import (
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/store"
-	"audit-logger/internal/manage/keep"
+	"audit-logger/internal/manage/prune"
 )
 
 type rig struct {
@@ -40,7 +40,7 @@ func (r *rig) restart() {
 	r.Restart()
 	r.recorder = New(r.Writer, hosttest.Model(r.Paths), "test")
 	r.recorder.Retain = func(ctx context.Context, writer *store.Writer, cfg *config.Config) error {
-		_, err := keep.Retain(ctx, writer, cfg)
+		_, err := prune.Retain(ctx, writer, cfg)
 		return err
 	}
 	r.recorder.Warn = func(text string) { r.warnings = append(r.warnings, text) }

@@ -121,7 +121,7 @@ func Replace(path string, fill func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if err = fill(writer{f}); err == nil {
+	if err = fill(Writer{f}); err == nil {
 		err = Sync(f)
 	}
 	if err = errors.Join(err, f.Close()); err == nil {
@@ -144,10 +144,11 @@ func WriteFile(path string, b []byte) error {
 	})
 }
 
-type writer struct{ f *os.File }
+// Writer is an io.Writer that goes through Write.
+type Writer struct{ File *os.File }
 
-func (w writer) Write(b []byte) (int, error) {
-	if err := Write(w.f, b); err != nil {
+func (w Writer) Write(b []byte) (int, error) {
+	if err := Write(w.File, b); err != nil {
 		return 0, err
 	}
 	return len(b), nil

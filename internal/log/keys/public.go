@@ -93,3 +93,11 @@ func readText(path string) ([]byte, error) {
 	}
 	return text, err
 }
+
+// Label names a key for people: its fingerprint, and the notes in its file.
+func Label(fingerprint, name, owner string) string {
+	if about := strings.Trim(name+", "+owner, ", "); about != "" {
+		return fmt.Sprintf("%s (%s)", fingerprint, plain.Clip(about, 80))
+	}
+	return fingerprint
+}

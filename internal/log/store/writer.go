@@ -12,16 +12,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/record"
 )
-
-// LockName is the file that writers lock. It is never removed or renamed.
-const LockName = ".audit.lock"
 
 // Writer appends to a log that other processes append to as well. It is for one goroutine.
 type Writer struct {
@@ -32,7 +28,6 @@ type Writer struct {
 	Encode func(*record.Content) ([]byte, error)
 
 	current string
-	lock    *flock.Flock
 	rotator *lumberjack.Logger
 	key     *keys.Key
 	used    bool
@@ -49,24 +44,17 @@ func NewWriter(home Home, passphrase string) *Writer {
 		Now:     time.Now,
 		Encode:  func(c *record.Content) ([]byte, error) { return c.Encode(nil) },
 		current: current,
-		lock:    flock.New(filepath.Join(home.Logs(), LockName), flock.SetFlag(os.O_RDWR)),
 		rotator: &lumberjack.Logger{Filename: current},
 	}
 }
 
 // Update locks the log, recovers its end if need be, and runs change. When it
 // returns nil, all that change appended is durable.
-func (w *Writer) Update(change func(*Tx) error) (err error) {
-	if err = w.lock.Lock(); errors.Is(err, fs.ErrNotExist) {
-		if err = w.makeLock(); err == nil {
-			err = w.lock.Lock()
-		}
-	}
-	if err != nil {
-		return err
-	}
-	defer func() { _ = w.lock.Unlock() }()
+func (w *Writer) Update(change func(*Tx) error) error {
+	return w.Home.HoldWriters(func() error { return w.update(change) })
+}
 
+func (w *Writer) update(change func(*Tx) error) error {
 	info, err := os.Stat(w.current)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -97,17 +85,6 @@ func (w *Writer) Update(change func(*Tx) error) (err error) {
 	}
 	w.used = true
 	return nil
-}
-
-func (w *Writer) makeLock() error {
-	if err := disk.MkdirAll(w.Home.Logs()); err != nil {
-		return err
-	}
-	f, _, err := disk.Open(w.lock.Path(), os.O_RDONLY)
-	if err != nil {
-		return err
-	}
-	return f.Close()
 }
 
 // Tx is the log while its lock is held.

@@ -11,7 +11,7 @@ import (
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
-	"audit-logger/internal/manage/keep/keeptest"
+	"audit-logger/internal/manage/managetest"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 // scene is a log of three days, and what its auditor holds. Records 1 to 3 are
 // the first day's, of which 1 adopts a file, 4 to 6 the second's, and 7 to 9 today's.
 type scene struct {
-	*keeptest.Log
+	*managetest.Log
 	key     *keys.Key
 	trusted []keys.Public
 	heads   []string
@@ -32,7 +32,7 @@ type scene struct {
 }
 
 func newScene(t testing.TB) *scene {
-	s := &scene{Log: keeptest.New(t)}
+	s := &scene{Log: managetest.New(t)}
 	s.Put("audit-2026-02-01.jsonl", `{"ts":"2026-02-01T10:00:00Z","event":"tool_call","tool":"exec","args":"old"}`+"\n")
 	for i, command := range strings.Fields("b c d e f g h i") {
 		if i == 2 || i == 5 {

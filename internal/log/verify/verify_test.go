@@ -17,7 +17,7 @@ import (
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
-	"audit-logger/internal/manage/keep/keeptest"
+	"audit-logger/internal/manage/managetest"
 )
 
 // outcome returns the first problem as "kind file:line", or "" for a pass.
@@ -112,7 +112,7 @@ func TestResavedFilesNameTheCause(t *testing.T) {
 }
 
 // fill appends records in bulk, of the size and mix of real ones.
-func fill(l *keeptest.Log, n int) {
+func fill(l *managetest.Log, n int) {
 	for ; n > 0; n -= 1000 {
 		l.Must(l.Writer.Update(func(tx *store.Tx) error {
 			for i := range min(n, 1000) {
@@ -387,7 +387,7 @@ func FuzzVerify(f *testing.F) {
 
 func BenchmarkVerify(b *testing.B) {
 	const records = 100_000
-	l := keeptest.New(b)
+	l := managetest.New(b)
 	fill(l, records)
 	for b.Loop() {
 		if r := l.Verify(verify.Options{}); !r.OK {

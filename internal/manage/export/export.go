@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"audit-logger/internal/jq"
@@ -251,30 +250,4 @@ func writeKeys(dir string, s *selection, report *verify.Report) (roots []keys.Pu
 		}
 	}
 	return roots, verify.WriteHandovers(dir, before)
-}
-
-// Command returns how to check the export from inside its folder.
-func (r *Result) Command() string {
-	command := "audit-logger verify --partial"
-	for _, name := range r.Trust {
-		command += fmt.Sprintf(" --key %s/%s.pub", keysName, name)
-	}
-	return command + " ."
-}
-
-func (r *Result) readme() string {
-	return fmt.Sprintf(`Records %d to %d of the audit log %s, %s.
-
-Every record in that range is here as its signed envelope. A line that ends
-straight after "sig" and has a "digest" had content, which was withheld or erased.
-
-To check it, in this folder:
-
-    %s
-
-Anyone can make a key, and this file is not signed. So first confirm with the
-log's owner, by some other way than this folder, the fingerprint of:
-
-    %s
-`, r.Report.FirstSeq, r.Report.LastSeq, r.Report.Log, r.Report.Days(), r.Command(), strings.Join(r.Trust, "\n    "))
 }

@@ -14,13 +14,13 @@ import (
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
 	"audit-logger/internal/manage/export"
-	"audit-logger/internal/manage/keep/keeptest"
+	"audit-logger/internal/manage/managetest"
 )
 
 // history returns six days of March, each with a shown and a private call and a
 // rotation, and the first key. Day 5 ends with a late record of day 4.
-func history(t *testing.T) (*keeptest.Log, []keys.Public) {
-	l := keeptest.New(t)
+func history(t *testing.T) (*managetest.Log, []keys.Public) {
+	l := managetest.New(t)
 	l.Put("audit-old.jsonl", `{"ts":"2026-02-01T00:00:00Z","args":"private"}`+"\n")
 	var first []keys.Public
 	for day := 1; day <= 6; day++ {
@@ -37,7 +37,7 @@ func history(t *testing.T) (*keeptest.Log, []keys.Public) {
 	return l, first
 }
 
-func write(t *testing.T, l *keeptest.Log, since, until int, text string) (string, *export.Result, error) {
+func write(t *testing.T, l *managetest.Log, since, until int, text string) (string, *export.Result, error) {
 	filter, err := jq.Compile(text)
 	l.Must(err)
 	march := func(day int) time.Time { return time.Date(2026, 3, day, 0, 0, 0, 0, time.UTC) }

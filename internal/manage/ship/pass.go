@@ -6,10 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"path/filepath"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -54,7 +51,8 @@ func (p *pass) run(follow bool) error {
 	}
 	p.end, p.resuming = p.cursor.place, true
 	source := p.source()
-	source.After, source.Follow, source.CaughtUp, source.Damaged, source.Progress = p.cursor.Seq, follow, p.caughtUp, p.damaged, p.Progress
+	source.After, source.Follow = p.cursor.Seq, follow
+	source.CaughtUp, source.Damaged, source.Progress = p.caughtUp, p.damaged, p.Progress
 	if err := eachSealed(p.ctx, source, p.add); err != nil {
 		return err
 	}
@@ -104,7 +102,7 @@ func (p *pass) caughtUp() error {
 		return errRestart
 	}
 	// A writer takes back what it fails to sync. Once shipped, that would look like a rewrite.
-	p.awaitWriter()
+	p.Paths.AwaitWriter()
 	last, err := p.source().Last()
 	if err != nil {
 		return err
@@ -119,19 +117,11 @@ func (p *pass) caughtUp() error {
 	return p.flush()
 }
 
-// awaitWriter returns once the lines that were read are durable. It holds the writers' lock for no more than an instant.
-func (p *pass) awaitWriter() {
-	lock := flock.New(filepath.Join(p.Paths.Logs(), store.LockName))
-	if lock.RLock() == nil {
-		_ = lock.Unlock()
-	}
-}
-
 func (p *pass) flush() error {
 	if len(p.lines) == 0 {
 		return nil
 	}
-	p.awaitWriter()
+	p.Paths.AwaitWriter()
 	rejected, err := p.send(p.lines)
 	if err != nil {
 		return err

@@ -103,12 +103,13 @@ func (s *Shipper) Run(ctx context.Context) (Result, error) {
 
 // lock makes this the state folder's one shipper. A follower waits for its turn: gateways overlap at a restart.
 func (s *Shipper) lock(ctx context.Context) (*flock.Flock, error) {
-	if err := disk.MkdirAll(cursorDir(s.Paths)); err != nil {
+	lock, err := disk.NewLock(filepath.Join(cursorDir(s.Paths), ".lock"))
+	if err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(cursorDir(s.Paths), ".lock"))
 	for waited := 0; ; waited++ {
-		switch locked, err := lock.TryLock(); {
+		locked, err := lock.TryLock()
+		switch {
 		case err != nil:
 			return nil, err
 		case locked:
@@ -118,7 +119,8 @@ func (s *Shipper) lock(ctx context.Context) (*flock.Flock, error) {
 		case waited == 5:
 			s.Note("waiting for another `ship` on this state folder to end")
 		}
-		if s.pause(ctx, s.Pace); s.stopping() || ctx.Err() != nil {
+		s.pause(ctx, s.Pace)
+		if s.stopping() || ctx.Err() != nil {
 			return nil, nil //nolint:nilerr // told to stop, while the other one does the work
 		}
 	}
@@ -140,7 +142,8 @@ func (s *Shipper) configure() error {
 	if s.client != nil {
 		s.client.http.CloseIdleConnections()
 	}
-	if s.client, s.cursor = newClient(settings), c; s.From > 0 {
+	s.client, s.cursor = newClient(settings), c
+	if s.From > 0 {
 		c.rewind(s.From)
 		s.From = 0
 	}
@@ -192,7 +195,8 @@ func (s *Shipper) ship(ctx context.Context) error {
 					return err
 				}
 			}
-			if s.failures++; last || !s.Follow && s.failures == maxTries {
+			s.failures++
+			if last || !s.Follow && s.failures == maxTries {
 				return err
 			}
 			s.backOff(ctx, failure)
@@ -210,7 +214,8 @@ func (s *Shipper) backOff(ctx context.Context, failure *Failure) {
 	ceiling := s.Pace << min(s.failures-1, 4)
 	// In steps, so that a corrected endpoint does not wait out the wrong one's time.
 	for until := time.Now().Add(max(failure.wait, ceiling/2+rand.N(ceiling/2))); time.Now().Before(until); {
-		if s.pause(ctx, min(time.Until(until), s.Pace)); ctx.Err() != nil || s.stopping() || s.reload() {
+		s.pause(ctx, min(time.Until(until), s.Pace))
+		if ctx.Err() != nil || s.stopping() || s.reload() {
 			return
 		}
 	}

@@ -1,18 +1,20 @@
-// Package keep changes a log without breaking it: it erases content, prunes
-// old days and rotates the key.
+// Package amend is what erase, prune, repair and key rotation share: the sole
+// right to change a log, and the steps that change it without breaking it.
 //
 // Each change is first stated in a signed record, and only then made. The
 // verifier accepts every state in between, and the next run finishes the job,
 // so a crash needs no journal. Writers are held up only to append those
 // records and to swap a finished file into place.
-package keep
+package amend
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -39,15 +41,8 @@ func (e *DamageError) Error() string {
 	return "nothing was changed, because the log does not verify: " + e.Report.Summary()
 }
 
-// Transcripts is what applying a plan did to live transcripts.
-type Transcripts struct {
-	Files []string `json:"changed,omitempty"`
-	// Edited are those in which a passage was no longer as it had been written, so that it may still be there.
-	Edited []string `json:"edited,omitempty"`
-}
-
-// Keeper holds the right to change one log, from a plan until it is applied.
-type Keeper struct {
+// Editor holds the right to change one log, from a plan until it is applied.
+type Editor struct {
 	// Keys are those trusted by name, as in verify.Options.
 	Keys []keys.Public
 	// LeaveDamage allows a change to a log that does not verify. What is damaged is left as it is.
@@ -57,14 +52,15 @@ type Keeper struct {
 	// Progress, if set, hears how much of the log has been read.
 	Progress func(read, total int64)
 
-	writer *store.Writer
-	paths  config.Paths
-	config *config.Config
-	lock   *flock.Flock
+	Writer *store.Writer
+	Paths  config.Paths
+	Config *config.Config
+
+	lock *flock.Flock
 }
 
 // Open takes the right to change the writer's log. Close gives it back.
-func Open(writer *store.Writer, cfg *config.Config) (*Keeper, error) {
+func Open(writer *store.Writer, cfg *config.Config) (*Editor, error) {
 	logs := writer.Home.Logs()
 	if store.IsEmpty(logs) {
 		return nil, fmt.Errorf("there is no log in %s", logs)
@@ -72,41 +68,41 @@ func Open(writer *store.Writer, cfg *config.Config) (*Keeper, error) {
 	if err := checkOwner(logs); err != nil {
 		return nil, err
 	}
-	k := &Keeper{writer: writer, paths: config.Paths{Home: writer.Home}, config: cfg, lock: flock.New(filepath.Join(logs, lockName))}
-	file, _, err := disk.Open(k.lock.Path(), os.O_RDONLY) // 0600, whatever the umask
+	lock, err := disk.NewLock(filepath.Join(logs, lockName))
 	if err != nil {
 		return nil, err
 	}
-	_ = file.Close()
-	if locked, err := k.lock.TryLock(); err != nil {
+	locked, err := lock.TryLock()
+	if err != nil {
 		return nil, err
-	} else if !locked {
+	}
+	if !locked {
 		return nil, ErrBusy
 	}
 	// This writer may be the one to find a torn line, which is as private as any content.
 	writer.Encode = cfg.EncodeOwn
-	return k, nil
+	return &Editor{Writer: writer, Paths: config.Paths{Home: writer.Home}, Config: cfg, lock: lock}, nil
 }
 
 // Close lets others change the log.
-func (k *Keeper) Close() { _ = k.lock.Unlock() }
+func (ed *Editor) Close() { _ = ed.lock.Unlock() }
 
-// check verifies the whole log.
-func (k *Keeper) check(ctx context.Context) (*verify.Report, error) {
-	report, err := verify.Run(ctx, verify.Options{State: k.paths.Home, Keys: k.Keys, Source: store.Source{Progress: k.Progress}})
-	if err == nil && !report.OK && (!k.LeaveDamage && !k.AdmitDamage || report.Records == 0) {
+// Check verifies the whole log.
+func (ed *Editor) Check(ctx context.Context) (*verify.Report, error) {
+	report, err := verify.Run(ctx, verify.Options{State: ed.Paths.Home, Keys: ed.Keys, Source: store.Source{Progress: ed.Progress}})
+	if err == nil && !report.OK && (!ed.LeaveDamage && !ed.AdmitDamage || report.Records == 0) {
 		err = &DamageError{report}
 	}
 	return report, err
 }
 
-// reason returns what a user wrote as an envelope may hold it. Nothing can erase it later.
-func (k *Keeper) reason(text string) (string, error) {
+// Reason returns what a user wrote as an envelope may hold it. Nothing can erase it later.
+func (ed *Editor) Reason(text string) (string, error) {
 	text = strings.ToValidUTF8(strings.TrimSpace(text), "\ufffd")
 	if len(text) > record.MaxString {
 		return "", fmt.Errorf("the reason has %d bytes: shorten it to %d", len(text), record.MaxString)
 	}
-	redactor, err := redact.New(k.config.Patterns())
+	redactor, err := redact.New(ed.Config.Patterns())
 	if err != nil {
 		return "", err
 	}
@@ -116,9 +112,9 @@ func (k *Keeper) reason(text string) (string, error) {
 // maxBatch is how many records are signed under one hold of the writers' lock.
 const maxBatch = 256
 
-// update is Writer.Update for the chain that a report checked.
-func (k *Keeper) update(report *verify.Report, change func(*store.Tx) error) error {
-	return k.writer.Update(func(tx *store.Tx) error {
+// Update is Writer.Update for the chain that a report checked.
+func (ed *Editor) Update(report *verify.Report, change func(*store.Tx) error) error {
+	return ed.Writer.Update(func(tx *store.Tx) error {
 		if tx.Log() != report.Log && report.OK {
 			return errors.New("the log was replaced after it was checked: run the command again")
 		}
@@ -126,12 +122,12 @@ func (k *Keeper) update(report *verify.Report, change func(*store.Tx) error) err
 	})
 }
 
-// state appends the records that announce a change.
-func (k *Keeper) state(report *verify.Report, records []*record.Envelope) error {
+// Announce appends the records that announce a change.
+func (ed *Editor) Announce(report *verify.Report, records []*record.Envelope) error {
 	for len(records) > 0 {
 		batch := records[:min(len(records), maxBatch)]
 		records = records[len(batch):]
-		err := k.update(report, func(tx *store.Tx) error {
+		err := ed.Update(report, func(tx *store.Tx) error {
 			for _, e := range batch {
 				if err := tx.Append(e, nil); err != nil {
 					return err
@@ -146,38 +142,40 @@ func (k *Keeper) state(report *verify.Report, records []*record.Envelope) error 
 	return nil
 }
 
-// removeDrafts deletes what a crashed rewrite left. A draft holds content that may be about to go.
-func (k *Keeper) removeDrafts() error {
-	entries, err := os.ReadDir(k.paths.Logs())
+// RemoveDrafts deletes what a crashed rewrite left. A draft holds content that may be about to go.
+func (ed *Editor) RemoveDrafts() error {
+	entries, err := os.ReadDir(ed.Paths.Logs())
 	for _, entry := range entries {
 		if name := entry.Name(); err == nil && strings.HasPrefix(name, ".audit") && strings.HasSuffix(name, draftSuffix) {
-			err = disk.Remove(filepath.Join(k.paths.Logs(), name))
+			err = disk.Remove(filepath.Join(ed.Paths.Logs(), name))
 		}
 	}
 	return err
 }
 
-// chainFiles returns the files of the chain, each with the last "seq" that it can hold.
-func (k *Keeper) chainFiles() (files []*store.File, lasts []int64, err error) {
-	all, err := store.List(k.paths.Logs())
-	for _, f := range all {
-		if f.First > 0 {
-			if n := len(lasts); n > 0 {
-				lasts[n-1] = f.First - 1
-			}
-			files, lasts = append(files, f), append(lasts, 1<<62)
-		}
-	}
-	return files, lasts, err
+// ChainFile is a file of the chain, with the last "seq" that it can hold.
+type ChainFile struct {
+	*store.File
+	Last int64
 }
 
-// olderFiles returns the adopted files.
-func (k *Keeper) olderFiles() (files []*store.File, err error) {
-	all, err := store.List(k.paths.Logs())
+// ChainFiles returns the files of the chain, oldest first.
+func (ed *Editor) ChainFiles() (files []ChainFile, err error) {
+	all, err := store.List(ed.Paths.Logs())
 	for _, f := range all {
-		if f.Legacy() {
-			files = append(files, f)
+		if f.First == 0 {
+			continue
 		}
+		if n := len(files); n > 0 {
+			files[n-1].Last = f.First - 1
+		}
+		files = append(files, ChainFile{f, math.MaxInt64})
 	}
 	return files, err
+}
+
+// AdoptedFiles returns the files of an older logger.
+func (ed *Editor) AdoptedFiles() ([]*store.File, error) {
+	all, err := store.List(ed.Paths.Logs())
+	return slices.DeleteFunc(all, func(f *store.File) bool { return !f.Legacy() }), err
 }

@@ -1,7 +1,8 @@
-package keep
+package erase
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 
@@ -63,9 +64,8 @@ func choose(ctx context.Context, source store.Source, filter *jq.Filter) (*choic
 		first := int64(chunk.Place(0).Line)
 		for _, f := range found {
 			if f.err != nil {
-				if c.failed++; c.failure == nil {
-					c.failure = f.err
-				}
+				c.failed++
+				c.failure = cmp.Or(c.failure, f.err)
 			}
 			if f.bare {
 				c.bare++

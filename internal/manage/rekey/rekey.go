@@ -1,4 +1,5 @@
-package keep
+// Package rekey lists, makes and rotates the keys that sign a log.
+package rekey
 
 import (
 	"cmp"
@@ -12,6 +13,7 @@ import (
 	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
+	"audit-logger/internal/manage/amend"
 )
 
 // What a key is to the log.
@@ -22,8 +24,8 @@ const (
 	Spare    = "spare"    // it has signed nothing
 )
 
-// KeyInfo describes one key in the state's folder.
-type KeyInfo struct {
+// Key describes one key in the state's folder.
+type Key struct {
 	Fingerprint string `json:"fingerprint"`
 	Status      string `json:"status"`
 	Name        string `json:"name,omitempty"`
@@ -39,8 +41,8 @@ func newest(ctx context.Context, paths config.Paths) (*verify.Report, error) {
 	return verify.Run(ctx, verify.Options{State: paths.Home, Source: store.Source{Since: time.Now()}})
 }
 
-// ListKeys returns the state's keys, oldest first.
-func ListKeys(ctx context.Context, paths config.Paths) ([]KeyInfo, error) {
+// List returns the state's keys, oldest first.
+func List(ctx context.Context, paths config.Paths) ([]Key, error) {
 	folder := keys.Dir{Path: paths.Keys()}
 	publics, err := folder.Publics()
 	if err != nil {
@@ -60,10 +62,10 @@ func ListKeys(ctx context.Context, paths config.Paths) ([]KeyInfo, error) {
 	if report.Head != nil {
 		status[store.KeyAfter(report.Head)] = InForce
 	}
-	list := []KeyInfo{}
+	list := []Key{}
 	for _, p := range publics {
 		name := p.Fingerprint()
-		list = append(list, KeyInfo{name, cmp.Or(status[name], Spare), p.Name, p.Owner, p.Created,
+		list = append(list, Key{name, cmp.Or(status[name], Spare), p.Name, p.Owner, p.Created,
 			folder.PublicPath(name), folder.HasPrivate(name), folder.Protected(name)})
 	}
 	return list, nil
@@ -81,35 +83,39 @@ type Rotation struct {
 
 // Rotate hands the chain to another key, and deletes the old private key. It
 // does not mind damage: that is when a key most needs changing.
-func (k *Keeper) Rotate(ctx context.Context, r Rotation) (old, next string, err error) {
+func Rotate(ctx context.Context, editor *amend.Editor, r Rotation) (old, next string, err error) {
 	// This fails for want of a passphrase before any key is made.
-	if err := k.writer.Update(func(tx *store.Tx) error { old = tx.Key().Fingerprint; return nil }); err != nil {
-		return "", "", err
-	}
-	key, err := k.nextKey(ctx, r, old)
+	err = editor.Writer.Update(func(tx *store.Tx) error {
+		old = tx.Key().Fingerprint
+		return nil
+	})
 	if err != nil {
 		return "", "", err
 	}
-	if err := k.writer.Update(func(tx *store.Tx) error { return tx.ChangeKey(key) }); err != nil {
+	key, err := nextKey(ctx, editor, r, old)
+	if err != nil {
 		return "", "", err
 	}
-	report, err := newest(ctx, k.paths)
+	if err := editor.Writer.Update(func(tx *store.Tx) error { return tx.ChangeKey(key) }); err != nil {
+		return "", "", err
+	}
+	report, err := newest(ctx, editor.Paths)
 	if err != nil {
 		return "", "", err
 	}
 	// Those of earlier rotations too, in case one of them died here.
 	for _, l := range report.Handovers {
-		if retired := string(l.Key); retired != key.Fingerprint && k.writer.Keys.HasPrivate(retired) {
-			if err := disk.Remove(k.writer.Keys.PrivatePath(retired)); err != nil {
+		if retired := string(l.Key); retired != key.Fingerprint && editor.Writer.Keys.HasPrivate(retired) {
+			if err := disk.Remove(editor.Writer.Keys.PrivatePath(retired)); err != nil {
 				return "", "", err
 			}
 		}
 	}
-	return old, key.Fingerprint, verify.WriteHandovers(k.paths.Logs(), report.Handovers)
+	return old, key.Fingerprint, verify.WriteHandovers(editor.Paths.Logs(), report.Handovers)
 }
 
-func (k *Keeper) nextKey(ctx context.Context, r Rotation, old string) (*keys.Key, error) {
-	folder := k.writer.Keys
+func nextKey(ctx context.Context, editor *amend.Editor, r Rotation, old string) (*keys.Key, error) {
+	folder := editor.Writer.Keys
 	folder.Passphrase = cmp.Or(r.Passphrase, folder.Passphrase)
 	if r.To == "" {
 		if was, err := keys.ReadPublic(folder.PublicPath(old)); err == nil {
@@ -117,11 +123,12 @@ func (k *Keeper) nextKey(ctx context.Context, r Rotation, old string) (*keys.Key
 		}
 		return folder.Generate(r.Name, r.Owner)
 	}
-	list, err := ListKeys(ctx, k.paths)
+	list, err := List(ctx, editor.Paths)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(list, func(key KeyInfo) bool { return key.Fingerprint == r.To && key.Status == Spare && key.Private }) {
+	usable := func(key Key) bool { return key.Fingerprint == r.To && key.Status == Spare && key.Private }
+	if !slices.ContainsFunc(list, usable) {
 		return nil, fmt.Errorf("%q is not a spare key with its private half: `audit-logger keys` lists them", r.To)
 	}
 	return folder.Load(r.To)

@@ -1,4 +1,4 @@
-package keep_test
+package amend_test
 
 import (
 	"errors"
@@ -11,13 +11,13 @@ import (
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
-	"audit-logger/internal/manage/keep/keeptest"
+	"audit-logger/internal/manage/managetest"
 )
 
 var errInjected = errors.New("injected")
 
 // write appends two records in one commit. If that is acknowledged, both must be there for good.
-func write(l *keeptest.Log, acknowledged *verify.SeqSet) error {
+func write(l *managetest.Log, acknowledged *verify.SeqSet) error {
 	var seqs []int64
 	err := l.Writer.Update(func(tx *store.Tx) error {
 		for range 2 {
@@ -40,21 +40,21 @@ func write(l *keeptest.Log, acknowledged *verify.SeqSet) error {
 // An operation has each of its file operations fail in turn.
 type operation struct {
 	name    string
-	prepare func(*keeptest.Log)
-	run     func(*keeptest.Log, *verify.SeqSet) error
+	prepare func(*managetest.Log)
+	run     func(*managetest.Log, *verify.SeqSet) error
 	// done checks what a run without faults must have achieved.
-	done func(*testing.T, *keeptest.Log, *verify.Report)
+	done func(*testing.T, *managetest.Log, *verify.Report)
 }
 
 var operations = []operation{
 	{name: "append", run: write},
-	{name: "recover", run: write, prepare: func(l *keeptest.Log) { l.Tear("torn", 30) }},
-	{name: "rotate", run: write, prepare: func(l *keeptest.Log) { l.NextDay() }},
-	{name: "recover and rotate", run: write, prepare: func(l *keeptest.Log) { l.Tear("torn", 30); l.NextDay() }},
+	{name: "recover", run: write, prepare: func(l *managetest.Log) { l.Tear("torn", 30) }},
+	{name: "rotate", run: write, prepare: func(l *managetest.Log) { l.NextDay() }},
+	{name: "recover and rotate", run: write, prepare: func(l *managetest.Log) { l.Tear("torn", 30); l.NextDay() }},
 	{
 		name: "rotate key",
-		run:  func(l *keeptest.Log, _ *verify.SeqSet) error { return l.Rotate() },
-		done: func(t *testing.T, l *keeptest.Log, r *verify.Report) {
+		run:  func(l *managetest.Log, _ *verify.SeqSet) error { return l.Rotate() },
+		done: func(t *testing.T, l *managetest.Log, r *verify.Report) {
 			for _, old := range r.Handovers {
 				if l.Writer.Keys.HasPrivate(string(old.Key)) || len(l.Holding(l.Path(verify.HandoverName), string(old.Sig))) == 0 {
 					t.Errorf("the rotation in record %d is unfinished", old.Seq)
@@ -64,26 +64,26 @@ var operations = []operation{
 	},
 	{
 		name: "erase",
-		run:  func(l *keeptest.Log, _ *verify.SeqSet) error { _, err := l.Erase(bySecret); return err },
-		done: func(t *testing.T, l *keeptest.Log, _ *verify.Report) { wantGone(t, l, secret) },
+		run:  func(l *managetest.Log, _ *verify.SeqSet) error { _, err := l.Erase(managetest.BySecret); return err },
+		done: func(t *testing.T, l *managetest.Log, _ *verify.Report) { l.WantGone(t, managetest.Secret) },
 	},
 	{
 		name:    "prune",
-		prepare: func(l *keeptest.Log) { l.Must(l.Rotate()); l.NextDay() },
-		run:     func(l *keeptest.Log, _ *verify.SeqSet) error { _, err := l.Prune(0); return err },
-		done:    func(t *testing.T, l *keeptest.Log, _ *verify.Report) { wantGone(t, l, secret) },
+		prepare: func(l *managetest.Log) { l.Must(l.Rotate()); l.NextDay() },
+		run:     func(l *managetest.Log, _ *verify.SeqSet) error { _, err := l.Prune(0); return err },
+		done:    func(t *testing.T, l *managetest.Log, _ *verify.Report) { l.WantGone(t, managetest.Secret) },
 	},
 }
 
 func TestFaultAtEachFileOperation(t *testing.T) {
 	for _, op := range operations {
 		t.Run(op.name, func(t *testing.T) {
-			l := leaky(t)
+			l := managetest.Leaky(t)
 			if op.prepare != nil {
 				op.prepare(l)
 			}
 			// The transcripts' ledger holds paths, so each try runs in the same folder.
-			saved, before, tried := l.Copy(t), wantSound(t, l, "at the start"), 0
+			saved, before, tried := l.Copy(t), l.WantSound(t, "at the start"), 0
 			for _, crash := range []bool{false, true} {
 				for n := 1; ; n++ {
 					l.Must(os.RemoveAll(l.State))
@@ -103,10 +103,10 @@ func TestFaultAtEachFileOperation(t *testing.T) {
 }
 
 // survives fails the nth file operation, and after a crash every later one. It reports whether there was an nth.
-func (op operation) survives(t *testing.T, l *keeptest.Log, before *verify.Report, n int, crash bool) bool {
+func (op operation) survives(t *testing.T, l *managetest.Log, before *verify.Report, n int, crash bool) bool {
 	var acknowledged verify.SeqSet
 	count, where := 0, ""
-	setFault(t, func(name, path string) error {
+	managetest.SetFault(t, func(name, path string) error {
 		if count++; count == n {
 			where = fmt.Sprintf("%s of %s (operation %d, crash %v)", name, filepath.Base(path), n, crash)
 		}
@@ -124,7 +124,7 @@ func (op operation) survives(t *testing.T, l *keeptest.Log, before *verify.Repor
 		t.Fatalf("%s: %v", where, err)
 	}
 	check := func(when string) *verify.Report {
-		r := wantSound(t, l, when+where)
+		r := l.WantSound(t, when+where)
 		if r.Log != before.Log || r.LastSeq < before.LastSeq {
 			t.Fatalf("%s%s: the log went back to %d", when, where, r.LastSeq)
 		}

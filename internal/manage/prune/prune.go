@@ -1,4 +1,5 @@
-package keep
+// Package prune deletes the oldest days, after a signed record that says where the log goes on.
+package prune
 
 import (
 	"cmp"
@@ -15,12 +16,13 @@ import (
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
+	"audit-logger/internal/manage/amend"
 	"audit-logger/internal/manage/ship"
 	"audit-logger/internal/view/transcript"
 )
 
-// Pruning is what a prune would do.
-type Pruning struct {
+// Plan is what a prune would do.
+type Plan struct {
 	// Files are the paths to delete, adopted ones first.
 	Files []string `json:"files"`
 	Bytes int64    `json:"bytes"`
@@ -32,15 +34,16 @@ type Pruning struct {
 	// Damaged counts the files that go, or are gone, though they do not verify.
 	Damaged int64 `json:"damaged_files"`
 	// Held says why older days stay: "unshipped" or "damaged".
-	Held        string      `json:"held,omitempty"`
-	Transcripts Transcripts `json:"transcripts"`
+	Held        string            `json:"held,omitempty"`
+	Transcripts amend.Transcripts `json:"transcripts"`
 
-	keeper *Keeper
-	report *verify.Report
-	reason string
-	last   verify.Span
-	older  []*store.File
-	pins   int // that remain
+	editor   *amend.Editor
+	report   *verify.Report
+	reason   string
+	keepFrom string // the first day that stays
+	last     verify.Span
+	older    []*store.File
+	pins     int // that remain
 }
 
 // Why old days are held back.
@@ -50,27 +53,28 @@ const (
 )
 
 // Empty reports whether the log would stay as it is.
-func (p *Pruning) Empty() bool { return len(p.Files) == 0 }
+func (p *Plan) Empty() bool { return len(p.Files) == 0 }
 
-// PlanPrune finds the oldest whole days that ended by before, and whatever an earlier prune did not get to.
-func (k *Keeper) PlanPrune(ctx context.Context, before time.Time, reason string) (*Pruning, error) {
-	reason, err := k.reason(reason)
+// NewPlan finds the oldest whole days that ended by before, and whatever an earlier prune did not get to.
+func NewPlan(ctx context.Context, editor *amend.Editor, before time.Time, reason string) (*Plan, error) {
+	reason, err := editor.Reason(reason)
 	if err != nil {
 		return nil, err
 	}
-	report, err := k.check(ctx)
+	report, err := editor.Check(ctx)
 	if err != nil {
 		return nil, err
 	}
-	shipped, shipping, err := ship.Shipped(k.paths, k.config)
+	shipped, shipping, err := ship.Shipped(editor.Paths, editor.Config)
 	if err != nil {
 		return nil, err
 	}
 	if !shipping {
 		shipped = math.MaxInt64
 	}
-	p := &Pruning{Files: []string{}, keeper: k, report: report, reason: reason}
+	p := &Plan{Files: []string{}, editor: editor, report: report, reason: reason}
 	keepFrom := before.UTC().Format(time.DateOnly)
+	p.keepFrom = keepFrom
 	days := p.planDays(keepFrom, shipped)
 	if err := p.planOlder(ctx, keepFrom, shipped); err != nil {
 		return nil, err
@@ -85,17 +89,17 @@ func (k *Keeper) PlanPrune(ctx context.Context, before time.Time, reason string)
 }
 
 // planDays ends on a sound day, since only that can say where the log goes on, and how old the damage before it is.
-func (p *Pruning) planDays(keepFrom string, shipped int64) (paths []string) {
+func (p *Plan) planDays(keepFrom string, shipped int64) (paths []string) {
 	var damaged []verify.Span
 	for _, span := range p.report.Spans {
 		givenUp := span.LastSeq <= p.report.Pruned
 		switch {
 		case span.Day >= keepFrom && !givenUp || span.FirstSeq == 0 && !span.Damaged:
 			return paths
-		case span.Damaged && p.keeper.AdmitDamage:
+		case span.Damaged && p.editor.AdmitDamage:
 			p.Held, damaged = HeldDamaged, append(damaged, span)
 			continue
-		case span.Damaged || p.pinsDamage(span) && !p.keeper.AdmitDamage:
+		case span.Damaged || p.pinsDamage(span) && !p.editor.AdmitDamage:
 			p.Held = HeldDamaged
 			return paths
 		case span.LastSeq > shipped && !givenUp:
@@ -113,7 +117,7 @@ func (p *Pruning) planDays(keepFrom string, shipped int64) (paths []string) {
 }
 
 // pinsDamage reports whether the span holds the pin that shows an adopted file to be changed or gone.
-func (p *Pruning) pinsDamage(span verify.Span) bool {
+func (p *Plan) pinsDamage(span verify.Span) bool {
 	for _, pin := range p.report.Pins {
 		if pin.Damaged && pin.Seq <= span.LastSeq {
 			return true
@@ -123,8 +127,8 @@ func (p *Pruning) pinsDamage(span verify.Span) bool {
 }
 
 // planOlder gives up an adopted file when all its lines are old enough, and at the latest with its pin.
-func (p *Pruning) planOlder(ctx context.Context, keepFrom string, shipped int64) error {
-	files, err := p.keeper.olderFiles()
+func (p *Plan) planOlder(ctx context.Context, keepFrom string, shipped int64) error {
+	files, err := p.editor.AdoptedFiles()
 	if err != nil {
 		return err
 	}
@@ -168,17 +172,17 @@ func endsBefore(ctx context.Context, f *store.File, day string) (bool, error) {
 }
 
 // Apply states the prune in the log, and then deletes the files, oldest first.
-func (p *Pruning) Apply(ctx context.Context) (err error) {
-	k := p.keeper
-	if err := k.removeDrafts(); err != nil {
+func (p *Plan) Apply(ctx context.Context) (err error) {
+	editor := p.editor
+	if err := editor.RemoveDrafts(); err != nil {
 		return err
 	}
 	if !p.Empty() {
 		// Whoever holds only the first key must still be led to the one in force.
-		if err := verify.WriteHandovers(k.paths.Logs(), p.report.Handovers); err != nil {
+		if err := verify.WriteHandovers(editor.Paths.Logs(), p.report.Handovers); err != nil {
 			return err
 		}
-		if err := k.state(p.report, p.records()); err != nil {
+		if err := editor.Announce(p.report, p.records()); err != nil {
 			return err
 		}
 		if err := p.remove(ctx); err != nil {
@@ -186,12 +190,12 @@ func (p *Pruning) Apply(ctx context.Context) (err error) {
 		}
 	}
 	// An earlier run may have died just before this step.
-	removal, err := transcript.Prune(k.paths, p.report.Log, max(p.LastSeq, p.report.Pruned))
-	p.Transcripts = Transcripts(removal)
+	removal, err := transcript.Prune(editor.Paths, p.report.Log, max(p.LastSeq, p.report.Pruned))
+	p.Transcripts = amend.Transcripts(removal)
 	return err
 }
 
-func (p *Pruning) records() (records []*record.Envelope) {
+func (p *Plan) records() (records []*record.Envelope) {
 	for _, f := range p.older {
 		if pin := p.report.Pins[f.Name()]; !pin.Released {
 			r := &record.Envelope{Event: record.Prune, Action: verify.OfFile, Reason: p.reason}
@@ -216,14 +220,14 @@ func (p *Pruning) records() (records []*record.Envelope) {
 }
 
 // remove deletes the plan's files. The one that was current has been rotated since, and is found by its records.
-func (p *Pruning) remove(ctx context.Context) error {
-	days, lasts, err := p.keeper.chainFiles()
+func (p *Plan) remove(ctx context.Context) error {
+	days, err := p.editor.ChainFiles()
 	if err != nil {
 		return err
 	}
 	doomed := slices.DeleteFunc(slices.Clone(p.Files), func(path string) bool { return filepath.Base(path) == store.CurrentName })
-	for i, f := range days {
-		if f.First == p.last.FirstSeq && lasts[i] == p.LastSeq {
+	for _, f := range days {
+		if f.First == p.last.FirstSeq && f.Last == p.LastSeq {
 			doomed = append(doomed, f.Path)
 		}
 	}

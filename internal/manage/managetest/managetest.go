@@ -1,5 +1,5 @@
-// Package keeptest does to a test's log what its owner would.
-package keeptest
+// Package managetest does to a test's log what its owner would.
+package managetest
 
 import (
 	"bytes"
@@ -18,7 +18,10 @@ import (
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
-	"audit-logger/internal/manage/keep"
+	"audit-logger/internal/manage/amend"
+	"audit-logger/internal/manage/erase"
+	"audit-logger/internal/manage/prune"
+	"audit-logger/internal/manage/rekey"
 )
 
 // Log is a test's log.
@@ -72,15 +75,15 @@ func (l *Log) Tear(command string, lost int) {
 	l.Restart()
 }
 
-// Keep runs change with the right to change the log, on a writer of its own.
-func (l *Log) Keep(change func(*keep.Keeper) error) error {
-	k, err := keep.Open(l.OwnWriter(), &l.Config)
+// Amend runs change with the right to change the log, on a writer of its own.
+func (l *Log) Amend(change func(*amend.Editor) error) error {
+	editor, err := amend.Open(l.OwnWriter(), &l.Config)
 	if err != nil {
 		return err
 	}
-	defer k.Close()
-	k.LeaveDamage, k.AdmitDamage = l.LeaveDamage, l.AdmitDamage
-	return change(k)
+	defer editor.Close()
+	editor.LeaveDamage, editor.AdmitDamage = l.LeaveDamage, l.AdmitDamage
+	return change(editor)
 }
 
 // OwnWriter returns another process's writer.
@@ -91,11 +94,11 @@ func (l *Log) OwnWriter() *store.Writer {
 }
 
 // Erase plans and applies an erase.
-func (l *Log) Erase(filter string) (e *keep.Erasure, err error) {
+func (l *Log) Erase(filter string) (e *erase.Plan, err error) {
 	f, err := jq.Compile(filter)
 	l.Must(err)
-	err = l.Keep(func(k *keep.Keeper) error {
-		if e, err = k.PlanErase(context.Background(), l.Source(), f, "test"); err != nil {
+	err = l.Amend(func(editor *amend.Editor) error {
+		if e, err = erase.NewPlan(context.Background(), editor, l.Source(), f, "test"); err != nil {
 			return err
 		}
 		return e.Apply(context.Background())
@@ -104,9 +107,9 @@ func (l *Log) Erase(filter string) (e *keep.Erasure, err error) {
 }
 
 // Prune plans and applies a prune that keeps today and so many days before it.
-func (l *Log) Prune(days int) (p *keep.Pruning, err error) {
-	err = l.Keep(func(k *keep.Keeper) error {
-		if p, err = k.PlanPrune(context.Background(), l.Clock.Add(-time.Duration(days)*24*time.Hour), ""); err != nil {
+func (l *Log) Prune(days int) (p *prune.Plan, err error) {
+	err = l.Amend(func(editor *amend.Editor) error {
+		if p, err = prune.NewPlan(context.Background(), editor, l.Clock.Add(-time.Duration(days)*24*time.Hour), ""); err != nil {
 			return err
 		}
 		return p.Apply(context.Background())
@@ -116,8 +119,8 @@ func (l *Log) Prune(days int) (p *keep.Pruning, err error) {
 
 // Rotate changes the key.
 func (l *Log) Rotate() error {
-	return l.Keep(func(k *keep.Keeper) error {
-		_, _, err := k.Rotate(context.Background(), keep.Rotation{})
+	return l.Amend(func(editor *amend.Editor) error {
+		_, _, err := rekey.Rotate(context.Background(), editor, rekey.Rotation{})
 		return err
 	})
 }

@@ -1,4 +1,4 @@
-package keep
+package prune
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
+	"audit-logger/internal/manage/amend"
 )
 
 // Retain applies the config's retention, without asking. It needs a writer of
@@ -17,7 +18,7 @@ import (
 // at any point. It refuses a log that does not verify, and keeps what has not been shipped.
 //
 // A lost key does not stop it, since every record is still as it was signed. The prune admits the change.
-func Retain(ctx context.Context, writer *store.Writer, cfg *config.Config) (*Pruning, error) {
+func Retain(ctx context.Context, writer *store.Writer, cfg *config.Config) (*Plan, error) {
 	if cfg.Retention.Duration == 0 {
 		return nil, nil
 	}
@@ -26,19 +27,20 @@ func Retain(ctx context.Context, writer *store.Writer, cfg *config.Config) (*Pru
 	if err != nil || len(files) == 0 || files[0].FirstDay >= before.UTC().Format(time.DateOnly) {
 		return nil, err
 	}
-	k, err := Open(writer, cfg)
-	if errors.Is(err, ErrBusy) {
+	editor, err := amend.Open(writer, cfg)
+	if errors.Is(err, amend.ErrBusy) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	defer k.Close()
-	p, err := k.PlanPrune(ctx, before, "retention")
-	if errors.As(err, new(*DamageError)) {
-		if k.AdmitDamage = k.onlyKeysChanged(ctx); !k.AdmitDamage {
+	defer editor.Close()
+	p, err := NewPlan(ctx, editor, before, "retention")
+	if errors.As(err, new(*amend.DamageError)) {
+		editor.AdmitDamage = onlyKeysChanged(ctx, editor)
+		if !editor.AdmitDamage {
 			return nil, fmt.Errorf("%w (to delete old days all the same: `audit-logger prune --admit-damage`)", err)
 		}
-		p, err = k.PlanPrune(ctx, before, "retention")
+		p, err = NewPlan(ctx, editor, before, "retention")
 	}
 	if err != nil {
 		return nil, err
@@ -47,8 +49,8 @@ func Retain(ctx context.Context, writer *store.Writer, cfg *config.Config) (*Pru
 }
 
 // onlyKeysChanged reports whether the log verifies once each of the state's own keys is named.
-func (k *Keeper) onlyKeysChanged(ctx context.Context) bool {
-	own, _ := keys.Dir{Path: k.paths.Keys()}.Publics() // the check fails for want of one
-	report, err := verify.Run(ctx, verify.Options{State: k.paths.Home, Keys: own})
+func onlyKeysChanged(ctx context.Context, editor *amend.Editor) bool {
+	own, _ := keys.Dir{Path: editor.Paths.Keys()}.Publics() // the check fails for want of one
+	report, err := verify.Run(ctx, verify.Options{State: editor.Paths.Home, Keys: own})
 	return err == nil && report.OK
 }

@@ -1,4 +1,4 @@
-package keep
+package amend
 
 import (
 	"bufio"
@@ -13,8 +13,6 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/gofrs/flock"
-
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -22,15 +20,15 @@ import (
 
 const draftSuffix = ".new"
 
-// errMoved says that a rotation or gzip took a file away while it was rewritten.
-var errMoved = errors.New("the file was moved while it was rewritten: run the command again")
+// ErrMoved says that a rotation or gzip took a file away while it was rewritten.
+var ErrMoved = errors.New("the file was moved while it was rewritten: run the command again")
 
-// An edit returns what a line becomes. The line has its number, from 1, and any line feed.
-type edit func(number int64, line []byte) []byte
+// An Edit returns what a line becomes. The line has its number, from 1, and any line feed.
+type Edit func(number int64, line []byte) []byte
 
-// editLines copies r to w through change. It returns how many bytes of whole
+// EditLines copies r to w through change. It returns how many bytes of whole
 // lines it read. A last line without a line feed is left out, unless toEnd.
-func editLines(ctx context.Context, w io.Writer, r io.Reader, toEnd bool, change edit) (read int64, err error) {
+func EditLines(ctx context.Context, w io.Writer, r io.Reader, toEnd bool, change Edit) (read int64, err error) {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 64<<10), record.MaxLine+1)
 	lines.Split(func(data []byte, end bool) (int, []byte, error) {
@@ -53,10 +51,12 @@ func editLines(ctx context.Context, w io.Writer, r io.Reader, toEnd bool, change
 		if _, err := w.Write(line); err != nil {
 			return 0, err
 		}
-		if long = piece; !long {
-			if number++; number%1024 == 0 && ctx.Err() != nil {
-				return 0, ctx.Err()
-			}
+		long = piece
+		if !long {
+			number++
+		}
+		if number%1024 == 0 && ctx.Err() != nil {
+			return 0, ctx.Err()
 		}
 	}
 	return read, lines.Err()
@@ -83,25 +83,29 @@ func checkTwin(f *store.File) error {
 	return nil
 }
 
-// rewrite passes a file through change, and its gzipped twin too. The twin
+// Rewrite passes a file through change, and its gzipped twin too. The twin
 // goes first, so that after a crash the file itself shows that work is left.
-func (k *Keeper) rewrite(ctx context.Context, f *store.File, change edit) error {
+func (ed *Editor) Rewrite(ctx context.Context, f *store.File, change Edit) error {
 	if err := checkTwin(f); err != nil {
 		return err
 	}
 	if f.Twin != "" {
-		if err := k.replace(ctx, f, f.Twin, change); err != nil {
+		if err := ed.replace(ctx, f, f.Twin, change); err != nil {
 			return err
 		}
 	}
-	return k.replace(ctx, f, f.Path, change)
+	return ed.replace(ctx, f, f.Path, change)
 }
 
 // replace gives target the edited lines of f. Nearly all of it happens while writers go on.
-func (k *Keeper) replace(ctx context.Context, f *store.File, target string, change edit) (err error) {
+func (ed *Editor) replace(ctx context.Context, f *store.File, target string, change Edit) (err error) {
 	// Under the lock no commit is half done, so no whole line within this size will be taken back.
 	var before fs.FileInfo
-	if err := k.holdWriters(func() (err error) { before, err = os.Stat(f.Path); return err }); err != nil {
+	err = ed.Paths.HoldWriters(func() (err error) {
+		before, err = os.Stat(f.Path)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	source, err := f.Open()
@@ -126,7 +130,8 @@ func (k *Keeper) replace(ctx context.Context, f *store.File, target string, chan
 		return err
 	}
 	defer func() {
-		if _ = draft.Close(); err != nil {
+		_ = draft.Close()
+		if err != nil {
 			_ = disk.Remove(path)
 		}
 	}()
@@ -137,10 +142,10 @@ func (k *Keeper) replace(ctx context.Context, f *store.File, target string, chan
 	if runtime.GOOS == "windows" { // an open file cannot be replaced there
 		_ = source.Close()
 	}
-	return k.holdWriters(func() error {
+	return ed.Paths.HoldWriters(func() error {
 		now, err := os.Stat(f.Path)
-		if _, twinErr := os.Stat(f.Path + ".gz"); err != nil || !os.SameFile(before, now) || f.Twin == "" && !f.Current() && twinErr == nil {
-			return errMoved
+		if err != nil || !os.SameFile(before, now) || gainedTwin(f) {
+			return ErrMoved
 		}
 		if f.Current() && now.Size() > copied {
 			if err := appendRest(draft, f.Path, copied); err != nil {
@@ -154,15 +159,23 @@ func (k *Keeper) replace(ctx context.Context, f *store.File, target string, chan
 	})
 }
 
-func fillDraft(ctx context.Context, draft *os.File, zipped bool, from io.Reader, toEnd bool, change edit) (read int64, err error) {
-	buffered := bufio.NewWriterSize(durable{draft}, 128<<10)
+// gainedTwin reports whether gzip has started on a file since it was listed.
+func gainedTwin(f *store.File) bool {
+	_, err := os.Stat(f.Path + ".gz")
+	return err == nil && f.Twin == "" && !f.Current()
+}
+
+func fillDraft(
+	ctx context.Context, draft *os.File, zipped bool, from io.Reader, toEnd bool, change Edit,
+) (read int64, err error) {
+	buffered := bufio.NewWriterSize(disk.Writer{File: draft}, 128<<10)
 	if zipped {
 		z := gzip.NewWriter(buffered)
-		if read, err = editLines(ctx, z, from, toEnd, change); err == nil {
+		if read, err = EditLines(ctx, z, from, toEnd, change); err == nil {
 			err = z.Close()
 		}
 	} else {
-		read, err = editLines(ctx, buffered, from, toEnd, change)
+		read, err = EditLines(ctx, buffered, from, toEnd, change)
 	}
 	if err == nil {
 		err = buffered.Flush()
@@ -180,22 +193,8 @@ func appendRest(draft *os.File, path string, offset int64) error {
 		return err
 	}
 	defer f.Close()
-	if _, err := io.Copy(durable{draft}, io.NewSectionReader(f, offset, 1<<62)); err != nil {
+	if _, err := io.Copy(disk.Writer{File: draft}, io.NewSectionReader(f, offset, 1<<62)); err != nil {
 		return err
 	}
 	return disk.Sync(draft)
 }
-
-// holdWriters runs do while nobody appends or rotates.
-func (k *Keeper) holdWriters(do func() error) error {
-	lock := flock.New(filepath.Join(k.paths.Logs(), store.LockName))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	return errors.Join(do(), lock.Unlock())
-}
-
-// durable writes through package disk.
-type durable struct{ f *os.File }
-
-func (d durable) Write(b []byte) (int, error) { return len(b), disk.Write(d.f, b) }

@@ -1,5 +1,5 @@
 //go:build !unix
 
-package keep
+package amend
 
 func checkOwner(string) error { return nil }

@@ -1,4 +1,5 @@
-package keep
+// Package erase removes the content of chosen records, after a signed record that names them.
+package erase
 
 import (
 	"bytes"
@@ -14,12 +15,13 @@ import (
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
+	"audit-logger/internal/manage/amend"
 	"audit-logger/internal/plain"
 	"audit-logger/internal/view/transcript"
 )
 
-// Erasure is what an erase would do. It shows envelopes only, never the content that is to go.
-type Erasure struct {
+// Plan is what an erase would do. It shows envelopes only, never the content that is to go.
+type Plan struct {
 	// Records lose their content. The first few are in Sample.
 	Records int64              `json:"records"`
 	Sample  []*record.Envelope `json:"-"`
@@ -38,24 +40,25 @@ type Erasure struct {
 	// Partners are the calls or results that go with erased ones, and do not match. They often repeat the same params.
 	Partners int64 `json:"partners"`
 	// Failed counts the records on which the filter failed, and Failure is the first error.
-	Failed      int64       `json:"filter_failed"`
-	Failure     string      `json:"filter_failure,omitempty"`
-	Transcripts Transcripts `json:"transcripts"`
+	Failed      int64             `json:"filter_failed"`
+	Failure     string            `json:"filter_failure,omitempty"`
+	Transcripts amend.Transcripts `json:"transcripts"`
 
-	keeper *Keeper
+	editor *amend.Editor
 	report *verify.Report
 	choice *choice
+	locked bool // some content could not be read
 	reason string
 	seen   int64         // the last line before the search began, which may have been torn
 	fresh  verify.SeqSet // to be named in erase records
 }
 
 // Empty reports whether the log would stay as it is.
-func (e *Erasure) Empty() bool { return e.Records+e.Torn+e.OlderLines+e.Unfinished == 0 }
+func (p *Plan) Empty() bool { return p.Records+p.Torn+p.OlderLines+p.Unfinished == 0 }
 
-// PlanErase finds the records that filter picks within the bounds of source, which may have identities.
-func (k *Keeper) PlanErase(ctx context.Context, source store.Source, filter *jq.Filter, reason string) (*Erasure, error) {
-	reason, err := k.reason(reason)
+// NewPlan finds the records that filter picks within the bounds of source, which may have identities.
+func NewPlan(ctx context.Context, editor *amend.Editor, source store.Source, filter *jq.Filter, reason string) (*Plan, error) {
+	reason, err := editor.Reason(reason)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +68,7 @@ func (k *Keeper) PlanErase(ctx context.Context, source store.Source, filter *jq.
 	if picks(ctx, filter, reason) && !picks(ctx, filter, "") {
 		return nil, errors.New("the filter matches the reason, which stays in the log for ever: word it without the text that is to go")
 	}
-	source.Dir, source.Paths = k.paths.Logs(), nil
+	source.Dir, source.Paths = editor.Paths.Logs(), nil
 	var seen int64
 	if last, _ := (store.Source{Dir: source.Dir}).Last(); last != nil { // the check reports damage
 		seen = last.Seq
@@ -75,46 +78,47 @@ func (k *Keeper) PlanErase(ctx context.Context, source store.Source, filter *jq.
 		return nil, err
 	}
 	// The check comes second, so that it covers all that was chosen.
-	report, err := k.check(ctx)
+	report, err := editor.Check(ctx)
 	if err != nil {
 		return nil, err
 	}
-	e := &Erasure{keeper: k, report: report, choice: c, reason: reason, seen: seen, Sample: c.sample,
+	p := &Plan{editor: editor, report: report, choice: c, reason: reason, seen: seen, Sample: c.sample,
 		Bare: c.bare, Strays: report.Strays, Failed: c.failed, Unfinished: report.Lingering.Len()}
+	p.locked = source.Locked != nil && source.Locked.Load()
 	if c.failure != nil {
-		e.Failure = c.failure.Error()
+		p.Failure = c.failure.Error()
 	}
 	for seq := range c.picked.All() {
 		if !report.Intact.Has(seq) {
-			e.Damaged++
+			p.Damaged++
 		} else if !report.Struck.Has(seq) {
-			e.fresh.Add(seq)
-			e.Records++
+			p.fresh.Add(seq)
+			p.Records++
 		}
 	}
 	for seq := range c.partners.All() {
 		if report.Intact.Has(seq) && !report.Struck.Has(seq) {
-			e.Partners++
+			p.Partners++
 		}
 	}
 	for name, lines := range c.older {
 		if pin := report.Pins[name]; pin == nil || pin.Damaged {
-			e.Damaged += lines.Len()
+			p.Damaged += lines.Len()
 			delete(c.older, name)
 		} else {
-			e.OlderLines += lines.Len()
+			p.OlderLines += lines.Len()
 		}
 	}
 	if c.tail {
-		e.Torn++
+		p.Torn++
 	}
 	for seq := range c.torn.All() {
-		if e.Records > 0 && report.Intact.Has(seq) && !report.Struck.Has(seq) {
-			e.fresh.Add(seq)
-			e.Torn++
+		if p.Records > 0 && report.Intact.Has(seq) && !report.Struck.Has(seq) {
+			p.fresh.Add(seq)
+			p.Torn++
 		}
 	}
-	return e, nil
+	return p, nil
 }
 
 func picks(ctx context.Context, filter *jq.Filter, reason string) bool {
@@ -123,72 +127,72 @@ func picks(ctx context.Context, filter *jq.Filter, reason string) bool {
 }
 
 // Apply states the erasure in the log, and then carries it out.
-func (e *Erasure) Apply(ctx context.Context) (err error) {
-	k := e.keeper
-	if err := k.removeDrafts(); err != nil {
+func (p *Plan) Apply(ctx context.Context) (err error) {
+	editor := p.editor
+	if err := editor.RemoveDrafts(); err != nil {
 		return err
 	}
-	if e.Records+e.Torn > 0 {
-		if err := k.update(e.report, e.addLateTorn); err != nil {
+	if p.Records+p.Torn > 0 {
+		if err := editor.Update(p.report, p.addLateTorn); err != nil {
 			return err
 		}
 	}
-	older, err := k.olderFiles()
+	older, err := editor.AdoptedFiles()
 	if err != nil {
 		return err
 	}
-	older = slices.DeleteFunc(older, func(f *store.File) bool { return e.choice.older[f.Name()] == nil })
-	records, err := e.records(ctx, older)
+	older = slices.DeleteFunc(older, func(f *store.File) bool { return p.choice.older[f.Name()] == nil })
+	records, err := p.records(ctx, older)
 	if err != nil {
 		return err
 	}
-	if err := k.state(e.report, records); err != nil {
+	if err := editor.Announce(p.report, records); err != nil {
 		return err
 	}
-	if err := e.stripChain(ctx); err != nil {
+	if err := p.stripChain(ctx); err != nil {
 		return err
 	}
 	for _, f := range older {
-		if err := k.rewrite(ctx, f, e.reducer(f)); err != nil {
+		if err := editor.Rewrite(ctx, f, p.reducer(f)); err != nil {
 			return err
 		}
 	}
 	// Those of earlier erases too, in case one of them died just before this step.
-	removal, err := transcript.Erase(k.paths, e.report.Log, func(seq int64) bool { return e.fresh.Has(seq) || e.report.Struck.Has(seq) })
-	e.Transcripts = Transcripts(removal)
+	removal, err := transcript.Erase(editor.Paths, p.report.Log, func(seq int64) bool { return p.fresh.Has(seq) || p.report.Struck.Has(seq) })
+	p.Transcripts = amend.Transcripts(removal)
 	return err
 }
 
 // addLateTorn takes in a torn line that was recovered after the plan was made, perhaps just now.
-func (e *Erasure) addLateTorn(tx *store.Tx) error {
-	if e.choice.tail {
-		e.Torn-- // it is one of those below
+func (p *Plan) addLateTorn(tx *store.Tx) error {
+	if p.choice.tail {
+		p.Torn-- // it is one of those below
 	}
 	for recent := range tx.Recent(record.Recovery) {
-		if recent.Seq >= e.seen && !e.fresh.Has(recent.Seq) && !e.report.Struck.Has(recent.Seq) && recent.Event == record.Recovery && recent.Action == store.Torn {
-			e.fresh.Add(recent.Seq)
-			e.Torn++
+		if recent.Seq >= p.seen && !p.fresh.Has(recent.Seq) && !p.report.Struck.Has(recent.Seq) && recent.Event == record.Recovery && recent.Action == store.Torn {
+			p.fresh.Add(recent.Seq)
+			p.Torn++
 		}
 	}
 	return nil
 }
 
-func (e *Erasure) records(ctx context.Context, older []*store.File) (records []*record.Envelope, err error) {
+func (p *Plan) records(ctx context.Context, older []*store.File) (records []*record.Envelope, err error) {
 	add := func(action string, count int64) *record.Envelope {
-		r := &record.Envelope{Event: record.Erase, Action: action, Reason: e.reason}
+		r := &record.Envelope{Event: record.Erase, Action: action, Reason: p.reason}
 		r.Add("count", count)
 		records = append(records, r)
 		return r
 	}
-	for list, count := range e.fresh.Lists() {
+	for list, count := range p.fresh.Lists() {
 		add(verify.OfContent, count).Add("records", list)
 	}
 	for _, f := range older {
-		hash, err := e.hashAfter(ctx, f)
+		hash, err := p.hashAfter(ctx, f)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.Path, err)
 		}
-		r := add(verify.OfFile, e.choice.older[f.Name()].Len())
+		r := add(verify.OfFile, p.choice.older[f.Name()].Len())
 		r.Add("file", f.Name())
 		r.Add("hash", hash)
 	}
@@ -196,8 +200,8 @@ func (e *Erasure) records(ctx context.Context, older []*store.File) (records []*
 }
 
 // hashAfter returns what an adopted file's pin must become. The file must still be the one that was checked.
-func (e *Erasure) hashAfter(ctx context.Context, f *store.File) (string, error) {
-	if now, _, err := f.Hash(); err != nil || !slices.Contains(e.report.Pins[f.Name()].Hashes, now) {
+func (p *Plan) hashAfter(ctx context.Context, f *store.File) (string, error) {
+	if now, _, err := f.Hash(); err != nil || !slices.Contains(p.report.Pins[f.Name()].Hashes, now) {
 		return "", errors.Join(err, errors.New("the file changed after it was checked"))
 	}
 	r, err := f.Open()
@@ -206,12 +210,12 @@ func (e *Erasure) hashAfter(ctx context.Context, f *store.File) (string, error) 
 	}
 	defer r.Close()
 	sum := sha256.New()
-	_, err = editLines(ctx, sum, r, true, e.reducer(f))
+	_, err = amend.EditLines(ctx, sum, r, true, p.reducer(f))
 	return hex.EncodeToString(sum.Sum(nil)), err
 }
 
-func (e *Erasure) reducer(f *store.File) edit {
-	lines := e.choice.older[f.Name()]
+func (p *Plan) reducer(f *store.File) amend.Edit {
+	lines := p.choice.older[f.Name()]
 	return func(number int64, line []byte) []byte {
 		if !lines.Has(number) {
 			return line
@@ -222,27 +226,27 @@ func (e *Erasure) reducer(f *store.File) edit {
 
 // stripChain removes the content of every record that an erase names. A
 // rotation can move records meanwhile, so it looks again until it has met them all.
-func (e *Erasure) stripChain(ctx context.Context) error {
+func (p *Plan) stripChain(ctx context.Context) error {
 	var left verify.SeqSet
-	for seq := range e.report.Lingering.All() {
+	for seq := range p.report.Lingering.All() {
 		left.Add(seq)
 	}
-	for seq := range e.fresh.All() {
+	for seq := range p.fresh.All() {
 		left.Add(seq)
 	}
 	for range 3 {
-		files, lasts, err := e.keeper.chainFiles()
+		files, err := p.editor.ChainFiles()
 		if err != nil {
 			return err
 		}
 		var done verify.SeqSet
-		for i, f := range files {
-			if !left.Any(f.First, lasts[i]) {
+		for _, f := range files {
+			if !left.Any(f.First, f.Last) {
 				continue
 			}
 			var met verify.SeqSet
-			err := e.keeper.rewrite(ctx, f, stripper(&left, &met))
-			if errors.Is(err, errMoved) || errors.Is(err, fs.ErrNotExist) {
+			err := p.editor.Rewrite(ctx, f.File, stripper(&left, &met))
+			if errors.Is(err, amend.ErrMoved) || errors.Is(err, fs.ErrNotExist) {
 				continue
 			} else if err != nil {
 				return err
@@ -257,7 +261,8 @@ func (e *Erasure) stripChain(ctx context.Context) error {
 				rest.Add(seq)
 			}
 		}
-		if left = rest; left.Len() == 0 {
+		left = rest
+		if left.Len() == 0 {
 			return nil
 		}
 	}
@@ -265,7 +270,7 @@ func (e *Erasure) stripChain(ctx context.Context) error {
 }
 
 // stripper removes content only where it is as signed: removing altered content would hide that it was altered.
-func stripper(wanted, met *verify.SeqSet) edit {
+func stripper(wanted, met *verify.SeqSet) amend.Edit {
 	return func(_ int64, line []byte) []byte {
 		if seq, _ := record.Peek(line); !wanted.Has(seq) {
 			return line
