@@ -31,6 +31,8 @@ type Effect struct {
 	Target string `json:"target"`
 	// Text is what is written or sent, where the call spells it out.
 	Text string `json:"-"`
+	// Old is the text that an edit takes out, for Text to replace.
+	Old string `json:"-"`
 }
 
 // Effects returns what the action touches if it runs, each thing once.

@@ -124,6 +124,10 @@ func (f *Filter) hasTarget(a *Action) bool {
 func (e Effect) Touches(name string) bool {
 	if !e.Kind.OnFile() {
 		name, target := strings.ToLower(name), strings.ToLower(e.Target)
+		kind, thing, _ := strings.Cut(target, ":")
+		if e.Kind == Change && (name == kind || name == thing) {
+			return true
+		}
 		return fits(name, target) || strings.HasSuffix(target, "."+name) || strings.HasSuffix(target, "@"+name)
 	}
 	wanted, target := components(name), components(e.Target)

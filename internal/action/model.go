@@ -13,6 +13,8 @@ type Vocabulary interface {
 	IsShell(tool string) bool
 	// Names returns every name by which a user may mean a tool, in lower case.
 	Names(tool string) []string
+	// Arguments returns the names that a tool's arguments may have, or nil if they are not known.
+	Arguments(tool string) []string
 	// IsWrapper reports whether a tool only hands a call on to another, which has records of its own.
 	IsWrapper(tool string) bool
 	// Unwrap returns the tool and the arguments inside any wrappers.

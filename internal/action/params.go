@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"audit-logger/internal/action/shell"
 	"audit-logger/internal/log/record"
@@ -26,15 +28,98 @@ func ParamsOf(decoded any) Params {
 	return params
 }
 
+// Value returns an argument, under its name or that name in snake case.
+func (p Params) Value(name string) any {
+	if value, found := p[name]; found || !strings.ContainsFunc(name, unicode.IsUpper) {
+		return value
+	}
+	return p[SnakeCase(name)]
+}
+
 // Text returns the first of the named arguments that is a string.
 func (p Params) Text(names ...string) string {
 	for _, name := range names {
-		if text, _ := p[name].(string); text != "" {
+		if text, _ := p.Value(name).(string); text != "" {
 			return text
 		}
 	}
 	return ""
 }
+
+// All returns each string or number that the named arguments hold, alone or in lists, once.
+// Where a tool takes one thing under several names, a harmless value under one must not hide another.
+func (p Params) All(names ...string) (all []string) {
+	seen := map[string]bool{"": true}
+	for _, name := range names {
+		for _, item := range listOf(p.Value(name)) {
+			if text := scalarText(item); !seen[text] {
+				seen[text], all = true, append(all, text)
+			}
+		}
+	}
+	return all
+}
+
+// Objects returns the objects that the named arguments hold, alone, in lists, or as JSON text.
+func (p Params) Objects(names ...string) (objects []Params) {
+	for _, name := range names {
+		value := p.Value(name)
+		if text, isText := value.(string); isText {
+			value, _ = record.Unmarshal([]byte(text)) // other text holds no object
+		}
+		for _, item := range listOf(value) {
+			if object, isObject := item.(map[string]any); isObject {
+				objects = append(objects, object)
+			}
+		}
+	}
+	return objects
+}
+
+func listOf(value any) []any {
+	if list, isList := value.([]any); isList {
+		return list
+	}
+	return []any{value}
+}
+
+// scalarText returns a string or a number as text, and "" for anything else.
+func scalarText(value any) string {
+	switch value := value.(type) {
+	case nil, bool, []any, map[string]any:
+		return ""
+	case string:
+		return value
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return fmt.Sprint(value)
+}
+
+// SnakeCase respells a name of any case style: sendEmail, SendEmail and send-email give send_email.
+func SnakeCase(name string) string { return strings.Join(wordsOf(name), "_") }
+
+// wordsOf splits a name of any case style into words in lower case.
+func wordsOf(name string) (words []string) {
+	isGap := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for part := range strings.FieldsFuncSeq(name, isGap) {
+		start := 0
+		for i := 1; i < len(part); i++ {
+			// A capital starts a word after a small letter, and before two of them: HTTPPost, but not URLs.
+			rest := part[i+1:]
+			startsWord := len(rest) > 1 && isLower(rest[0]) && isLower(rest[1])
+			if isUpper(part[i]) && (!isUpper(part[i-1]) || startsWord) {
+				words = append(words, strings.ToLower(part[start:i]))
+				start = i
+			}
+		}
+		words = append(words, strings.ToLower(part[start:]))
+	}
+	return words
+}
+
+func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
+func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 
 // Words returns the items of a list, as text.
 func (p Params) Words(name string) (words []string) {

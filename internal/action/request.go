@@ -1,5 +1,10 @@
 package action
 
+import (
+	neturl "net/url"
+	"strings"
+)
+
 // Request is what a call asks for, in words that every host shares.
 type Request struct {
 	// Subject is what it acts on, for people: a command, a path or an address.
@@ -39,5 +44,84 @@ func (a *Action) requestOf(params Params) Request {
 	if request, known := a.host.Request(a.Tool, a.First.ToolKind, params); known {
 		return request
 	}
-	return Request{Scripts: params.Shell()} // whatever takes a command is likely to run it
+	return Infer(a.Tool, params)
+}
+
+// Add gives the request an effect on each target, with the text that is written or sent.
+func (r *Request) Add(kind Kind, text string, targets ...string) {
+	for _, target := range targets {
+		if kind.OnFile() {
+			target = filePath(target)
+		}
+		if target != "" {
+			r.Effects = append(r.Effects, Effect{Kind: kind, Target: target, Text: text})
+		}
+	}
+}
+
+// Change gives the request a change to a kind of thing, which may have a name.
+func (r *Request) Change(kind, name, text string) {
+	if name != "" {
+		kind += ":" + name
+	}
+	r.Add(Change, text, kind)
+}
+
+// Open gives the request a read of each file, or a fetch of each URL, whose text is the whole URL.
+func (r *Request) Open(places ...string) {
+	for _, place := range places {
+		scheme, _, hasScheme := strings.Cut(strings.ToLower(strings.TrimSpace(place)), "://")
+		switch {
+		case strings.HasPrefix(place, "data:"): // it carries its own content
+		case hasScheme && scheme != "file":
+			r.Visit(place)
+		default:
+			r.Add(Read, "", place)
+		}
+	}
+}
+
+// Visit is Open for what is meant as a URL, even without a scheme.
+func (r *Request) Visit(urls ...string) {
+	for _, url := range urls {
+		url = strings.TrimPrefix(strings.TrimSpace(url), "view-source:")
+		switch scheme, _, _ := strings.Cut(strings.ToLower(url), ":"); scheme {
+		case "file":
+			r.Add(Read, "", url)
+		case "about", "data", "javascript", "blob", "chrome":
+		default:
+			r.Add(Fetch, url, URLHost(url))
+			r.Outside = true
+		}
+	}
+}
+
+// URLHost returns the host that a browser would ask for a URL, which need not be well formed.
+func URLHost(url string) string {
+	if scheme, rest, found := strings.Cut(url, "://"); found && !strings.ContainsAny(scheme, "/?#") {
+		url = rest
+	}
+	host := strings.TrimLeft(url, `/\`)
+	if end := strings.IndexAny(host, `/\?#`); end >= 0 {
+		host = host[:end]
+	}
+	host = host[strings.LastIndexByte(host, '@')+1:]
+	if address, isIPv6 := strings.CutPrefix(host, "["); isIPv6 {
+		host, _, _ = strings.Cut(address, "]")
+	} else {
+		host, _, _ = strings.Cut(host, ":")
+	}
+	return strings.TrimSuffix(strings.ToLower(host), ".")
+}
+
+// filePath returns the path that a tool means by a name, which may be a file URL or an @mention.
+func filePath(name string) string {
+	name = strings.TrimPrefix(strings.TrimSpace(name), "@")
+	if !strings.HasPrefix(strings.ToLower(name), "file:") {
+		return name
+	}
+	if parsed, err := neturl.Parse(name); err == nil && parsed.Path != "" {
+		return parsed.Path
+	}
+	return strings.TrimPrefix(name[len("file:"):], "//")
 }
