@@ -73,7 +73,10 @@ func (f *Filter) hasTool(a *Action) bool {
 		return true
 	}
 	pattern := strings.ToLower(f.Tool)
-	return a.Tool != "" && slices.ContainsFunc(a.Names(), func(name string) bool { return fits(pattern, name) })
+	return a.Tool != "" && slices.ContainsFunc(a.Names(), func(name string) bool {
+		// A glob such as *s is meant for tools, and not for the groups that they are in.
+		return name == pattern || !strings.HasPrefix(name, "group:") && fits(pattern, name)
+	})
 }
 
 // fits reports whether a name is the pattern, or matches it as a glob.
