@@ -56,3 +56,13 @@ func TestImportsPointOneWay(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyTheCommandLineNamesAHost(t *testing.T) {
+	eachImport(t, func(pkg, imported string) {
+		rest, ofHost := strings.CutPrefix(imported, "host/")
+		name, _, _ := strings.Cut(rest, "/")
+		if ofHost && pkg != "cli" && !strings.HasPrefix(pkg+"/", "host/"+name+"/") {
+			t.Errorf("%s imports %s: ask host.Host or the model", pkg, imported)
+		}
+	})
+}

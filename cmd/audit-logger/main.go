@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"audit-logger/internal/cli"
-	_ "audit-logger/internal/log/warm"
+	_ "audit-logger/internal/log/keys/precompute"
 )
 
 func main() {

@@ -11,10 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"audit-logger/internal/action"
 	"audit-logger/internal/config"
-	"audit-logger/internal/host/openclaw"
-	"audit-logger/internal/host/openclaw/install"
 	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -36,14 +33,8 @@ type App struct {
 }
 
 func (a *App) paths() (config.Paths, error) {
-	target, err := install.FindTarget(a.stateDir, a.profile, a.Getenv)
-	return target.Paths, err
-}
-
-// model returns what actions are made with. It is the one place that names the hosts.
-func (a *App) model() *action.Model {
-	paths, _ := a.paths() // files can be read without a state folder
-	return action.NewModel(paths, openclaw.Tools{})
+	site, err := a.site()
+	return site.Paths, err
 }
 
 // settings returns the state folder and its config.

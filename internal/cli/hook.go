@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"os/signal"
 	"runtime/debug"
 	"syscall"
@@ -11,6 +11,7 @@ import (
 
 	"audit-logger/internal/capture/recorder"
 	"audit-logger/internal/config"
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/manage/prune"
@@ -25,50 +26,67 @@ func init() { register("hook", newHook) }
 func newHook(a *App) *cobra.Command {
 	var stream bool
 	cmd := &cobra.Command{
-		Use:     "hook",
-		GroupID: groupRecord,
-		Short:   "Record events from stdin (OpenClaw calls this)",
+		Use:    "hook",
+		Hidden: true,
+		Short:  "Record events from stdin (OpenClaw calls this)",
 		Long: `Records one JSON event from stdin, and prints a reply once the record is on disk.
 Exits 2 for a bad event, and 1 when a good one could not be stored.`,
 		Example: `  echo '{"hook":"before_tool_call","event":{"toolName":"exec","params":{"command":"ls"}}}' | audit-logger hook
   audit-logger hook --stream < events.jsonl`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			paths, err := a.paths()
-			if err != nil {
-				return err
-			}
-			// A soft limit: copies of a large event are collected before they pile up.
-			defer debug.SetMemoryLimit(debug.SetMemoryLimit(hookMemory))
-			r := recorder.New(a.writer(paths), a.model(), Version)
-			r.Transcribe = func(cfg *config.Config, log string, written []*record.Envelope) error {
-				return transcript.Live(transcript.Settings{Paths: paths, Config: cfg}, log, written)
-			}
-			r.Retain = func(ctx context.Context, writer *store.Writer, cfg *config.Config) error {
-				_, err := prune.Retain(ctx, writer, cfg)
-				return err
-			}
-			r.Warn = func(text string) { a.note("%s", text) }
-			if stream {
-				// A gateway that shuts down signals its whole group. The end of stdin is what ends us.
-				signal.Ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
-				return r.Stream(a.Stdin, a.Stdout)
-			}
-			reply, err := r.One(a.Stdin, a.Stdout)
-			switch {
-			case err != nil:
-				return err
-			case reply.Retry:
-				a.note("%s", reply.Error)
-				return ExitFinding
-			case !reply.OK:
-				return errors.New(reply.Error)
-			case reply.Warning != "":
-				a.note("%s", reply.Warning)
-			}
-			return nil
-		},
+	}
+	chosen := addHostFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		// A soft limit: copies of a large event are collected before they pile up.
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(hookMemory))
+		if stream {
+			return a.recordStream(chosen.Host)
+		}
+		return a.recordOne(chosen.Host)
 	}
 	cmd.Flags().BoolVar(&stream, "stream", false, "record one event a line, until stdin closes")
 	return cmd
+}
+
+func (a *App) recordStream(h host.Host) error {
+	r, err := a.recorder(h)
+	if err != nil {
+		return err
+	}
+	// A gateway that shuts down signals its whole group. The end of stdin is what ends us.
+	signal.Ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
+	return r.Stream(a.Stdin, a.Stdout)
+}
+
+// recordOne leaves the exit code to the host, also after an error: to some hosts 2 means "block the call".
+func (a *App) recordOne(h host.Host) error {
+	var reply host.Reply
+	r, err := a.recorder(h)
+	if err == nil {
+		reply, err = r.One(a.Stdin, a.Stdout)
+	}
+	if err != nil {
+		reply = host.Reply{Error: err.Error()}
+	}
+	if trouble := cmp.Or(reply.Error, reply.Warning); trouble != "" {
+		a.note("%s", trouble)
+	}
+	return ExitCode(h.ExitCode(reply))
+}
+
+func (a *App) recorder(h host.Host) (*recorder.Recorder, error) {
+	paths, err := a.paths()
+	if err != nil {
+		return nil, err
+	}
+	r := recorder.New(h, a.writer(paths), a.model(), Version)
+	r.Transcribe = func(cfg *config.Config, log string, written []*record.Envelope) error {
+		return transcript.Live(transcript.Settings{Paths: paths, Config: cfg}, log, written)
+	}
+	r.Retain = func(ctx context.Context, writer *store.Writer, cfg *config.Config) error {
+		_, err := prune.Retain(ctx, writer, cfg)
+		return err
+	}
+	r.Warn = func(text string) { a.note("%s", text) }
+	return r, nil
 }

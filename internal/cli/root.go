@@ -29,12 +29,11 @@ func (c ExitCode) Error() string { return fmt.Sprintf("exit %d", int(c)) }
 
 // The groups of commands in the help.
 const (
-	groupSetUp  = "Set up"
-	groupRecord = "Record"
-	groupRead   = "Read"
-	groupJudge  = "Judge"
-	groupProve  = "Prove"
-	groupKeep   = "Keep"
+	groupSetUp = "Set up"
+	groupRead  = "Read"
+	groupJudge = "Judge"
+	groupProve = "Prove"
+	groupKeep  = "Keep"
 )
 
 type entry struct {
@@ -87,7 +86,7 @@ func (a *App) root(args []string) *cobra.Command {
 	root.SetErr(a.Stderr)
 	root.PersistentFlags().StringVar(&a.stateDir, "state-dir", "", "OpenClaw's state `folder` (default: as OpenClaw finds it)")
 	root.PersistentFlags().StringVar(&a.profile, "profile", "", "OpenClaw profile `name`")
-	for _, title := range []string{groupSetUp, groupRecord, groupRead, groupJudge, groupProve, groupKeep} {
+	for _, title := range []string{groupSetUp, groupRead, groupJudge, groupProve, groupKeep} {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 	}
 	root.SetCompletionCommandGroupID(groupSetUp)

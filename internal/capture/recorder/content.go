@@ -10,7 +10,7 @@ import (
 
 	"audit-logger/internal/capture/redact"
 	"audit-logger/internal/config"
-	"audit-logger/internal/host/openclaw"
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/plain"
@@ -52,7 +52,7 @@ func (s *settings) label(tx *store.Tx, value string) string {
 }
 
 // content returns an event's stored content: what the setting keeps, redacted and cut to fit.
-func (s *settings) content(e *openclaw.Event, level config.Content) ([]byte, error) {
+func (s *settings) content(e *host.Event, level config.Content) ([]byte, error) {
 	c := e.Content
 	switch level {
 	case config.None:

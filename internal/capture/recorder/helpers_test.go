@@ -15,7 +15,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"audit-logger/internal/config"
+	"audit-logger/internal/host"
 	"audit-logger/internal/host/hosttest"
+	"audit-logger/internal/host/openclaw"
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/store"
@@ -38,7 +40,7 @@ func newRig(t testing.TB) *rig {
 
 func (r *rig) restart() {
 	r.Restart()
-	r.recorder = New(r.Writer, hosttest.Model(r.Paths), "test")
+	r.recorder = New(openclaw.Host{}, r.Writer, hosttest.Model(r.Paths), "test")
 	r.recorder.Retain = func(ctx context.Context, writer *store.Writer, cfg *config.Config) error {
 		_, err := prune.Retain(ctx, writer, cfg)
 		return err
@@ -49,12 +51,12 @@ func (r *rig) restart() {
 func (r *rig) configure(text string) { r.Must(disk.WriteFile(r.Config(), []byte(text))) }
 
 // stream sends events through one stream, and returns the replies as a sender would read them.
-func (r *rig) stream(events ...string) (replies []Reply) {
+func (r *rig) stream(events ...string) (replies []host.Reply) {
 	r.t.Helper()
 	var out bytes.Buffer
 	r.Must(r.recorder.Stream(strings.NewReader(strings.Join(events, "\n")), &out))
 	for line := range bytes.Lines(out.Bytes()) {
-		var reply Reply
+		var reply host.Reply
 		r.Must(json.Unmarshal(line, &reply))
 		replies = append(replies, reply)
 	}
@@ -62,7 +64,7 @@ func (r *rig) stream(events ...string) (replies []Reply) {
 }
 
 // one sends an event through a recorder of its own.
-func (r *rig) one(event string) Reply {
+func (r *rig) one(event string) host.Reply {
 	r.t.Helper()
 	r.restart()
 	reply, err := r.recorder.One(strings.NewReader(event), &bytes.Buffer{})

@@ -12,7 +12,7 @@ import (
 
 	"filippo.io/age"
 
-	"audit-logger/internal/host/openclaw"
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 )
@@ -81,10 +81,10 @@ func TestOddEventsAreRepaired(t *testing.T) {
 }
 
 func TestOversizedEventLeavesARecord(t *testing.T) {
-	event := `{"id":"big","hook":"before_tool_call","event":{"toolName":"exec","params":"` + strings.Repeat("x", openclaw.MaxEvent) + `"}}`
+	event := `{"id":"big","hook":"before_tool_call","event":{"toolName":"exec","params":"` + strings.Repeat("x", host.MaxEvent) + `"}}`
 	r := newRig(t)
 	replies := append(r.stream(event, exec(nil)), r.one(event))
-	for _, reply := range []Reply{replies[0], replies[2]} {
+	for _, reply := range []host.Reply{replies[0], replies[2]} {
 		if reply.OK || reply.Seq != 1 || !strings.Contains(reply.Error, "64 MiB") {
 			t.Errorf("got %+v", reply)
 		}
@@ -104,7 +104,7 @@ func TestPaddingCannotHideACommand(t *testing.T) {
 		map[string]any{"command": strings.Repeat("\x01", 1_000_000) + "echo payload"},
 	} {
 		r := newRig(t)
-		expect(t, r.one(exec(params)), Reply{OK: true, Seq: 1})
+		expect(t, r.one(exec(params)), host.Reply{OK: true, Seq: 1})
 		expect(t, strings.Contains(r.Records()[0].Param("command"), "echo payload"), true)
 	}
 }
@@ -112,10 +112,10 @@ func TestPaddingCannotHideACommand(t *testing.T) {
 func TestAKnownIDGetsItsFirstReply(t *testing.T) {
 	r := newRig(t)
 	with := func(id string) string { return `{"id":"` + id + `",` + exec(nil)[1:] }
-	expect(t, r.stream(with("a"), with("b"), with("a")), []Reply{{OK: true, Seq: 1}, {OK: true, Seq: 2}, {OK: true, Seq: 1}})
+	expect(t, r.stream(with("a"), with("b"), with("a")), []host.Reply{{OK: true, Seq: 1}, {OK: true, Seq: 2}, {OK: true, Seq: 1}})
 	r.NextDay()
 	r.one(with("c"))
-	expect(t, r.one(with("b")), Reply{OK: true, Seq: 2})
+	expect(t, r.one(with("b")), host.Reply{OK: true, Seq: 2})
 	expect(t, len(r.Records()), 3)
 }
 

@@ -13,24 +13,11 @@ import (
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/config"
-	"audit-logger/internal/host/openclaw"
+	"audit-logger/internal/host"
 	"audit-logger/internal/judge/policy"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
-
-// Reply answers one event.
-type Reply struct {
-	OK       bool
-	Seq      int64
-	Decision string
-	Reason   string
-	Warning  string
-	Ship     bool
-	Error    string
-	// Retry says that the event was fine, and storing it failed.
-	Retry bool
-}
 
 // Recorder records events in one log.
 type Recorder struct {
@@ -41,6 +28,8 @@ type Recorder struct {
 	// Retain, if set, applies the retention setting with a writer of its own.
 	Retain func(context.Context, *store.Writer, *config.Config) error
 
+	host    host.Host
+	app     string // the host's name, unless it is the one that records need not name
 	paths   config.Paths
 	writer  *store.Writer
 	gate    *policy.Gate
@@ -53,10 +42,16 @@ type Recorder struct {
 	background sync.WaitGroup
 }
 
-// New returns a recorder. Version is ours, for the record of a gateway's start.
-func New(writer *store.Writer, model *action.Model, version string) *Recorder {
+// New returns a recorder of a host's events. Version is ours, for the record of a gateway's start.
+func New(h host.Host, writer *store.Writer, model *action.Model, version string) *Recorder {
 	paths := config.Paths{Home: writer.Home}
+	app := h.Name()
+	if app == model.Host(&record.Envelope{}).Name() {
+		app = ""
+	}
 	return &Recorder{
+		host:    h,
+		app:     app,
 		Warn:    func(string) {},
 		paths:   paths,
 		writer:  writer,
@@ -68,17 +63,19 @@ func New(writer *store.Writer, model *action.Model, version string) *Recorder {
 
 // entry is an event on its way.
 type entry struct {
-	event   *openclaw.Event // nil if it was refused
+	event   *host.Event // nil if it was refused
 	level   config.Content
 	content []byte
 	encoded bool
-	reply   Reply
+	reply   host.Reply
 }
 
 // batch is the events of one commit.
 type batch struct {
 	*settings
+	host    host.Host
 	entries []entry
+	largest int64 // the size of its largest event
 	written []*record.Envelope
 	trouble string // with what follows the commit
 }
@@ -87,22 +84,29 @@ func (r *Recorder) newBatch() *batch {
 	if r.watch.Changed() {
 		r.settings = loadSettings(r.watch.Path)
 	}
-	return &batch{settings: r.settings}
+	return &batch{settings: r.settings, host: r.host}
 }
 
 // add does the part of the work that needs no lock. Size is the event's, of which raw may be only the start.
 func (b *batch) add(raw []byte, size int64) {
-	var en entry
-	var err error
-	if size > openclaw.MaxEvent {
-		en.event = openclaw.Oversized(raw, size)
-		en.reply.Error = fmt.Sprintf("the event has %d bytes, over the limit of 64 MiB: it was recorded without its content", size)
-	} else if en.event, err = openclaw.Parse(raw); err != nil {
-		en.reply.Error = err.Error()
-	} else if en.level = b.config.ContentFor(en.event.Agent); !en.event.Echo {
+	b.largest = max(b.largest, size)
+	b.entries = append(b.entries, b.read(raw, size))
+}
+
+func (b *batch) read(raw []byte, size int64) entry {
+	if size > host.MaxEvent {
+		const format = "the event has %d bytes, over the limit of 64 MiB: it was recorded without its content"
+		return entry{event: host.Oversized(b.host, raw, size), reply: host.Reply{Error: fmt.Sprintf(format, size)}}
+	}
+	event, err := host.Parse(b.host, raw)
+	if err != nil {
+		return entry{reply: host.Reply{Error: err.Error()}}
+	}
+	en := entry{event: event, level: b.config.ContentFor(event.Agent)}
+	if !event.Echo {
 		b.encode(&en)
 	}
-	b.entries = append(b.entries, en)
+	return en
 }
 
 func (b *batch) encode(en *entry) {
@@ -129,7 +133,7 @@ func (r *Recorder) commit(b *batch) {
 		switch en := &b.entries[i]; {
 		case en.event == nil:
 		case err != nil:
-			en.reply = Reply{Error: "the event was not recorded: " + err.Error(), Retry: true}
+			en.reply = host.Reply{Error: "the event was not recorded: " + err.Error(), Retry: true}
 		default:
 			en.reply.OK, en.reply.Ship = en.reply.Error == "", b.config.Ship.Endpoint != ""
 			en.reply.Warning = strings.Trim(cmp.Or(b.warning, b.trouble)+"; "+en.event.Repair, "; ")
@@ -179,6 +183,7 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 		en.reply.Seq = existing
 		return nil
 	}
+	e.Add("app", r.app)
 	if e.Event == record.Gateway && e.Action == "start" {
 		e.Add("version", r.version)
 	}
@@ -197,7 +202,7 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 }
 
 // judge shows a policy the arguments whole. Without a policy, narrowed ones are never decoded.
-func (r *Recorder) judge(tx *store.Tx, e *openclaw.Event) {
+func (r *Recorder) judge(tx *store.Tx, e *host.Event) {
 	if e.Narrowed() {
 		if _, err := os.Lstat(r.paths.Policy()); errors.Is(err, fs.ErrNotExist) {
 			return

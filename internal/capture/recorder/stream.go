@@ -8,8 +8,7 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"audit-logger/internal/host/openclaw"
-	"audit-logger/internal/log/record"
+	"audit-logger/internal/host"
 )
 
 const (
@@ -25,13 +24,13 @@ const (
 )
 
 // One records the event that is all of in, and writes its reply.
-func (r *Recorder) One(in io.Reader, out io.Writer) (Reply, error) {
-	raw, err := io.ReadAll(io.LimitReader(in, openclaw.MaxEvent+1))
+func (r *Recorder) One(in io.Reader, out io.Writer) (host.Reply, error) {
+	raw, err := io.ReadAll(io.LimitReader(in, host.MaxEvent+1))
 	if err != nil {
-		return Reply{}, err
+		return host.Reply{}, err
 	}
 	size := int64(len(raw))
-	if size > openclaw.MaxEvent {
+	if size > host.MaxEvent {
 		rest, _ := io.Copy(io.Discard, in)
 		raw, size = raw[:sniffSize], size+rest
 	}
@@ -50,34 +49,41 @@ func (r *Recorder) Stream(in io.Reader, out io.Writer) error {
 	defer r.background.Wait()
 	defer committing.Wait()
 	for {
-		var b *batch
-		var err error
-		var largest int64
-		for err == nil && (b == nil || len(b.entries) < maxBatch && hasLine(lines)) {
-			var raw []byte
-			var size int64
-			if raw, size, err = readLine(lines); len(bytes.TrimSpace(raw)) == 0 && size <= openclaw.MaxEvent {
-				continue
-			}
-			if b == nil {
-				b = r.newBatch()
-			}
-			b.add(raw, size)
-			largest = max(largest, size)
-		}
+		b, err := r.readBatch(lines)
 		committing.Wait()
-		if b != nil && len(b.entries) < busyBatch {
+		switch {
+		case b == nil:
+		case len(b.entries) < busyBatch:
 			r.finish(b, out)
-		} else if b != nil {
+		default:
 			committing.Go(func() { r.finish(b, out) })
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		if largest > bigEvent {
+		if b.largest > bigEvent {
 			debug.FreeOSMemory()
+		}
+	}
+}
+
+// readBatch waits for an event, and takes with it those that have arrived. The batch is nil only with an error.
+func (r *Recorder) readBatch(lines *bufio.Reader) (*batch, error) {
+	var b *batch
+	for {
+		raw, size, err := readLine(lines)
+		blank := len(bytes.TrimSpace(raw)) == 0 && size <= host.MaxEvent
+		if !blank {
+			if b == nil {
+				b = r.newBatch()
+			}
+			b.add(raw, size)
+		}
+		if err != nil || b != nil && (len(b.entries) == maxBatch || !hasLine(lines)) {
+			return b, err
 		}
 	}
 }
@@ -86,24 +92,10 @@ func (r *Recorder) finish(b *batch, out io.Writer) {
 	r.commit(b)
 	var replies []byte
 	for i := range b.entries {
-		replies = b.entries[i].reply.appendLine(replies)
+		replies = r.host.AppendReply(replies, b.entries[i].reply)
 	}
 	_, _ = out.Write(replies) // the sender may be gone, and the records matter more
 	r.retain(b.config)
-}
-
-// appendLine is by hand because an encoder's first use of a type costs a one-event process more than its signature.
-func (r *Reply) appendLine(b []byte) []byte {
-	b = record.AppendMember(append(b, '{'), "ok", r.OK)
-	for _, m := range [...]record.Fact{
-		{Name: "seq", Value: r.Seq}, {Name: "decision", Value: r.Decision}, {Name: "reason", Value: r.Reason},
-		{Name: "warning", Value: r.Warning}, {Name: "ship", Value: r.Ship}, {Name: "error", Value: r.Error}, {Name: "retry", Value: r.Retry},
-	} {
-		if m.Value != "" && m.Value != false && m.Value != int64(0) {
-			b = record.AppendMember(append(b, ','), m.Name, m.Value)
-		}
-	}
-	return append(b, '}', '\n')
 }
 
 func hasLine(r *bufio.Reader) bool {
@@ -118,10 +110,10 @@ func readLine(r *bufio.Reader) (line []byte, size int64, err error) {
 		part, err = r.ReadSlice('\n')
 		more := errors.Is(err, bufio.ErrBufferFull)
 		part = bytes.TrimSuffix(part, []byte{'\n'})
-		switch size += int64(len(part)); {
-		case size > openclaw.MaxEvent:
+		size += int64(len(part))
+		if size > host.MaxEvent {
 			line = bytes.Clone(line[:sniffSize])
-		default:
+		} else {
 			line = append(line, part...)
 		}
 		if !more {

@@ -9,3 +9,6 @@ import (
 
 // Model returns the model of a state folder, with every host.
 func Model(paths config.Paths) *action.Model { return action.NewModel(paths, openclaw.Tools{}) }
+
+// WrapperTool is the tool through which the first host calls others.
+const WrapperTool = "tool_call"

@@ -6,6 +6,7 @@ import (
 	"time"
 	"unicode"
 
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/plain"
 )
@@ -14,7 +15,7 @@ import (
 var rootFolders = [...]string{"bin", "boot", "dev", "etc", "home", "lib", "mnt", "opt", "proc", "root", "sbin", "srv", "sys", "tmp", "usr", "var"}
 
 // readCommand makes a message that starts with a command a record of that command.
-func (e *Event) readCommand() {
+func (e draft) readCommand() {
 	text := withoutMentions(e.Content.Text)
 	action, arguments := commandIn(text)
 	if action == "" {
@@ -31,7 +32,7 @@ func (e *Event) readCommand() {
 	if action == record.Bash {
 		e.Content.Params = map[string]any{"command": arguments}
 	} else if arguments == "" {
-		e.resolve = e.foldCommand
+		e.Resolver = e.foldCommand
 	}
 }
 
@@ -49,7 +50,7 @@ func withoutMentions(text string) string {
 
 // addressedShell returns the /bash command behind words that the host may drop, or "".
 // In a group it drops the agent's name, and 2026.7 drops "[anything]" and "anything: " everywhere.
-func (e *Event) addressedShell(text string) string {
+func (e draft) addressedShell(text string) string {
 	start := plain.Prefix(text, 256)
 	for at := range start {
 		rest := text[at:]
@@ -114,15 +115,15 @@ func directivesIn(text, command string) string {
 
 // foldCommand gives one record to a command that both its message and the
 // host report. Sessions are not compared: 2026.7 files the message under another.
-func (e *Event) foldCommand(h History) (int64, bool) {
+func (e draft) foldCommand(h host.History) (int64, bool) {
 	wait := 30 * time.Second // the host may first stop a run
 	if e.Source == fromMessage {
 		wait = 2 * time.Second
 	}
-	last := latest(h, e.Action, func(r *record.Envelope) bool {
+	last := host.Latest(h, e.Action, func(r *record.Envelope) bool {
 		return r.Event == record.Command && r.Action == e.Action && r.Sender == e.Sender && (e.Sender != "" || r.Session == e.Session)
 	})
-	if last != nil && last.Source != e.Source && within(wait, last, &e.Envelope) {
+	if last != nil && last.Source != e.Source && host.Within(wait, last, &e.Envelope) {
 		return last.Seq, false
 	}
 	return 0, true
@@ -133,13 +134,13 @@ const shellReply = "⚙️ bash"
 
 // revealShell turns the answer to a message that did not look like a command into the record of
 // one. Only the host knows all the names and patterns that it strips from before a "!".
-func (e *Event) revealShell() {
+func (e draft) revealShell() {
 	rest, _ := strings.CutPrefix(e.Content.Text, shellReply)
 	command, finished := strings.CutPrefix(rest, ": ")
 	if !finished && !strings.HasPrefix(rest, " started") {
 		return
 	}
-	e.Event, e.Action, e.Source = record.Command, record.Bash, fromHost
+	e.Event, e.Action, e.Source = record.Command, record.Bash, host.FromHost
 	if finished {
 		command, _, _ = strings.Cut(command, "\nExit: ")
 		e.Content.Params = map[string]any{"command": command}

@@ -1,95 +1,65 @@
-// Package openclaw turns the host's events into records. Parse takes from an
-// event what it says itself; Resolve adds what only the log knows: its cause,
-// its sender, and whether it repeats a record.
 package openclaw
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
-	"audit-logger/internal/plain"
 )
 
-// MaxEvent is the most bytes in an event.
-const MaxEvent = 64 << 20
+// draft is an event of OpenClaw's on its way to being a record.
+type draft struct{ *base }
 
-// Event is a host event, as the draft of a record.
-type Event struct {
-	record.Envelope
-	Content record.Content
-	// Repair says what had to be changed to make the event storable.
-	Repair string
-	// Echo says that Content is best encoded after Resolve, as for the second hook of a pair, which seldom gives a record.
-	Echo bool
+// base is embedded under another name, because a record has a field Event.
+type base = host.Event
 
-	wide []byte // the event, if it had to be narrowed
-
-	// resolve completes the draft. It returns false if no record is due, with the one that stands for the event, if any.
-	resolve func(History) (existing int64, write bool)
-}
-
-// Parse reads one event. It may keep raw.
-func Parse(raw []byte) (*Event, error) {
-	raw = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))
-	if len(raw) == 0 {
-		return nil, errors.New("the event is empty: send one JSON object")
-	}
-	e := &Event{}
-	if bytes.IndexByte(raw[:min(len(raw), 4)], 0) >= 0 {
-		return nil, errors.New("the event is in UTF-16: send it as UTF-8")
-	}
-	value, err := record.Unmarshal(e.repair(raw))
-	if err != nil {
-		// The library's message quotes the input, which may hold a secret.
-		return nil, errors.New("the event is not valid JSON: send one JSON object")
-	}
-	top, ok := value.(map[string]any)
-	if !ok {
-		return nil, fmt.Errorf("the event is %s, not a JSON object", kindOf(value))
-	}
-	in := object(top)
-	err = cmp.Or(
-		in.expect(aString, "id", "hook", "type", "action", "sessionKey"),
-		in.expect(anObject, "event", "ctx", "context"),
-		in.obj("event").expect(aString, "toolName"),
-		e.setID(in.str("id")),
+// Read implements host.Host. An event is a plugin's hook, or one of a HOOK.md handler.
+func (Host) Read(event *host.Event, in host.Object) error {
+	e := draft{event}
+	err := cmp.Or(
+		in.Expect(host.AString, "id", "hook", "type", "action", "sessionKey"),
+		in.Expect(host.AnObject, "event", "ctx", "context"),
+		in.Obj("event").Expect(host.AString, "toolName"),
+		e.SetID(in.Str("id")),
 		e.setTime(in),
 	)
 	switch {
 	case err != nil:
-		return nil, err
-	case in.str("hook") != "":
-		e.readHook(in.str("hook"), in.obj("event"), in.obj("ctx"))
-	case in.str("type") != "":
+		return err
+	case in.Str("hook") != "":
+		e.readHook(in.Str("hook"), in.Obj("event"), in.Obj("ctx"))
+	case in.Str("type") != "":
 		e.readInternal(in)
 	default:
-		return nil, errors.New(`the event has neither "hook" nor "type"`)
+		return errors.New(`the event has neither "hook" nor "type"`)
 	}
 	if rest, ok := strings.CutPrefix(e.Session, "agent:"); ok && e.Agent == "" {
 		e.Agent, _, _ = strings.Cut(rest, ":")
 	}
-	return e, nil
-}
-
-func (e *Event) setID(id string) error {
-	if len(id) > 128 || strings.ContainsFunc(id, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return errors.New(`"id" must be at most 128 printable ASCII characters`)
-	}
-	e.ID = id
 	return nil
 }
 
-func (e *Event) setTime(in object) error {
+// Identify implements host.Host.
+func (Host) Identify(start []byte) (hook, tool, id string) {
+	record.Walk(start, func(name, value []byte) bool {
+		if string(name) == "id" {
+			id = record.String(value)
+		}
+		return true
+	})
+	return host.FindString(start, "hook"), host.FindString(start, "toolName"), id
+}
+
+func (e draft) setTime(in host.Object) error {
 	for _, name := range [...]string{"ts", "timestamp"} {
 		if in[name] == nil {
 			continue
 		}
-		given := record.Envelope{TS: in.str(name)}
+		given := record.Envelope{TS: in.Str(name)}
 		t := given.Time()
 		if t.Year() < 1970 || t.UTC().Year() > 9999 {
 			return fmt.Errorf("%q is not a time such as %s", name, record.Timestamp(time.Now()))
@@ -100,43 +70,10 @@ func (e *Event) setTime(in object) error {
 	return nil
 }
 
-// Oversized returns the record of an event over MaxEvent, from what its start reveals.
-func Oversized(start []byte, size int64) *Event {
-	sniff := func(name string) string {
-		mark := []byte(`"` + name + `":`)
-		_, rest, _ := bytes.Cut(start, mark)
-		rest = bytes.TrimLeft(rest, " ")
-		return record.String(rest[:max(0, record.ValueEnd(rest, 0))])
-	}
-	e := &Event{Envelope: record.Envelope{Event: record.Gap, Action: "oversized", Tool: strings.ToValidUTF8(sniff("toolName"), "")}}
-	e.Add("hook", plain.Line(sniff("hook")))
-	e.Add("bytes", size)
-	record.Walk(start, func(name, value []byte) bool {
-		if string(name) == "id" {
-			_ = e.setID(record.String(value)) // without an id it is still recorded
-		}
-		return true
-	})
-	return e
-}
-
-// Resolve completes the draft from the log. If write is false no record is
-// due, and existing is the one that already stands for the event, or 0.
-func (e *Event) Resolve(h History) (existing int64, write bool) {
-	if e.resolve == nil {
-		return 0, true
-	}
-	return e.resolve(h)
-}
-
-func (e *Event) skip() {
-	e.Echo, e.resolve = true, func(History) (int64, bool) { return 0, false }
-}
-
-func (e *Event) readHook(hook string, event, ctx object) {
-	e.Session = cmp.Or(ctx.str("sessionKey"), event.str("sessionKey"))
-	e.Agent = cmp.Or(ctx.str("agentId"), event.str("agentId"))
-	e.Run = cmp.Or(event.str("runId"), ctx.str("runId"))
+func (e draft) readHook(hook string, event, ctx host.Object) {
+	e.Session = cmp.Or(ctx.Str("sessionKey"), event.Str("sessionKey"))
+	e.Agent = cmp.Or(ctx.Str("agentId"), event.Str("agentId"))
+	e.Run = cmp.Or(event.Str("runId"), ctx.Str("runId"))
 	switch hook {
 	case "before_tool_call":
 		e.readCall(event, ctx)
@@ -149,7 +86,7 @@ func (e *Event) readHook(hook string, event, ctx object) {
 	case "message_received":
 		e.readMessage(event, ctx)
 	case "before_message_write":
-		e.readInput(event.obj("message"))
+		e.readInput(event.Obj("message"))
 	case "reply_payload_sending":
 		e.readPayload(event, ctx)
 	case "message_sent":
@@ -166,7 +103,7 @@ func (e *Event) readHook(hook string, event, ctx object) {
 		e.readCron(event)
 	case "session_start", "session_end":
 		e.Event, e.Action = record.Session, strings.TrimPrefix(hook, "session_")
-		e.SessionID, e.Reason = event.str("sessionId"), event.str("reason")
+		e.SessionID, e.Reason = event.Str("sessionId"), event.Str("reason")
 	case "gateway_start", "gateway_stop":
 		e.readGateway(strings.TrimPrefix(hook, "gateway_"), event)
 	case "audit_recording":
@@ -179,14 +116,14 @@ func (e *Event) readHook(hook string, event, ctx object) {
 }
 
 // readInternal reads a HOOK.md event.
-func (e *Event) readInternal(in object) {
-	context := in.obj("context")
-	e.Session, e.Agent = in.str("sessionKey"), context.str("agentId")
-	if in.str("type") != "command" {
-		e.Event, e.Action = record.Unknown, strings.TrimSuffix(in.str("type")+":"+in.str("action"), ":")
+func (e draft) readInternal(in host.Object) {
+	context := in.Obj("context")
+	e.Session, e.Agent = in.Str("sessionKey"), context.Str("agentId")
+	if in.Str("type") != "command" {
+		e.Event, e.Action = record.Unknown, strings.TrimSuffix(in.Str("type")+":"+in.Str("action"), ":")
 		return
 	}
-	e.Event, e.Action, e.Source = record.Command, in.str("action"), fromHost
-	e.Sender, e.Channel = context.str("senderId"), context.str("commandSource")
-	e.resolve = e.foldCommand
+	e.Event, e.Action, e.Source = record.Command, in.Str("action"), host.FromHost
+	e.Sender, e.Channel = context.Str("senderId"), context.Str("commandSource")
+	e.Resolver = e.foldCommand
 }

@@ -8,11 +8,12 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 )
 
-func (e *Event) readGateway(action string, event object) {
-	e.Event, e.Action, e.Reason = record.Gateway, action, event.str("reason")
+func (e draft) readGateway(action string, event host.Object) {
+	e.Event, e.Action, e.Reason = record.Gateway, action, event.Str("reason")
 	if e.Reason == "plugin replacement" {
 		// The plugin is being unloaded, and the gateway runs on unrecorded.
 		e.Event, e.Action = record.Recording, "off"
@@ -22,21 +23,21 @@ func (e *Event) readGateway(action string, event object) {
 	}
 	host, _ := os.Hostname()
 	e.Add("host", host)
-	e.Add("host_version", event.str("hostVersion"))
-	e.Add("plugin_version", event.str("pluginVersion"))
-	if access := event.flag("conversationAccess"); access.Set {
+	e.Add("host_version", event.Str("hostVersion"))
+	e.Add("plugin_version", event.Str("pluginVersion"))
+	if access := event.Flag("conversationAccess"); access.Set {
 		e.Add("conversation_access", access.Value)
 	}
 }
 
 // readSwitch reads the state of the hook's switch, which every start reports. Only a change is recorded.
-func (e *Event) readSwitch(event object) {
+func (e draft) readSwitch(event host.Object) {
 	e.Event, e.Action = record.Recording, "off"
-	if event.flag("enabled").Value {
+	if event.Flag("enabled").Value {
 		e.Action = "on"
 	}
-	e.resolve = func(h History) (int64, bool) {
-		last := latest(h, record.Recording, func(r *record.Envelope) bool { return r.Event == record.Recording })
+	e.Resolver = func(h host.History) (int64, bool) {
+		last := host.Latest(h, record.Recording, func(r *record.Envelope) bool { return r.Event == record.Recording })
 		if last == nil {
 			return 0, e.Action == "off"
 		}
@@ -44,28 +45,28 @@ func (e *Event) readSwitch(event object) {
 	}
 }
 
-func (e *Event) readGap(event object) {
-	e.Event, e.Action, e.Reason = record.Gap, "lost", event.str("reason")
-	if count := event.integer("count"); count.Set {
+func (e draft) readGap(event host.Object) {
+	e.Event, e.Action, e.Reason = record.Gap, "lost", event.Str("reason")
+	if count := event.Int("count"); count.Set {
 		e.Add("count", count.Value)
 	}
-	e.Add("from", event.str("from"))
-	e.Add("to", event.str("to"))
+	e.Add("from", event.Str("from"))
+	e.Add("to", event.Str("to"))
 }
 
-func (e *Event) readCron(event object) {
-	job := event.obj("job")
-	payload, schedule := job.obj("payload"), job.obj("schedule")
-	e.Event, e.Action, e.Job = record.Cron, event.str("action"), event.str("jobId")
-	e.Agent, e.Run, e.DurationMS = cmp.Or(e.Agent, job.str("agentId")), "", event.integer("durationMs")
-	switch event.str("status") {
+func (e draft) readCron(event host.Object) {
+	job := event.Obj("job")
+	payload, schedule := job.Obj("payload"), job.Obj("schedule")
+	e.Event, e.Action, e.Job = record.Cron, event.Str("action"), event.Str("jobId")
+	e.Agent, e.Run, e.DurationMS = cmp.Or(e.Agent, job.Str("agentId")), "", event.Int("durationMs")
+	switch event.Str("status") {
 	case "ok":
 		e.Result = record.Success
 	case "error":
 		e.Result = record.Error
 	}
-	e.Content.Text = cmp.Or(payload.text("message"), payload.text("text"))
-	e.Content.Error = event.text("error")
+	e.Content.Text = cmp.Or(payload.Text("message"), payload.Text("text"))
+	e.Content.Error = event.Text("error")
 
 	params := map[string]any{}
 	for name, value := range payload {
@@ -80,7 +81,7 @@ func (e *Event) readCron(event object) {
 	}
 	// A job can run a shell as its payload, and another to decide when.
 	command := shellLine(payload["argv"])
-	if input := payload.str("input"); command != "" && input != "" {
+	if input := payload.Str("input"); command != "" && input != "" {
 		command += " <<< " + shellLine([]any{input}) // it may be the script
 	}
 	if both := strings.TrimSpace(shellLine(schedule["command"]) + "\n" + command); both != "" {
@@ -91,11 +92,11 @@ func (e *Event) readCron(event object) {
 		e.Content.Params = params
 	}
 	if command != "" {
-		e.Content.Output = event.text("summary") // an agent job's summary is its reply, which llm_end has
+		e.Content.Output = event.Text("summary") // an agent job's summary is its reply, which llm_end has
 	}
-	e.resolve = func(h History) (int64, bool) {
+	e.Resolver = func(h host.History) (int64, bool) {
 		if e.Action == "finished" {
-			start := latest(h, e.Job, func(r *record.Envelope) bool {
+			start := host.Latest(h, e.Job, func(r *record.Envelope) bool {
 				return r.Event == record.Cron && r.Job == e.Job && r.Action == "started"
 			})
 			if start != nil {
@@ -110,15 +111,15 @@ func (e *Event) readCron(event object) {
 func shellLine(command any) string {
 	argv, ok := command.([]any)
 	if !ok {
-		return asText(command)
+		return host.AsText(command)
 	}
-	if len(argv) == 3 && path.Base(asText(argv[0])) == "sh" && (argv[1] == "-c" || argv[1] == "-lc") {
-		return asText(argv[2])
+	if len(argv) == 3 && path.Base(host.AsText(argv[0])) == "sh" && (argv[1] == "-c" || argv[1] == "-lc") {
+		return host.AsText(argv[2])
 	}
 	words := make([]string, len(argv))
 	for i, arg := range argv {
 		// Quote fails only on NUL, which no argument can carry.
-		word := strings.ReplaceAll(asText(arg), "\x00", "")
+		word := strings.ReplaceAll(host.AsText(arg), "\x00", "")
 		if words[i], _ = syntax.Quote(word, syntax.LangBash); strings.HasPrefix(words[i], "$'") {
 			// Redaction reads real line breaks better than spelled ones.
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

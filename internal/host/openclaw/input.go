@@ -5,33 +5,34 @@ import (
 	"strings"
 	"time"
 
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 )
 
 // readInput reads a message on its way into the transcript. It is the only
 // sign that a message has joined a running run, but also fires for the run's own.
-func (e *Event) readInput(message object) {
-	if message.str("role") != "user" {
-		e.skip()
+func (e draft) readInput(message host.Object) {
+	if message.Str("role") != "user" {
+		e.Skip()
 		return
 	}
-	meta := message.obj("__openclaw")
+	meta := message.Obj("__openclaw")
 	e.Event, e.Echo, e.Content.Text = record.RunInput, true, partsText(message["content"])
-	e.Sender, e.Owner, e.Channel = meta.str("senderId"), meta.flag("senderIsOwner"), meta.obj("transport").str("channel")
-	e.MessageID = cmp.Or(meta.obj("transport").str("messageId"), strings.TrimSuffix(message.str("idempotencyKey"), ":user"))
-	if kind := message.obj("provenance").str("kind"); e.Sender == "" && (kind == "inter_session" || kind == "internal_system") {
-		e.Source = fromHost // no person's words
+	e.Sender, e.Owner, e.Channel = meta.Str("senderId"), meta.Flag("senderIsOwner"), meta.Obj("transport").Str("channel")
+	e.MessageID = cmp.Or(meta.Obj("transport").Str("messageId"), strings.TrimSuffix(message.Str("idempotencyKey"), ":user"))
+	if kind := message.Obj("provenance").Str("kind"); e.Sender == "" && (kind == "inter_session" || kind == "internal_system") {
+		e.Source = host.FromHost // no person's words
 	}
-	written := message.integer("timestamp")
-	named := meta.obj("transport").str("messageId") != "" // 2026.7 gives no id, nor in a direct chat the sender
-	e.resolve = func(h History) (int64, bool) {
+	written := message.Int("timestamp")
+	named := meta.Obj("transport").Str("messageId") != "" // 2026.7 gives no id, nor in a direct chat the sender
+	e.Resolver = func(h host.History) (int64, bool) {
 		last := e.runningRun(h)
 		if last == nil {
 			return 0, false
 		}
 		e.Run = last.Run
 		source := e.message(h, e.MessageID)
-		if known := latest(h, e.Session, func(r *record.Envelope) bool { return e.alreadyIn(r, source) }); known != nil {
+		if known := host.Latest(h, e.Session, func(r *record.Envelope) bool { return e.alreadyIn(r, source) }); known != nil {
 			return known.Seq, false
 		}
 		if source == nil && last.Event == record.RunStart && (e.Sender == "" || e.Sender == last.Sender) &&
@@ -49,7 +50,7 @@ func (e *Event) readInput(message object) {
 }
 
 // alreadyIn reports whether r shows that the message is part of the run, or was dealt with outside it.
-func (e *Event) alreadyIn(r, source *record.Envelope) bool {
+func (e draft) alreadyIn(r, source *record.Envelope) bool {
 	if r.Event == record.AssistantResponse {
 		return source != nil && source.Event == record.Command && r.Parent == source.Seq
 	}
@@ -57,8 +58,8 @@ func (e *Event) alreadyIn(r, source *record.Envelope) bool {
 }
 
 // runningRun returns the latest sign of life of the session's run, or nil if that has ended.
-func (e *Event) runningRun(h History) *record.Envelope {
-	last := latest(h, e.Session, func(r *record.Envelope) bool {
+func (e draft) runningRun(h host.History) *record.Envelope {
+	last := host.Latest(h, e.Session, func(r *record.Envelope) bool {
 		return r.Session == e.Session && r.Run != "" &&
 			(r.Event == record.RunStart || r.Event == record.LLMEnd || r.Event == record.AgentError || r.Event == record.ToolCall)
 	})

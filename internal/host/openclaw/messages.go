@@ -6,23 +6,23 @@ import (
 	"time"
 	"unicode"
 
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 )
 
 // The values of "source".
 const (
 	fromMessage = "message"
-	fromHost    = "host"
 	fromPayload = "payload"
 )
 
-func (e *Event) readMessage(event, ctx object) {
-	metadata := event.obj("metadata")
-	e.Event, e.Run, e.Content.Text = record.UserMessage, "", event.text("content")
-	e.Sender = cmp.Or(event.str("senderId"), ctx.str("senderId"), metadata.str("senderId"))
-	e.MessageID = cmp.Or(event.str("messageId"), ctx.str("messageId"), metadata.str("messageId"))
-	e.Channel, e.Account = cmp.Or(ctx.str("channelId"), metadata.str("provider")), ctx.str("accountId")
-	if n := max(len(event.list("media")), len(event.list("originalMedia")), len(metadata.list("mediaPaths")), len(metadata.list("mediaUrls"))); n > 0 {
+func (e draft) readMessage(event, ctx host.Object) {
+	metadata := event.Obj("metadata")
+	e.Event, e.Run, e.Content.Text = record.UserMessage, "", event.Text("content")
+	e.Sender = cmp.Or(event.Str("senderId"), ctx.Str("senderId"), metadata.Str("senderId"))
+	e.MessageID = cmp.Or(event.Str("messageId"), ctx.Str("messageId"), metadata.Str("messageId"))
+	e.Channel, e.Account = cmp.Or(ctx.Str("channelId"), metadata.Str("provider")), ctx.Str("accountId")
+	if n := max(len(event.List("media")), len(event.List("originalMedia")), len(metadata.List("mediaPaths")), len(metadata.List("mediaUrls"))); n > 0 {
 		e.Add("media_count", n)
 	}
 	e.readCommand()
@@ -33,29 +33,29 @@ func isMessage(r *record.Envelope) bool {
 }
 
 // message finds the record of a message in e's session.
-func (e *Event) message(h History, id string) *record.Envelope {
-	return latest(h, id, func(r *record.Envelope) bool { return isMessage(r) && r.MessageID == id && r.Session == e.Session })
+func (e draft) message(h host.History, id string) *record.Envelope {
+	return host.Latest(h, id, func(r *record.Envelope) bool { return isMessage(r) && r.MessageID == id && r.Session == e.Session })
 }
 
-func (e *Event) readPayload(event, ctx object) {
-	payload := event.obj("payload")
-	e.Event, e.Source, e.Content.Text = record.AssistantResponse, fromPayload, payload.text("text")
-	e.Channel = cmp.Or(event.str("channel"), ctx.str("channelId"))
-	if kind := event.str("kind"); kind != "final" {
+func (e draft) readPayload(event, ctx host.Object) {
+	payload := event.Obj("payload")
+	e.Event, e.Source, e.Content.Text = record.AssistantResponse, fromPayload, payload.Text("text")
+	e.Channel = cmp.Or(event.Str("channel"), ctx.Str("channelId"))
+	if kind := event.Str("kind"); kind != "final" {
 		e.Action = kind
 	}
-	if n := max(len(payload.list("mediaUrls")), min(1, len(payload.str("mediaUrl")))); n > 0 {
+	if n := max(len(payload.List("mediaUrls")), min(1, len(payload.Str("mediaUrl")))); n > 0 {
 		e.Add("media_count", n)
 	}
-	answers := ctx.str("messageId")
+	answers := ctx.Str("messageId")
 	shell := e.Run == "" && strings.HasPrefix(e.Content.Text, shellReply)
 	e.Echo = shell // its content is not settled yet
-	e.resolve = func(h History) (int64, bool) {
+	e.Resolver = func(h host.History) (int64, bool) {
 		e.TextTag = h.Tag(wording(e.Content.Text))
-		if e.joinRun(h); e.Parent == 0 {
+		if e.JoinRun(h); e.Parent == 0 {
 			if message := e.message(h, answers); message != nil {
 				e.Parent = message.Seq
-				e.inherit(message)
+				e.Inherit(message)
 				if shell && message.Event == record.UserMessage {
 					e.revealShell()
 				}
@@ -65,28 +65,28 @@ func (e *Event) readPayload(event, ctx object) {
 	}
 }
 
-func (e *Event) readSent(event, ctx object) {
-	e.Event, e.Echo, e.Channel = record.AssistantResponse, true, ctx.str("channelId")
-	e.Content.Text, e.Content.Error = event.text("content"), event.text("error")
-	e.Add("to", event.str("to"))
-	if success := event.flag("success"); success.Value {
+func (e draft) readSent(event, ctx host.Object) {
+	e.Event, e.Echo, e.Channel = record.AssistantResponse, true, ctx.Str("channelId")
+	e.Content.Text, e.Content.Error = event.Text("content"), event.Text("error")
+	e.Add("to", event.Str("to"))
+	if success := event.Flag("success"); success.Value {
 		e.Result = record.Success
 	} else if success.Set {
 		e.Result = record.Error
 	}
-	e.resolve = func(h History) (int64, bool) {
+	e.Resolver = func(h host.History) (int64, bool) {
 		tag := h.Tag(wording(e.Content.Text))
-		payload := latest(h, tag, func(r *record.Envelope) bool {
-			return r.TextTag == tag && agree(r.Channel, e.Channel) && agree(r.Session, e.Session)
+		payload := host.Latest(h, tag, func(r *record.Envelope) bool {
+			return r.TextTag == tag && host.Agree(r.Channel, e.Channel) && host.Agree(r.Session, e.Session)
 		})
 		switch {
-		case payload == nil || !within(2*time.Minute, payload, &e.Envelope):
-			e.joinRun(h)
+		case payload == nil || !host.Within(2*time.Minute, payload, &e.Envelope):
+			e.JoinRun(h)
 		case e.Result != record.Error:
 			return payload.Seq, false
 		default:
 			e.Parent, e.Run = payload.Seq, payload.Run
-			e.inherit(payload)
+			e.Inherit(payload)
 		}
 		return 0, true
 	}

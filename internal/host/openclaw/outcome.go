@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 )
 
@@ -20,51 +21,51 @@ var failures = [...]string{
 }
 
 // readOutcome takes the result, exit code, output and error from a tool's result.
-func (e *Event) readOutcome(value any, failure string) {
+func (e draft) readOutcome(value any, failure string) {
 	m, _ := value.(map[string]any)
-	result := object(m)
-	failed := failure != "" || result.flag("isError").Value
-	if inner := result.obj("details").obj("result"); e.Tool == record.WrapperTool && inner != nil {
+	result := host.Object(m)
+	failed := failure != "" || result.Flag("isError").Value
+	if inner := result.Obj("details").Obj("result"); e.Tool == wrapperTool && inner != nil {
 		// The wrapper's own text is the tool's description around the same result.
-		result, failure, failed = inner, "", failed || inner.flag("isError").Value
+		result, failure, failed = inner, "", failed || inner.Flag("isError").Value
 	}
-	details := result.obj("details")
+	details := result.Obj("details")
 	switch {
 	case result["content"] != nil:
 		e.Content.Output = partsText(result["content"])
 	case result["role"] == nil:
-		e.Content.Output = asText(value)
+		e.Content.Output = host.AsText(value)
 	}
 	if failure == "" && failed {
-		failure = cmp.Or(details.text("error"), details.str("reason"), e.Content.Output)
+		failure = cmp.Or(details.Text("error"), details.Str("reason"), e.Content.Output)
 	}
-	e.Content.Error, e.ExitCode = failure, details.integer("exitCode")
+	e.Content.Error, e.ExitCode = failure, details.Int("exitCode")
 	if e.Tool == spawnTool {
-		e.ChildRun = details.str("runId")
+		e.ChildRun = details.Str("runId")
 	}
 
 	// What a command printed or an MCP server said must not pass for the host's word that nothing ran.
 	ran := e.ExitCode.Set || details["exitSignal"] != nil || details["mcpServer"] != nil
 	said := failure
-	if details.str("status") == "failed" {
+	if details.Str("status") == "failed" {
 		said = cmp.Or(e.Content.Output, failure)
 	}
 	// A declined exec has the host's words as its output, but took no time.
-	instant := details.str("status") == "failed" && details.float("durationMs") == record.Some(0.0)
-	refused := !ran && (details.str("aggregated") == "" || instant) &&
+	instant := details.Str("status") == "failed" && details.Float("durationMs") == record.Some(0.0)
+	refused := !ran && (details.Str("aggregated") == "" || instant) &&
 		slices.ContainsFunc(refusals[:], func(start string) bool { return strings.HasPrefix(said, start) })
-	status := strings.ToLower(details.str("status"))
+	status := strings.ToLower(details.Str("status"))
 	if (details["ok"] == true || details["success"] == true) && status != "running" {
 		status = "" // it describes something else, such as a job that was cancelled as asked
 	}
 	switch {
-	case refused, !ran && details.str("failureKind") == "approval_required",
+	case refused, !ran && details.Str("failureKind") == "approval_required",
 		!ran && (status == "blocked" || status == "denied" || status == "forbidden" || status == "approval-unavailable"):
 		e.Result = record.Blocked
 	case !ran && status == "approval-pending":
 		e.Result = record.Pending
-	case failed, e.ExitCode.Value != 0, details["exitSignal"] != nil, details.flag("timedOut").Value,
-		details["ok"] == false, details["success"] == false, details.str("error") != "", slices.Contains(failures[:], status):
+	case failed, e.ExitCode.Value != 0, details["exitSignal"] != nil, details.Flag("timedOut").Value,
+		details["ok"] == false, details["success"] == false, details.Str("error") != "", slices.Contains(failures[:], status):
 		e.Result = record.Error
 	case status == "running", status == "waiting" && (e.Tool == "exec" || e.Tool == "wait"): // code mode
 		e.Result = record.Running
@@ -77,18 +78,18 @@ func (e *Event) readOutcome(value any, failure string) {
 func partsText(content any) string {
 	parts, ok := content.([]any)
 	if !ok {
-		return asText(content)
+		return host.AsText(content)
 	}
 	texts := make([]string, len(parts))
 	for i, part := range parts {
 		m, _ := part.(map[string]any)
-		switch p := object(m); {
+		switch p := host.Object(m); {
 		case p["text"] != nil:
-			texts[i] = p.text("text")
+			texts[i] = p.Text("text")
 		case p["data"] != nil:
-			texts[i] = "[" + cmp.Or(p.str("mimeType"), p.str("type")) + "]"
+			texts[i] = "[" + cmp.Or(p.Str("mimeType"), p.Str("type")) + "]"
 		default:
-			texts[i] = asText(part)
+			texts[i] = host.AsText(part)
 		}
 	}
 	return strings.Join(texts, "\n")

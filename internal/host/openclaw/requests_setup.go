@@ -6,6 +6,7 @@ import (
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/action/shell"
+	"audit-logger/internal/host"
 )
 
 // changesOn reads a tool that changes a named thing on some of its actions. The effect's text is the action.
@@ -77,9 +78,9 @@ func configures(p action.Params) (r action.Request) {
 	case "update.run", "restart":
 		r.Change("gateway", "", verb)
 	case "config.apply", "config.patch", "config.set":
-		addSettings(&r, cmp.Or(asText(p["raw"]), asText(p["patch"])))
+		addSettings(&r, cmp.Or(host.AsText(p["raw"]), host.AsText(p["patch"])))
 		if len(r.Effects) == 0 {
-			r.Change("setting", p.Text("path"), asText(p["value"]))
+			r.Change("setting", p.Text("path"), host.AsText(p["value"]))
 		}
 	}
 	return r

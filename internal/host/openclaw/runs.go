@@ -6,81 +6,82 @@ import (
 	"strings"
 	"time"
 
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 )
 
 // readRunContext takes what every run hook says. There ctx.channelId is the chat, not the channel.
-func (e *Event) readRunContext(kind string, ctx object) {
-	e.Event, e.Sender, e.Channel = kind, ctx.str("senderId"), cmp.Or(ctx.str("channel"), ctx.str("messageProvider"))
-	e.resolve = func(h History) (int64, bool) {
-		e.joinRun(h)
+func (e draft) readRunContext(kind string, ctx host.Object) {
+	e.Event, e.Sender, e.Channel = kind, ctx.Str("senderId"), cmp.Or(ctx.Str("channel"), ctx.Str("messageProvider"))
+	e.Resolver = func(h host.History) (int64, bool) {
+		e.JoinRun(h)
 		return 0, true
 	}
 }
 
-func (e *Event) readOutput(event, ctx object) {
+func (e draft) readOutput(event, ctx host.Object) {
 	e.readRunContext(record.LLMEnd, ctx)
-	usage := event.obj("usage")
-	e.Provider, e.Model = event.str("provider"), event.str("model")
-	e.InputTokens, e.OutputTokens = usage.integer("input").Value, usage.integer("output").Value
-	e.CacheReadTokens, e.CacheWriteTokens = usage.integer("cacheRead").Value, usage.integer("cacheWrite").Value
-	e.Cost = usage.obj("cost").float("total")
+	usage := event.Obj("usage")
+	e.Provider, e.Model = event.Str("provider"), event.Str("model")
+	e.InputTokens, e.OutputTokens = usage.Int("input").Value, usage.Int("output").Value
+	e.CacheReadTokens, e.CacheWriteTokens = usage.Int("cacheRead").Value, usage.Int("cacheWrite").Value
+	e.Cost = usage.Obj("cost").Float("total")
 	e.Content.Text = partsText(event["assistantTexts"])
 	// When the model fails, agent_end still reports success.
-	if last := event.obj("lastAssistant"); last.str("stopReason") == "error" || last.str("stopReason") == "aborted" {
-		e.Result, e.Reason, e.Content.Error = record.Error, last.str("stopReason"), last.text("errorMessage")
+	if last := event.Obj("lastAssistant"); last.Str("stopReason") == "error" || last.Str("stopReason") == "aborted" {
+		e.Result, e.Reason, e.Content.Error = record.Error, last.Str("stopReason"), last.Text("errorMessage")
 	}
 }
 
-func (e *Event) readRunEnd(event, ctx object) {
-	if success := event.flag("success"); success.Value || !success.Set && event["error"] == nil {
-		e.skip()
+func (e draft) readRunEnd(event, ctx host.Object) {
+	if success := event.Flag("success"); success.Value || !success.Set && event["error"] == nil {
+		e.Skip()
 		return
 	}
 	e.readRunContext(record.AgentError, ctx)
-	e.Result, e.DurationMS, e.Content.Error = record.Error, event.integer("durationMs"), event.text("error")
+	e.Result, e.DurationMS, e.Content.Error = record.Error, event.Int("durationMs"), event.Text("error")
 }
 
-func (e *Event) readRunStart(event, ctx object) {
+func (e draft) readRunStart(event, ctx host.Object) {
 	e.readRunContext(record.RunStart, ctx)
-	e.Sender, e.Owner = cmp.Or(event.str("senderId"), e.Sender), event.flag("senderIsOwner")
-	e.Trigger, e.SessionID, e.Job = ctx.str("trigger"), ctx.str("sessionId"), ctx.str("jobId")
-	e.Span, e.ParentSpan = ctx.obj("trace").str("spanId"), ctx.obj("trace").str("parentSpanId")
-	e.Content.Text = event.text("prompt")
-	e.Add("workspace", ctx.str("workspaceDir"))
+	e.Sender, e.Owner = cmp.Or(event.Str("senderId"), e.Sender), event.Flag("senderIsOwner")
+	e.Trigger, e.SessionID, e.Job = ctx.Str("trigger"), ctx.Str("sessionId"), ctx.Str("jobId")
+	e.Span, e.ParentSpan = ctx.Obj("trace").Str("spanId"), ctx.Obj("trace").Str("parentSpanId")
+	e.Content.Text = event.Text("prompt")
+	e.Add("workspace", ctx.Str("workspaceDir"))
 	if _, rest, ok := strings.Cut(e.Session, ":cron:"); ok && e.Trigger == "cron" && e.Job == "" {
 		e.Job, _, _ = strings.Cut(rest, ":")
 	}
-	provenance := ctx.obj("inputProvenance")
-	e.resolve = func(h History) (int64, bool) {
+	provenance := ctx.Obj("inputProvenance")
+	e.Resolver = func(h host.History) (int64, bool) {
 		e.findOrigin(h, provenance)
 		return 0, true
 	}
 }
 
 // findOrigin ties a run to what set it off. It never goes by trace id, which queued runs share with strangers.
-func (e *Event) findOrigin(h History, provenance object) {
+func (e draft) findOrigin(h host.History, provenance host.Object) {
 	if e.retries(h) {
 		return
 	}
 	var cause *record.Envelope
-	switch spawn := spawnOf(h, e.Run); {
+	switch spawn := host.SpawnOf(h, e.Run); {
 	case spawn != nil:
 		e.Parent = spawn.Parent
-		e.inherit(spawn)
+		e.Inherit(spawn)
 	case e.Job != "":
-		cause = latest(h, e.Job, func(r *record.Envelope) bool {
+		cause = host.Latest(h, e.Job, func(r *record.Envelope) bool {
 			return r.Event == record.Cron && r.Job == e.Job && r.Action == "started"
 		})
 	case e.Trigger != "" && e.Trigger != "user":
 	case strings.HasPrefix(e.Run, "announce:"): // a subagent reports back, and the id ends in its run's
 		child := e.Run[strings.LastIndexByte(e.Run, ':')+1:]
-		cause = latest(h, child, func(r *record.Envelope) bool { return r.Event == record.RunStart && r.Run == child })
-	case provenance.str("kind") == "inter_session" || strings.Contains(e.Session, ":subagent:"):
-		cause = latest(h, e.ParentSpan, func(r *record.Envelope) bool {
-			return r.Span == e.ParentSpan && r.Session == cmp.Or(provenance.str("sourceSessionKey"), r.Session)
+		cause = host.Latest(h, child, func(r *record.Envelope) bool { return r.Event == record.RunStart && r.Run == child })
+	case provenance.Str("kind") == "inter_session" || strings.Contains(e.Session, ":subagent:"):
+		cause = host.Latest(h, e.ParentSpan, func(r *record.Envelope) bool {
+			return r.Span == e.ParentSpan && r.Session == cmp.Or(provenance.Str("sourceSessionKey"), r.Session)
 		})
-	case provenance.str("kind") != "internal_system":
+	case provenance.Str("kind") != "internal_system":
 		if cause = cmp.Or(e.message(h, e.Run), e.onlyUnclaimed(h, false)); cause != nil {
 			e.MessageID = cause.MessageID
 		}
@@ -91,27 +92,27 @@ func (e *Event) findOrigin(h History, provenance object) {
 	e.Parent = cause.Seq
 	if cause.Event == record.RunStart {
 		// Whoever has joined that run is behind this one too.
-		now := Event{Envelope: record.Envelope{Run: cause.Run}}
-		now.joinRun(h)
+		now := host.Event{Envelope: record.Envelope{Run: cause.Run}}
+		now.JoinRun(h)
 		cause = &now.Envelope
 	}
-	e.inherit(cause)
+	e.Inherit(cause)
 }
 
 // retries handles a second attempt of a run, as after a model fallback: it has the first one's cause.
-func (e *Event) retries(h History) bool {
-	first := latest(h, e.Run, func(r *record.Envelope) bool {
+func (e draft) retries(h host.History) bool {
+	first := host.Latest(h, e.Run, func(r *record.Envelope) bool {
 		return r.Event == record.RunStart && r.Run == e.Run && r.Session == e.Session && r.Sender == cmp.Or(e.Sender, r.Sender)
 	})
 	if first != nil {
-		e.joinRun(h)
+		e.JoinRun(h)
 		e.Parent, e.MessageID = first.Parent, first.MessageID
 	}
 	return first != nil
 }
 
 // onlyUnclaimed returns the one message in the session, from the sender or from anyone, that nothing has answered, or nil.
-func (e *Event) onlyUnclaimed(h History, anyone bool) *record.Envelope {
+func (e draft) onlyUnclaimed(h host.History, anyone bool) *record.Envelope {
 	if e.Session == "" || !anyone && e.Sender == "" && e.Channel == "" {
 		return nil // `openclaw agent` has no message
 	}
@@ -123,7 +124,7 @@ func (e *Event) onlyUnclaimed(h History, anyone bool) *record.Envelope {
 		untied  int // runs that each took a message, the oldest, without saying which
 		waiting int
 	)
-	latest(h, e.Session, func(r *record.Envelope) (done bool) {
+	host.Latest(h, e.Session, func(r *record.Envelope) (done bool) {
 		if r.Session != e.Session {
 			return false
 		}
@@ -138,7 +139,7 @@ func (e *Event) onlyUnclaimed(h History, anyone bool) *record.Envelope {
 		case r.Event == record.RunStart || r.TextTag != "" || r.Event == record.AssistantResponse:
 			claimed = append(claimed, r.Parent)
 		case !isMessage(r) || !theirs:
-		case r.Event == record.Command && (newest != nil || slices.Contains(claimed, r.Seq) || !within(time.Minute, r, &e.Envelope)):
+		case r.Event == record.Command && (newest != nil || slices.Contains(claimed, r.Seq) || !host.Within(time.Minute, r, &e.Envelope)):
 			// Most commands start no run, so one counts only while it is fresh and the last thing said.
 		case slices.Contains(claimed, r.Seq):
 			return true // one sender's messages are taken in order, so older ones were passed over

@@ -4,26 +4,25 @@ import (
 	"cmp"
 	"slices"
 
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 )
 
-const ended = "ended"
-
-func (e *Event) readSubagent(action string, event, ctx object) {
-	e.Event, e.Action, e.Reason = record.Subagent, action, event.str("reason")
-	e.Session, e.Agent, e.ChildRun, e.Run = ctx.str("requesterSessionKey"), "", e.Run, ""
-	e.ChildSession = cmp.Or(event.str("childSessionKey"), event.str("targetSessionKey"), ctx.str("childSessionKey"))
-	e.Content.Error = event.text("error")
-	if outcome := event.str("outcome"); outcome == "ok" {
+func (e draft) readSubagent(action string, event, ctx host.Object) {
+	e.Event, e.Action, e.Reason = record.Subagent, action, event.Str("reason")
+	e.Session, e.Agent, e.ChildRun, e.Run = ctx.Str("requesterSessionKey"), "", e.Run, ""
+	e.ChildSession = cmp.Or(event.Str("childSessionKey"), event.Str("targetSessionKey"), ctx.Str("childSessionKey"))
+	e.Content.Error = event.Text("error")
+	if outcome := event.Str("outcome"); outcome == "ok" {
 		e.Result = record.Success
 	} else if outcome != "" {
 		e.Result = record.Error
 	}
-	e.resolve = func(h History) (int64, bool) {
-		if spawn := spawnOf(h, e.ChildRun); spawn != nil {
+	e.Resolver = func(h host.History) (int64, bool) {
+		if spawn := host.SpawnOf(h, e.ChildRun); spawn != nil {
 			e.Parent, e.Run = spawn.Parent, spawn.Run
-			e.inherit(spawn)
-		} else if action != ended {
+			e.Inherit(spawn)
+		} else if action != host.Ended {
 			e.findSpawningCall(h)
 		}
 		return 0, true
@@ -31,10 +30,10 @@ func (e *Event) readSubagent(action string, event, ctx object) {
 }
 
 // findSpawningCall takes the session's one open spawn as the cause. With several at once only their run is certain.
-func (e *Event) findSpawningCall(h History) {
+func (e draft) findSpawningCall(h host.History) {
 	var open []*record.Envelope
 	var answered []int64
-	latest(h, e.Session, func(r *record.Envelope) bool {
+	host.Latest(h, e.Session, func(r *record.Envelope) bool {
 		switch {
 		case r.Session != e.Session:
 			return false
@@ -49,7 +48,7 @@ func (e *Event) findSpawningCall(h History) {
 		return
 	}
 	e.Run = open[0].Run
-	if e.joinRun(h); len(open) == 1 {
+	if e.JoinRun(h); len(open) == 1 {
 		e.Parent = open[0].Seq
 	}
 }

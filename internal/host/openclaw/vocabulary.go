@@ -20,7 +20,7 @@ func (Tools) IsShell(tool string) bool {
 }
 
 // IsWrapper implements action.Vocabulary.
-func (Tools) IsWrapper(tool string) bool { return tool == record.WrapperTool }
+func (Tools) IsWrapper(tool string) bool { return tool == wrapperTool }
 
 // Unwrap implements action.Vocabulary.
 func (t Tools) Unwrap(tool string, params any) (string, any) {

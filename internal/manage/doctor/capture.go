@@ -1,159 +1,115 @@
 package doctor
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"slices"
-	"strings"
 	"time"
 
-	"audit-logger/internal/host/openclaw/install"
+	"audit-logger/internal/action"
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/plain"
 )
 
-// clockSlack covers the distance between the host's time for a call and ours.
-const clockSlack = time.Minute
+const (
+	// longestPeriod is as far back as a host's ledger goes.
+	longestPeriod = 30 * 24 * time.Hour
+	// clockSlack covers the distance between the host's time for a call and ours.
+	clockSlack = time.Minute
+)
 
-// activity is what the log shows of the period.
-type activity struct {
-	lost     int64          // events that gap records count
-	lastLost time.Time      // the last such record
-	gateway  *record.Record // the last start or stop, unless later records show a gateway at work after a stop
+// losses are the events that gap records count.
+type losses struct {
+	count int64
+	last  time.Time
 }
 
-// checkCapture adds the checks that compare the log with the running gateway.
-func (e *exam) checkCapture(ctx context.Context, host *install.Host) {
-	since, began := e.period(ctx)
-	var calls []HostCall
-	whole, ledgerErr := true, errors.New("there is no openclaw command to ask")
-	if host != nil {
+// checkCapture adds the checks that compare the log with the host's ledger.
+func (e *exam) checkCapture(ctx context.Context) {
+	period := e.period(ctx)
+	var ledger host.Ledger
+	if e.health.OpenLedger != nil {
 		// The ledger is read first: a call that it holds by then is already on our disk.
-		calls, whole, ledgerErr = e.readLedger(ctx, host, since)
+		ledger = e.health.OpenLedger(ctx, period)
 	}
-	m := newMatcher(calls)
-	seen, err := e.readLog(ctx, since, m)
+	lost, err := e.readLog(ctx, period.Since, ledger)
 	if err != nil {
-		e.add("capture", finding(Fail, e.ours("verify"), "cannot read the log: %v", err))
+		e.add("capture", host.Finding(host.Fail, e.Command("verify"), "cannot read the log: %v", err))
 		return
 	}
 	e.add("results", e.judgeResults())
-	e.add("losses", e.judgeLosses(seen))
-	if ledgerErr != nil {
-		why := ledgerErr.Error()
-		if failed, ok := errors.AsType[*install.HostError](ledgerErr); ok {
-			why, _, _ = strings.Cut(failed.Said, "\n")
-		}
-		e.add("capture", finding(Warn, e.theirs("gateway", "start"), "not proved, because OpenClaw's ledger needs a running gateway: %s", why))
+	e.add("losses", e.judgeLosses(lost))
+	if ledger == nil {
 		return
 	}
-	e.add("gateway", e.judgeGateway(seen))
-	e.report.Compared, e.report.Missing = len(calls), append(e.report.Missing, m.missing()...)
-	capture := e.judgeCapture(since, began)
-	if !whole {
-		capture.Detail += "; only those from " + calls[0].TS + " on were compared, and --since 30d takes all"
-	}
-	e.add("capture", capture)
+	comparison := ledger.Compare(e.report.Calls)
+	e.report.Checks = append(e.report.Checks, comparison.Checks...)
+	e.report.Compared = comparison.Compared
+	e.report.Missing = append(e.report.Missing, comparison.Missing...)
 }
 
-// period returns from when the log should hold every call, and the time of its first record.
-func (e *exam) period(ctx context.Context) (since, began time.Time) {
-	since, _ = record.ParseTime(e.layout.Receipt().Installed, time.UTC)
+// period returns the time in which the log should hold every call.
+func (e *exam) period(ctx context.Context) host.Period {
+	period := host.Period{Chosen: !e.Since.IsZero(), Progress: e.Paging}
+	since := e.health.Installed
 	_ = store.Source{Dir: e.Logs()}.Records(ctx, func(r *record.Record) error { // readLog reports a failure
 		if !r.Sealed {
 			return nil
 		}
+		period.FirstRecord = r.Time()
 		// A first record other than 1 means that the log was pruned, or else that the chain check fails.
-		if began = r.Time(); since.IsZero() || began.Before(since) || r.Seq > 1 {
-			since = began
+		if since.IsZero() || period.FirstRecord.Before(since) || r.Seq > 1 {
+			since = period.FirstRecord
 		}
 		return store.ErrStop
 	})
-	return slices.MaxFunc([]time.Time{since, e.Since, e.Now.Add(-ledgerAge)}, time.Time.Compare), began
+	period.Since = slices.MaxFunc([]time.Time{since, e.Since, e.Now.Add(-longestPeriod)}, time.Time.Compare)
+	return period
 }
 
-func (e *exam) readLog(ctx context.Context, since time.Time, m *matcher) (seen activity, err error) {
-	open := map[int64]struct{}{}
-	source := store.Source{Dir: e.Logs(), Since: since.Add(-clockSlack)}
-	sealed := func(line []byte) bool { return bytes.HasPrefix(line, []byte(record.Opening)) }
-	err = store.Select(ctx, source, sealed, func(r *record.Record) error {
-		inPeriod := !r.Time().Before(since)
-		switch r.Event {
-		case record.ToolCall:
-			m.see(r)
-			if inPeriod {
-				e.report.Calls++
-				open[r.Seq] = struct{}{}
-			}
-		case record.ToolResult:
-			m.see(r)
-			delete(open, r.Parent)
-		case record.Gap:
-			if inPeriod {
-				seen.lost, seen.lastLost = seen.lost+max(r.Int("count"), 1), r.Time()
-			}
-		case record.Gateway:
-			seen.gateway = r.Clone()
-		case record.RunStart, record.UserMessage, record.Recording:
-			// At a restart the old gateway's stop can come after the new one's start.
-			if seen.gateway != nil && seen.gateway.Action == "stop" && r.Action != "off" {
-				seen.gateway = nil
-			}
+// readLog counts the period's actions and losses, and shows the ledger, if there is one, the host's records.
+func (e *exam) readLog(ctx context.Context, since time.Time, ledger host.Ledger) (lost losses, err error) {
+	count := func(a *action.Action) error {
+		if a.First.Time().Before(since) {
+			return nil
+		}
+		e.report.Calls++
+		if a.Result == nil && a.First.Event != record.Command { // no result is due for a command from chat
+			e.report.Unpaired++
 		}
 		return nil
-	})
-	e.report.Unpaired = len(open)
-	return seen, err
+	}
+	see := func(r *record.Record, _ *action.Action, _ any) error {
+		if r.Event == record.Gap && !r.Time().Before(since) {
+			lost.count += max(r.Int("count"), 1)
+			lost.last = r.Time()
+		}
+		if ledger != nil && r.Sealed && e.Model.Host(&r.Envelope).Name() == e.Host.Name() {
+			ledger.See(r)
+		}
+		return nil
+	}
+	source := store.Source{Dir: e.Logs(), Since: since.Add(-clockSlack)}
+	err = e.Model.Walk(ctx, source, action.Visitor{Record: see, Ended: count})
+	return lost, err
 }
 
 // judgeResults only informs: some model runtimes never report a result, and nothing here can change that.
-func (e *exam) judgeResults() Check {
+func (e *exam) judgeResults() host.Check {
 	r := e.report
 	if r.Calls == 0 {
-		return fine("no calls in the period")
+		return host.Fine("no calls in the period")
 	}
-	return fine("%s of %s (%.1f%%) without a result", plain.Number(r.Unpaired), plain.Count(r.Calls, "call"), 100*float64(r.Unpaired)/float64(r.Calls))
+	share := 100 * float64(r.Unpaired) / float64(r.Calls)
+	return host.Fine("%s of %s (%.1f%%) without a result", plain.Number(r.Unpaired), plain.Count(r.Calls, "call"), share)
 }
 
-func (e *exam) judgeLosses(seen activity) Check {
-	if seen.lost == 0 {
-		return fine("the hook reported no lost events")
+func (e *exam) judgeLosses(lost losses) host.Check {
+	if lost.count == 0 {
+		return host.Fine("the hook reported no lost events")
 	}
-	return finding(Warn, e.ours("query", `select(.event == "gap")`), "the hook reported %s, last at %s; its gap records say why",
-		plain.Count(seen.lost, "lost event"), record.Timestamp(seen.lastLost))
-}
-
-// judgeGateway is for a gateway that is known to run.
-func (e *exam) judgeGateway(seen activity) Check {
-	restart := e.theirs("gateway", "restart")
-	switch g := seen.gateway; {
-	case store.IsEmpty(e.Logs()), g != nil && g.Action == "stop":
-		return finding(Warn, restart, "it is running, but the log does not show that it has loaded the plugin")
-	case g != nil && g.Str("version") != "" && g.Str("version") != e.Version:
-		return finding(Warn, restart, "it started with audit-logger %s, and this is %s", g.Str("version"), e.Version)
-	}
-	return fine("running")
-}
-
-func (e *exam) judgeCapture(since, began time.Time) Check {
-	r, from := e.report, record.Timestamp(since)
-	if r.Compared == 0 && r.Calls > 0 {
-		return finding(Warn, e.theirs("audit"), "not proved: OpenClaw's ledger has none of the calls since %s, so it may be switched off", from)
-	}
-	if r.Compared == 0 {
-		return finding(Warn, e.theirs("agent", "--agent", "main", "--message", "Use a tool to list your workspace"),
-			"not proved yet: the agent has called no tool since %s", from)
-	}
-	if len(r.Missing) == 0 {
-		return fine("the log has all of the %s in OpenClaw's ledger since %s", plain.Count(r.Compared, "call"), from)
-	}
-	last := slices.MaxFunc(r.Missing, func(a, b HostCall) int { return a.end.Compare(b.end) }).end
-	accept := e.ours("doctor", "--since", record.Timestamp(last.Add(time.Millisecond)))
-	if last.Before(began) {
-		return finding(Warn, accept, "%s came between the install and the first record", plain.Count(len(r.Missing), "call"))
-	}
-	return finding(Fail, accept, "the log lacks %s of the %s in OpenClaw's ledger since %s; they cannot be recovered, so mend any cause above and check from then on",
-		plain.Number(len(r.Missing)), plain.Count(r.Compared, "call"), from)
+	return host.Finding(host.Warn, e.Command("query", `select(.event == "gap")`),
+		"the hook reported %s, last at %s; its gap records say why",
+		plain.Count(lost.count, "lost event"), record.Timestamp(lost.last))
 }

@@ -8,8 +8,13 @@ import (
 	"time"
 
 	"audit-logger/internal/capture/redact"
+	"audit-logger/internal/host"
+	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/log/record"
 )
+
+// As OpenClaw's ledger is read.
+const pageRows, defaultPages = 500, 20
 
 func TestReconciling(t *testing.T) {
 	long := strings.Repeat("é", 200)
@@ -56,7 +61,7 @@ func TestReconciling(t *testing.T) {
 			p := newPatient(t)
 			c.act(p)
 			r := p.examine()
-			if capture := named(r, "capture"); len(r.Missing) != c.missing || (capture.Status == Fail) != (c.missing > 0) {
+			if capture := named(r, "capture"); len(r.Missing) != c.missing || (capture.Status == host.Fail) != (c.missing > 0) {
 				t.Errorf("%d missing, want %d: %+v", len(r.Missing), c.missing, capture)
 			}
 		})
@@ -82,7 +87,7 @@ func TestCallsBeforeTheFirstRestartOnlyWarn(t *testing.T) {
 	p := newPatient(t)
 	p.Clock = p.Clock.Add(-time.Minute)
 	p.hostOnly("early", "b")
-	if r := p.examine(); !r.OK || len(r.Missing) != 1 || named(r, "capture").Status != Warn {
+	if r := p.examine(); !r.OK || len(r.Missing) != 1 || named(r, "capture").Status != host.Warn {
 		t.Errorf("%+v", r)
 	}
 }
@@ -108,5 +113,17 @@ func TestUnpairedShare(t *testing.T) {
 	p.logOnly("run", "c")
 	if got := named(p.examine(), "results").Detail; got != "1 of 4 calls (25.0%) without a result" {
 		t.Error(got)
+	}
+}
+
+func TestAWrapperIsReconciledButNoAction(t *testing.T) {
+	p := newPatient(t)
+	p.hostOnly("run", "outer")
+	p.hostOnly("run", "inner")
+	outer := p.Add(record.Envelope{Event: record.ToolCall, Tool: hosttest.WrapperTool, Run: "run", Call: "outer"}, record.Content{})
+	p.record(record.ToolResult, "run", "inner", p.record(record.ToolCall, "run", "inner", outer))
+	p.Add(record.Envelope{Event: record.Command, Action: record.Bash}, record.Content{})
+	if r := p.examine(); r.Calls != 3 || r.Unpaired != 0 || r.Compared != 3 || !r.OK {
+		t.Errorf("%+v", r)
 	}
 }

@@ -11,6 +11,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"audit-logger/internal/host"
+	"audit-logger/internal/host/hosttest"
+	"audit-logger/internal/host/openclaw"
 	"audit-logger/internal/host/openclaw/install"
 	"audit-logger/internal/host/openclaw/install/fakehost"
 	"audit-logger/internal/log/logtest"
@@ -31,21 +34,23 @@ type patient struct {
 func newPatient(t *testing.T) *patient {
 	t.Helper()
 	p := &patient{Log: logtest.New(t), t: t, program: filepath.Join(t.TempDir(), "program")}
-	p.options = Options{Target: install.Target{Paths: p.Paths}, Version: "1.0"}
+	p.options = Options{Site: host.Site{Paths: p.Paths}, Host: openclaw.Host{}, Model: hosttest.Model(p.Paths), Version: "1.0"}
 	p.Must(os.MkdirAll(p.State, 0o700))
 	fakehost.Setup(t, p.State, fakehost.Current, `{}`)
 	p.write(p.program, "#!/bin/sh\necho audit-logger version 1.0\n")
 	p.install()
 	p.Edit(filepath.Join(p.Own(), "install.json"), func(b []byte) []byte {
-		return []byte(strings.Replace(string(b), install.Locate(p.options.Target).Receipt().Installed, record.Timestamp(p.Clock.Add(-time.Hour)), 1))
+		return []byte(strings.Replace(string(b), install.Locate(p.target()).Receipt().Installed, record.Timestamp(p.Clock.Add(-time.Hour)), 1))
 	})
 	p.Add(record.Envelope{Event: record.Gateway, Action: "start"}, record.Content{})
 	p.both("run", "first")
 	return p
 }
 
+func (p *patient) target() install.Target { return install.Target{Site: p.options.Site} }
+
 func (p *patient) install() {
-	_, err := install.Install(p.t.Context(), install.Options{Target: p.options.Target, Program: p.program})
+	_, err := install.Install(p.t.Context(), host.Installation{Site: p.options.Site, Program: p.program})
 	p.Must(err)
 }
 
@@ -92,15 +97,15 @@ func (p *patient) examine() *Report {
 }
 
 // faults returns the checks that did not pass, but for the free space, which depends on the machine.
-func faults(r *Report) []Check {
-	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.Status == OK || c.Name == "disk" && c.Status == Warn })
+func faults(r *Report) []host.Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c host.Check) bool { return c.Status == host.OK || c.Name == "disk" && c.Status == host.Warn })
 }
 
-func named(r *Report, name string) Check {
-	if i := slices.IndexFunc(r.Checks, func(c Check) bool { return c.Name == name }); i >= 0 {
+func named(r *Report, name string) host.Check {
+	if i := slices.IndexFunc(r.Checks, func(c host.Check) bool { return c.Name == name }); i >= 0 {
 		return r.Checks[i]
 	}
-	return Check{}
+	return host.Check{}
 }
 
 func TestHealthy(t *testing.T) {
@@ -117,58 +122,58 @@ func TestEachFaultIsFoundAndItsFixWorks(t *testing.T) {
 		name   string
 		harm   func(*patient)
 		check  string
-		status Status
+		status host.Status
 		fix    string // its start
 	}{
-		{"hook disabled", patch(`{"hooks":{"internal":{"entries":{"audit-logger":{"enabled":false}}}}}`), "hook", Fail, reinstall},
-		{"hook unnamed", patch(`{"hooks":null}`), "hook", Warn, reinstall},
-		{"master switch off", patch(`{"hooks":{"internal":{"enabled":false}}}`), "hook", Warn, "openclaw hooks enable"},
-		{"plugin disabled", patch(`{"plugins":{"entries":{"audit-logger":{"enabled":false}}}}`), "plugin", Fail, reinstall},
-		{"plugin not allowed", patch(`{"plugins":{"allow":["other"]}}`), "plugin", Fail, reinstall},
-		{"plugin denied", patch(`{"plugins":{"deny":["audit-logger"]}}`), "plugin", Fail, reinstall},
-		{"plugin unregistered", patch(`{"plugins":{"load":null}}`), "plugin", Fail, reinstall},
-		{"plugins off", patch(`{"plugins":{"enabled":false}}`), "plugin", Fail, "openclaw config set plugins.enabled true"},
-		{"plugin broken", func(p *patient) { p.write(filepath.Join(p.options.Hook(), "plugin.js"), "{") }, "plugin", Fail, reinstall},
-		{"no access", patch(`{"plugins":{"entries":{"audit-logger":{"hooks":null}}}}`), "access", Fail, reinstall},
-		{"folder gone", func(p *patient) { p.Must(os.RemoveAll(p.options.Hook())) }, "hook", Fail, reinstall},
+		{"hook disabled", patch(`{"hooks":{"internal":{"entries":{"audit-logger":{"enabled":false}}}}}`), "hook", host.Fail, reinstall},
+		{"hook unnamed", patch(`{"hooks":null}`), "hook", host.Warn, reinstall},
+		{"master switch off", patch(`{"hooks":{"internal":{"enabled":false}}}`), "hook", host.Warn, "openclaw hooks enable"},
+		{"plugin disabled", patch(`{"plugins":{"entries":{"audit-logger":{"enabled":false}}}}`), "plugin", host.Fail, reinstall},
+		{"plugin not allowed", patch(`{"plugins":{"allow":["other"]}}`), "plugin", host.Fail, reinstall},
+		{"plugin denied", patch(`{"plugins":{"deny":["audit-logger"]}}`), "plugin", host.Fail, reinstall},
+		{"plugin unregistered", patch(`{"plugins":{"load":null}}`), "plugin", host.Fail, reinstall},
+		{"plugins off", patch(`{"plugins":{"enabled":false}}`), "plugin", host.Fail, "openclaw config set plugins.enabled true"},
+		{"plugin broken", func(p *patient) { p.write(filepath.Join(p.target().Hook(), "plugin.js"), "{") }, "plugin", host.Fail, reinstall},
+		{"no access", patch(`{"plugins":{"entries":{"audit-logger":{"hooks":null}}}}`), "access", host.Fail, reinstall},
+		{"folder gone", func(p *patient) { p.Must(os.RemoveAll(p.target().Hook())) }, "hook", host.Fail, reinstall},
 		{"linked by hand", func(p *patient) {
-			p.Must(os.Rename(p.options.Hook(), filepath.Join(p.State, "repo")))
-			p.Must(os.Symlink("../repo", p.options.Hook()))
-		}, "hook", Fail, reinstall},
-		{"binary moved", func(p *patient) { p.Must(os.Remove(p.Binary())) }, "binary", Fail, reinstall},
-		{"binary cannot run", func(p *patient) { p.Must(os.Chmod(p.Binary(), 0o600)) }, "binary", Fail, reinstall},
-		{"older binary", func(p *patient) { p.write(p.Binary(), "#!/bin/sh\necho audit-logger version 0.9\n") }, "versions", Warn, reinstall},
-		{"older hook", func(p *patient) { p.write(filepath.Join(p.options.Hook(), "gate.js"), "") }, "versions", Warn, reinstall},
-		{"readable log", func(p *patient) { p.Must(os.Chmod(p.Current(), 0o640)) }, "modes", Fail, "chmod"},
-		{"readable keys", func(p *patient) { p.Must(os.Chmod(p.Keys(), 0o755)) }, "modes", Fail, "chmod"},
-		{"writable binary", func(p *patient) { p.Must(os.Chmod(p.Binary(), 0o777)) }, "modes", Fail, "chmod"},
-		{"key lost", func(p *patient) { p.Must(os.RemoveAll(p.Keys())) }, "key", Fail, "cp "},
-		{"config broken", func(p *patient) { p.write(p.Config(), "contnet: none\n") }, "config", Fail, "${EDITOR"},
-		{"policy broken", func(p *patient) { p.write(p.Policy(), "rulez: []\n") }, "policy", Fail, "${EDITOR"},
+			p.Must(os.Rename(p.target().Hook(), filepath.Join(p.State, "repo")))
+			p.Must(os.Symlink("../repo", p.target().Hook()))
+		}, "hook", host.Fail, reinstall},
+		{"binary moved", func(p *patient) { p.Must(os.Remove(p.Binary())) }, "binary", host.Fail, reinstall},
+		{"binary cannot run", func(p *patient) { p.Must(os.Chmod(p.Binary(), 0o600)) }, "binary", host.Fail, reinstall},
+		{"older binary", func(p *patient) { p.write(p.Binary(), "#!/bin/sh\necho audit-logger version 0.9\n") }, "versions", host.Warn, reinstall},
+		{"older hook", func(p *patient) { p.write(filepath.Join(p.target().Hook(), "gate.js"), "") }, "versions", host.Warn, reinstall},
+		{"readable log", func(p *patient) { p.Must(os.Chmod(p.Current(), 0o640)) }, "modes", host.Fail, "chmod"},
+		{"readable keys", func(p *patient) { p.Must(os.Chmod(p.Keys(), 0o755)) }, "modes", host.Fail, "chmod"},
+		{"writable binary", func(p *patient) { p.Must(os.Chmod(p.Binary(), 0o777)) }, "modes", host.Fail, "chmod"},
+		{"key lost", func(p *patient) { p.Must(os.RemoveAll(p.Keys())) }, "key", host.Fail, "cp "},
+		{"config broken", func(p *patient) { p.write(p.Config(), "contnet: none\n") }, "config", host.Fail, "${EDITOR"},
+		{"policy broken", func(p *patient) { p.write(p.Policy(), "rulez: []\n") }, "policy", host.Fail, "${EDITOR"},
 		{"log edited", func(p *patient) {
 			p.Edit(p.Current(), func(b []byte) []byte { return []byte(strings.Replace(string(b), `"exec"`, `"read"`, 1)) })
-		}, "chain", Fail, "audit-logger verify"},
-		{"log deleted", func(p *patient) { p.Must(os.Remove(p.Current())) }, "chain", Fail, "audit-logger verify"},
+		}, "chain", host.Fail, "audit-logger verify"},
+		{"log deleted", func(p *patient) { p.Must(os.Remove(p.Current())) }, "chain", host.Fail, "audit-logger verify"},
 		{"nothing shipped", func(p *patient) {
 			p.write(p.Config(), "ship:\n  endpoint: http://127.0.0.1:1\n")
 			p.Clock = p.Clock.Add(time.Hour)
-		}, "shipping", Warn, "audit-logger ship"},
-		{"events lost", func(p *patient) { p.Add(record.Envelope{Event: record.Gap}, record.Content{}) }, "losses", Warn, "audit-logger query"},
-		{"plugin unloaded", func(p *patient) { p.Add(record.Envelope{Event: record.Gateway, Action: "stop"}, record.Content{}) }, "gateway", Warn, "openclaw gateway restart"},
-		{"ledger off", func(p *patient) { p.ledger = nil }, "capture", Warn, "openclaw audit"},
+		}, "shipping", host.Warn, "audit-logger ship"},
+		{"events lost", func(p *patient) { p.Add(record.Envelope{Event: record.Gap}, record.Content{}) }, "losses", host.Warn, "audit-logger query"},
+		{"plugin unloaded", func(p *patient) { p.Add(record.Envelope{Event: record.Gateway, Action: "stop"}, record.Content{}) }, "gateway", host.Warn, "openclaw gateway restart"},
+		{"ledger off", func(p *patient) { p.ledger = nil }, "capture", host.Warn, "openclaw audit"},
 		{"gateway down", func(p *patient) {
 			fakehost.Change(p.t, p.State, func(h *fakehost.Host) { h.Refuse = map[string]string{"audit": "Gateway not reachable"} })
-		}, "capture", Warn, "openclaw gateway start"},
+		}, "capture", host.Warn, "openclaw gateway start"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p := newPatient(t)
 			c.harm(p)
 			r := p.examine()
 			got := named(r, c.check)
-			if got.Status != c.status || !strings.HasPrefix(got.Fix, c.fix) || r.OK != (c.status == Warn) {
+			if got.Status != c.status || !strings.HasPrefix(got.Fix, c.fix) || r.OK != (c.status == host.Warn) {
 				t.Fatalf("%+v", faults(r))
 			}
-			if slices.ContainsFunc(faults(r), func(c Check) bool { return c.Fix == "" }) {
+			if slices.ContainsFunc(faults(r), func(c host.Check) bool { return c.Fix == "" }) {
 				t.Errorf("a fault has no fix: %+v", faults(r))
 			}
 			switch c.fix {
@@ -187,7 +192,7 @@ func TestEachFaultIsFoundAndItsFixWorks(t *testing.T) {
 }
 
 func TestFreeSpace(t *testing.T) {
-	for free, want := range map[uint64]Status{0: Fail, 100e6: Warn, 1e12: OK} {
+	for free, want := range map[uint64]host.Status{0: host.Fail, 100e6: host.Warn, 1e12: host.OK} {
 		if got := (&exam{}).judgeSpace(free); got.Status != want {
 			t.Errorf("%d bytes: %+v", free, got)
 		}

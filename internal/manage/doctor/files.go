@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"audit-logger/internal/config"
-	"audit-logger/internal/host/openclaw/install"
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -22,9 +22,9 @@ const (
 	diskLow  = 500e6
 )
 
-func (e *exam) checkModes() Check {
+func (e *exam) checkModes() host.Check {
 	if runtime.GOOS == "windows" {
-		return fine("not checked: Windows takes access from the folder")
+		return host.Fine("not checked: Windows takes access from the folder")
 	}
 	logs, _ := store.List(e.Logs()) // the chain check reports a folder that cannot be read
 	private := []string{e.Own(), e.Keys(), e.Head()}
@@ -36,7 +36,7 @@ func (e *exam) checkModes() Check {
 		private = append(private, filepath.Join(e.Keys(), name))
 	}
 	// These hold no secret, but whoever can write them decides what is recorded.
-	guarded := []string{e.Config(), e.Policy(), e.Logs(), e.Binary(), e.layout.Plugin}
+	guarded := append([]string{e.Config(), e.Policy(), e.Logs(), e.Binary()}, e.health.Files...)
 	open, writable := withMode(private, 0o077), withMode(guarded, 0o002)
 	var fixes []string
 	if len(open) > 0 {
@@ -46,28 +46,28 @@ func (e *exam) checkModes() Check {
 		fixes = append(fixes, "chmod go-w "+strings.Join(writable, " "))
 	}
 	if len(fixes) > 0 {
-		return finding(Fail, strings.Join(fixes, " && "), "other users can read or change %s", plain.Count(len(open)+len(writable), "path"))
+		return host.Finding(host.Fail, strings.Join(fixes, " && "), "other users can read or change %s", plain.Count(len(open)+len(writable), "path"))
 	}
-	return fine("only this user can read the logs and keys")
+	return host.Fine("only this user can read the logs and keys")
 }
 
 // withMode returns, quoted, the paths that have any of the bits.
 func withMode(paths []string, bits fs.FileMode) (found []string) {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode()&bits != 0 {
-			found = append(found, install.Quote(path))
+			found = append(found, host.Quote(path))
 		}
 	}
 	return found
 }
 
-func (e *exam) checkKey() Check {
+func (e *exam) checkKey() host.Check {
 	last, err := store.Source{Dir: e.Logs()}.Last()
 	if err != nil {
-		return finding(Warn, e.ours("verify"), "cannot tell which key is in force: %v", err)
+		return host.Finding(host.Warn, e.Command("verify"), "cannot tell which key is in force: %v", err)
 	}
 	if last == nil {
-		return fine("it is made with the first record")
+		return host.Fine("it is made with the first record")
 	}
 	fingerprint := string(last.Key)
 	var r record.Record
@@ -80,56 +80,56 @@ func (e *exam) checkKey() Check {
 	_, unreadable := errors.AsType[*fs.PathError](err)
 	switch {
 	case err == nil:
-		return fine("%s signs the log", fingerprint)
+		return host.Fine("%s signs the log", fingerprint)
 	case errors.Is(err, keys.ErrLost):
-		return finding(Fail, "cp YOUR_BACKUP "+install.Quote(path),
+		return host.Finding(host.Fail, "cp YOUR_BACKUP "+host.Quote(path),
 			"the signing key %s is lost; without it the next record starts a new key, and verify fails there", fingerprint)
 	case unreadable:
-		return finding(Fail, reclaim(path), "%v", err)
+		return host.Finding(host.Fail, reclaim(path), "%v", err)
 	case e.Passphrase == "":
 		// The gateway has its own environment, which may well hold the passphrase.
-		return finding(Warn, keys.PassphraseVar+"=PASSPHRASE "+e.ours("doctor"), "%v, for the gateway too", err)
+		return host.Finding(host.Warn, keys.PassphraseVar+"=PASSPHRASE "+e.Command("doctor"), "%v, for the gateway too", err)
 	}
-	return finding(Fail, "export "+keys.PassphraseVar+"=PASSPHRASE", "%v", err)
+	return host.Finding(host.Fail, "export "+keys.PassphraseVar+"=PASSPHRASE", "%v", err)
 }
 
 // reclaim returns the command that gives a file back to the user, as after a run under sudo.
 func reclaim(path string) string {
-	return `sudo chown "$(id -un)" ` + install.Quote(path) + " && chmod u+rw " + install.Quote(path)
+	return `sudo chown "$(id -un)" ` + host.Quote(path) + " && chmod u+rw " + host.Quote(path)
 }
 
-func (e *exam) checkConfig() Check {
+func (e *exam) checkConfig() host.Check {
 	cfg, err := config.Load(e.Config())
 	if err != nil {
-		return finding(Fail, edit(e.Config()), "only envelopes are recorded: %v", err)
+		return host.Finding(host.Fail, edit(e.Config()), "only envelopes are recorded: %v", err)
 	}
-	return fine("content: %s", cfg.Content)
+	return host.Fine("content: %s", cfg.Content)
 }
 
-func (e *exam) checkDisk() Check {
+func (e *exam) checkDisk() host.Check {
 	current := filepath.Join(e.Logs(), store.CurrentName)
 	if f, err := os.OpenFile(current, os.O_WRONLY|os.O_APPEND, 0); err == nil {
 		_ = f.Close() // nothing was written
 	} else if !errors.Is(err, fs.ErrNotExist) {
-		return finding(Fail, reclaim(current), "the log cannot be written: %v", err)
+		return host.Finding(host.Fail, reclaim(current), "the log cannot be written: %v", err)
 	}
 	free, err := freeBytes(e.Logs())
 	if err != nil {
 		free, err = freeBytes(e.State)
 	}
 	if err != nil {
-		return finding(Warn, e.ours("install"), "cannot measure the free space: %v", err)
+		return host.Finding(host.Warn, e.Command("install"), "cannot measure the free space: %v", err)
 	}
 	return e.judgeSpace(free)
 }
 
-func (e *exam) judgeSpace(free uint64) Check {
-	prune, room := e.ours("prune", "--older-than", "30d"), plain.Number(int64(free/1e6))+" MB free"
+func (e *exam) judgeSpace(free uint64) host.Check {
+	prune, room := e.Command("prune", "--older-than", "30d"), plain.Number(int64(free/1e6))+" MB free"
 	switch {
 	case free < diskFull:
-		return finding(Fail, prune, "%s: recording stops when the disk is full", room)
+		return host.Finding(host.Fail, prune, "%s: recording stops when the disk is full", room)
 	case free < diskLow:
-		return finding(Warn, prune, "only %s", room)
+		return host.Finding(host.Warn, prune, "only %s", room)
 	}
-	return fine("%s", room)
+	return host.Fine("%s", room)
 }

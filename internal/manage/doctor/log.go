@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"audit-logger/internal/config"
+	"audit-logger/internal/host"
 	"audit-logger/internal/judge/policy"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -17,29 +18,29 @@ import (
 // shipLag is how long a record may wait. A working shipper takes seconds.
 const shipLag = 5 * time.Minute
 
-func (e *exam) checkPolicy() Check {
+func (e *exam) checkPolicy() host.Check {
 	p, err := policy.Load(e.Policy())
 	switch {
 	case errors.Is(err, policy.ErrNone):
-		return fine("none, so calls are recorded but never stopped")
+		return host.Fine("none, so calls are recorded but never stopped")
 	case err != nil:
-		return finding(Fail, edit(e.Policy()), "every tool call is being denied: %v", err)
+		return host.Finding(host.Fail, edit(e.Policy()), "every tool call is being denied: %v", err)
 	}
-	return fine("%s", plain.Count(p.Rules(), "rule"))
+	return host.Fine("%s", plain.Count(p.Rules(), "rule"))
 }
 
-func (e *exam) checkChain(ctx context.Context) Check {
+func (e *exam) checkChain(ctx context.Context) host.Check {
 	if _, err := store.ReadHead(e.Head()); err != nil && store.IsEmpty(e.Logs()) {
-		return fine("there is no record yet")
+		return host.Fine("there is no record yet")
 	}
 	r, err := verify.Run(ctx, verify.Options{State: e.Home, Source: store.Source{Progress: e.Progress}})
 	switch {
 	case err != nil:
-		return finding(Fail, e.ours("verify"), "the log cannot be checked: %v", err)
+		return host.Finding(host.Fail, e.Command("verify"), "the log cannot be checked: %v", err)
 	case !r.OK:
-		return finding(Fail, e.ours("verify"), "%s", r.Summary())
+		return host.Finding(host.Fail, e.Command("verify"), "%s", r.Summary())
 	}
-	return fine("%s", r.Summary())
+	return host.Fine("%s", r.Summary())
 }
 
 // checkShipping adds a check only where an endpoint is configured.
@@ -52,20 +53,20 @@ func (e *exam) checkShipping(ctx context.Context) {
 	if err == nil && !shipping {
 		return
 	}
-	check := fine("the endpoint has accepted %s", plain.Count(seq, "record"))
+	check := host.Fine("the endpoint has accepted %s", plain.Count(seq, "record"))
 	if err == nil {
 		err = store.Source{Dir: e.Logs(), After: seq}.Records(ctx, func(r *record.Record) error {
 			if !r.Sealed {
 				return nil
 			}
 			if e.Now.Sub(r.Time()) > shipLag {
-				check = finding(Warn, e.ours("ship"), "nothing from record %d on, of %s, has left this machine", r.Seq, r.TS)
+				check = host.Finding(host.Warn, e.Command("ship"), "nothing from record %d on, of %s, has left this machine", r.Seq, r.TS)
 			}
 			return store.ErrStop
 		})
 	}
 	if err != nil {
-		check = finding(Warn, e.ours("ship"), "%v", err)
+		check = host.Finding(host.Warn, e.Command("ship"), "%v", err)
 	}
 	e.add("shipping", check)
 }

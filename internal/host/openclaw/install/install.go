@@ -6,122 +6,95 @@
 package install
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"audit-logger/internal/config"
-	"audit-logger/internal/log/disk"
+	"audit-logger/internal/host"
 )
 
-// Options says what to install, and where.
-type Options struct {
-	Target
-	Program string         // the binary to copy
-	Link    string         // the folder for the hook's files; empty for the usual one
-	Content config.Content // Unset keeps the current setting
-}
-
-// Report tells what an install or uninstall did.
-type Report struct {
-	HostVersion string
-	Hook        string // the real folder of the hook's files
-	Changed     bool
-	Restart     bool     // a running gateway needs one
-	Notes       []string // what the user should know besides
-}
-
-func (r *Report) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(r.Notes, text) {
-		r.Notes = append(r.Notes, text)
-	}
-}
-
 // Install installs or upgrades. The report's notes hold even when it fails.
-func Install(ctx context.Context, o Options) (*Report, error) {
-	report := &Report{}
-	p := newPlacer(o.Target, report)
-	link, settings, err := p.prepare(o)
+func Install(ctx context.Context, o host.Installation) (*host.Report, error) {
+	report, t := &host.Report{}, Target{o.Site}
+	p := newPlacer(t, report)
+	link, err := p.prepare(o)
 	if err != nil {
 		return report, err
 	}
-	host, err := FindHost(ctx, o.Target)
+	program, err := FindProgram(ctx, t)
 	if err != nil {
 		return report, err
 	}
-	report.HostVersion = host.Version
-	// The user may have made the folder, for a config. It is about to hold a key.
-	if err := cmp.Or(disk.MkdirAll(o.Own()), os.Chmod(o.Own(), 0o700)); err != nil { //nolint:gosec // a folder
-		return report, err
+	report.Host = "OpenClaw " + program.Version
+	report.Access = []string{
+		"The plugin runs inside the gateway. It sees every tool call and its result, and can block a call.",
+		"It has conversation access: messages, prompts and model output.",
 	}
-	// The setting goes first, so that nothing is ever stored that it forbids.
-	if settings != nil {
-		if err := disk.WriteFile(realPath(o.Config()), settings); err != nil {
-			return report, err
-		}
-		report.Changed = true
-	}
-	if err := p.placeBinary(o.Program); err != nil {
+	if err := o.PlaceOwn(report); err != nil {
 		return report, err
 	}
 	// The files go before any look at the config: OpenClaw refuses one that names a missing plugin.
 	if err := p.placeHook(link); err != nil {
 		return report, err
 	}
-	if err := p.placeBridge(ctx, host); err != nil {
+	if err := p.placeBridge(ctx, program); err != nil {
 		return report, err
 	}
-	report.Hook = realPath(p.Plugin)
-	if err := (registrar{host, report}).register(ctx, p.Layout); err != nil {
+	report.Hook = host.RealPath(p.Plugin)
+	if err := (registrar{program, report}).register(ctx, p.Layout); err != nil {
 		return report, err
 	}
+	report.Next = t.restartAdvice(report)
 	return report, p.tidySide()
 }
 
-func newPlacer(t Target, report *Report) *placer {
+func (t Target) restartAdvice(report *host.Report) string {
+	if report.Restart {
+		return "If the gateway is running, restart it: " + t.OpenClaw("gateway", "restart")
+	}
+	return "No gateway restart is needed."
+}
+
+func newPlacer(t Target, report *host.Report) *placer {
 	layout := Locate(t)
 	return &placer{Layout: layout, receipt: layout.Receipt(), report: report}
 }
 
-// prepare checks the options and changes nothing. It returns the real folder to link to, and the new config.yaml.
-func (p *placer) prepare(o Options) (link string, settings []byte, err error) {
+// prepare checks the options and changes nothing. It returns the real folder to link to, if any.
+func (p *placer) prepare(o host.Installation) (link string, err error) {
 	if !exists(o.State) {
-		return "", nil, fmt.Errorf("OpenClaw has no state folder at %s: set OpenClaw up first, or name the right one with --profile or --state-dir", o.State)
+		return "", fmt.Errorf("OpenClaw has no state folder at %s: "+
+			"set OpenClaw up first, or name the right one with --profile or --state-dir", o.State)
 	}
-	if o.Link != "" {
-		if link, err = filepath.Abs(o.Link); err != nil {
-			return "", nil, err
-		}
-		link = realPath(link)
-		if err := p.checkLink(link); err != nil {
-			return "", nil, err
-		}
+	if o.Link == "" {
+		return "", nil
 	}
-	if o.Content != config.Unset {
-		settings, err = withContent(o.Config(), o.Content.String())
+	link, err = filepath.Abs(o.Link)
+	if err != nil {
+		return "", err
 	}
-	return link, settings, err
+	link = host.RealPath(link)
+	return link, p.checkLink(link)
 }
 
 // Uninstall stops recording and removes what Install wrote in the state folder.
-// Logs, keys, settings and the user's own files stay, and so does program, if it is the installed binary.
-func Uninstall(ctx context.Context, t Target, program string) (*Report, error) {
-	report := &Report{}
+// Logs, keys, settings and the user's own files stay, and so does the installed binary, if it is the one running.
+func Uninstall(ctx context.Context, o host.Installation) (*host.Report, error) {
+	report, t := &host.Report{}, Target{o.Site}
 	if !exists(t.State) {
 		return report, nil
 	}
-	host, err := FindHost(ctx, t)
+	program, err := FindProgram(ctx, t)
 	if err != nil {
 		return report, err
 	}
-	p, r := newPlacer(t, report), registrar{host, report}
+	p, r := newPlacer(t, report), registrar{program, report}
 	err = r.unregister(ctx, p.Layout)
 	if said(err, "plugin path not found") && !exists(p.Plugin) {
 		// OpenClaw refuses to touch its config until the folder is back.
-		p.report = &Report{}
+		p.report = &host.Report{}
 		if err = p.placeHook(""); err == nil {
 			err = r.unregister(ctx, p.Layout)
 		}
@@ -130,6 +103,7 @@ func Uninstall(ctx context.Context, t Target, program string) (*Report, error) {
 	if err != nil {
 		return report, err
 	}
+	report.Next = t.restartAdvice(report)
 	if err := p.removeHook(); err != nil {
 		return report, err
 	}
@@ -137,8 +111,8 @@ func Uninstall(ctx context.Context, t Target, program string) (*Report, error) {
 	if err := removeFiles(t.Own(), []string{filepath.Base(p.receiptPath())}); err != nil {
 		return report, err
 	}
-	if realPath(program) == realPath(t.Binary()) {
-		report.note("%s stays, because it is the program that you ran and it reads the logs.", t.Binary())
+	if host.RealPath(o.Program) == host.RealPath(t.Binary()) {
+		report.Note("%s stays, because it is the program that you ran and it reads the logs.", t.Binary())
 		return report, nil
 	}
 	name := filepath.Base(t.Binary())
@@ -147,9 +121,9 @@ func Uninstall(ctx context.Context, t Target, program string) (*Report, error) {
 
 // removeHook deletes our files from OpenClaw's own hooks folder, and from nowhere else.
 func (p *placer) removeHook() error {
-	at := realPath(p.Main)
+	at := host.RealPath(p.Main)
 	if exists(at) && (p.Linked || p.sharedHooks()) {
-		p.report.note("The files in %s are yours, and stay.", at)
+		p.report.Note("The files in %s are yours, and stay.", at)
 	}
 	if p.sharedHooks() {
 		return nil

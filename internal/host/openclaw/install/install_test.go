@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"audit-logger/internal/config"
+	"audit-logger/internal/host"
 	"audit-logger/internal/host/openclaw/install/fakehost"
 )
 
@@ -21,14 +22,14 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"openclaw": f
 // machine is a scratch home with a state folder and a fake OpenClaw.
 type machine struct {
 	*testing.T
-	Options
+	host.Installation
 	home string
 }
 
 func newMachine(t *testing.T, version, hostConfig string) *machine {
 	t.Helper()
 	t.Parallel()
-	m := &machine{T: t, home: filepath.Join(realPath(t.TempDir()), "my home")}
+	m := &machine{T: t, home: filepath.Join(host.RealPath(t.TempDir()), "my home")}
 	m.State, m.Program = filepath.Join(m.home, ".openclaw"), filepath.Join(m.home, "download")
 	m.write(m.Program, "version one")
 	m.must(os.Mkdir(m.State, 0o700))
@@ -49,23 +50,23 @@ func (m *machine) write(path, text string) {
 	m.must(os.WriteFile(path, []byte(text), 0o600))
 }
 
-func (m *machine) install() *Report {
+func (m *machine) install() *host.Report {
 	m.Helper()
-	report, err := Install(m.Context(), m.Options)
+	report, err := Install(m.Context(), m.Installation)
 	m.must(err)
 	return report
 }
 
-func (m *machine) uninstall() *Report {
+func (m *machine) uninstall() *host.Report {
 	m.Helper()
-	report, err := Uninstall(m.Context(), m.Target, m.Program)
+	report, err := Uninstall(m.Context(), m.Installation)
 	m.must(err)
 	return report
 }
 
 func (m *machine) refused(phrases ...string) {
 	m.Helper()
-	_, err := Install(m.Context(), m.Options)
+	_, err := Install(m.Context(), m.Installation)
 	for _, phrase := range phrases {
 		if err == nil || !strings.Contains(err.Error(), phrase) {
 			m.Errorf("install returned %v, want an error with %q", err, phrase)
@@ -77,7 +78,7 @@ func (m *machine) refused(phrases ...string) {
 func (m *machine) wantConfig(path, want string) {
 	m.Helper()
 	var wanted any
-	m.must(json.Unmarshal([]byte(strings.ReplaceAll(want, "$HOOK", m.Hook())), &wanted))
+	m.must(json.Unmarshal([]byte(strings.ReplaceAll(want, "$HOOK", m.hook())), &wanted))
 	if diff := cmp.Diff(wanted, fakehost.Load(m.State).Get(path)); diff != "" {
 		m.Errorf("%s (-want +got):\n%s", path, diff)
 	}
@@ -100,7 +101,7 @@ func TestInstallRepeatUpgradeUninstall(t *testing.T) {
 	for _, version := range []string{fakehost.Early, fakehost.Current} {
 		t.Run(version, func(t *testing.T) {
 			m := newMachine(t, version, `{}`)
-			if r := m.install(); !r.Changed || r.Restart != (version == fakehost.Early) || r.HostVersion != version {
+			if r := m.install(); !r.Changed || r.Restart != (version == fakehost.Early) || r.Host != "OpenClaw "+version {
 				t.Errorf("first install: %+v", r)
 			}
 			m.wantConfig("hooks", `{"internal":{"entries":{"audit-logger":{"enabled":true}}}}`)
@@ -108,24 +109,24 @@ func TestInstallRepeatUpgradeUninstall(t *testing.T) {
 			if calls := fakehost.Calls(m.State); len(calls) != 5 {
 				t.Errorf("want the version, two reads and two writes, got %q", calls)
 			}
-			if info, err := os.Stat(m.Binary()); err != nil || info.Mode() != 0o700 || len(Outdated(m.Hook())) > 0 {
-				t.Errorf("binary: %v, %v; outdated: %v", info, err, Outdated(m.Hook()))
+			if info, err := os.Stat(m.Binary()); err != nil || info.Mode() != 0o700 || len(Outdated(m.hook())) > 0 {
+				t.Errorf("binary: %v, %v; outdated: %v", info, err, Outdated(m.hook()))
 			}
 
 			if r := m.install(); r.Changed || r.Restart || len(fakehost.Calls(m.State)) != 3 {
 				t.Errorf("a repeat changed something: %+v", r)
 			}
 
-			layout := Locate(m.Target)
+			layout := Locate(Target{m.Site})
 			receipt := layout.Receipt()
 			receipt.Files = append(receipt.Files, "dropped.js")
 			m.must(layout.saveReceipt(receipt))
 			for _, name := range []string{"dropped.js", "plugin.js", "notes.txt"} {
-				m.write(filepath.Join(m.Hook(), name), "older")
+				m.write(filepath.Join(m.hook(), name), "older")
 			}
 			m.write(m.Program, "version two")
-			r, now := m.install(), tree(m.Hook())
-			if !r.Restart || tree(m.Own())["bin/audit-logger"] != "version two" || len(Outdated(m.Hook())) > 0 ||
+			r, now := m.install(), tree(m.hook())
+			if !r.Restart || tree(m.Own())["bin/audit-logger"] != "version two" || len(Outdated(m.hook())) > 0 ||
 				now["dropped.js"] != "" || now["notes.txt"] == "" || layout.Receipt().Installed != receipt.Installed {
 				t.Errorf("upgrade: %+v", r)
 			}
@@ -194,10 +195,10 @@ func TestUninstallRemovesAPathThatTheUserAdded(t *testing.T) {
 func TestUninstallAfterTheFolderWasDeleted(t *testing.T) {
 	m := newMachine(t, fakehost.Early, `{}`)
 	m.install()
-	m.must(os.RemoveAll(m.Hook()))
+	m.must(os.RemoveAll(m.hook()))
 	m.uninstall()
 	m.wantConfig("plugins.load.paths", `null`)
-	if exists(m.Hook()) {
+	if exists(m.hook()) {
 		t.Error("the folder is back")
 	}
 }
@@ -221,7 +222,7 @@ func TestReadOnlyConfigGetsTheLinesToAdd(t *testing.T) {
 	fakehost.Change(t, m.State, func(h *fakehost.Host) {
 		h.Refuse = map[string]string{"plugins install": "config is immutable", "config patch": "config is immutable"}
 	})
-	_, err := Install(t.Context(), m.Options)
+	_, err := Install(t.Context(), m.Installation)
 	if err == nil {
 		t.Fatal("install passed")
 	}
@@ -259,43 +260,13 @@ func TestContentGoesThroughALinkedConfig(t *testing.T) {
 	}
 }
 
-func TestWithContent(t *testing.T) {
-	for before, want := range map[string]string{
-		"":                                     "content: none\n",
-		"# only a comment":                     "# only a comment\ncontent: none\n",
-		"---\n":                                "---\ncontent: none\n",
-		"# why\n\ncontent: full  # not full\n": "# why\n\ncontent: none  # not full\n",
-		"content: \"full\"\n":                  "content: \"none\"\n",
-		"content:\nretention: 1d\n":            "content: none\nretention: 1d\n",
-		"content: typo\n":                      "content: none\n",
-		"{retention: 1d, content: tools}":      "{retention: 1d, content: none}",
-		"  retention: 1d\n":                    "  retention: 1d\n  content: none\n",
-		"\ufeffretention: 1d\r\n":              "retention: 1d\r\ncontent: none\r\n",
-		"agents:\n  a:\n    content: full\n":   "agents:\n  a:\n    content: full\ncontent: none\n",
-		"content: none # so already\n":         "",
-		"{retention: 1d}":                      "error",
-		"content: [":                           "error",
-		"content: &a full\nagents: {b: {content: *a}}\n": "error",
-	} {
-		path := filepath.Join(t.TempDir(), "config.yaml")
-		if err := os.WriteFile(path, []byte(before), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		got, err := withContent(path, "none")
-		if err != nil {
-			got = []byte("error")
-		}
-		if string(got) != want {
-			t.Errorf("%q became %q (%v), want %q", before, got, err, want)
-		}
-	}
-}
-
 func TestCommandAimsAtTheSameInstallation(t *testing.T) {
-	target := Target{Paths: config.PathsIn("/my state"), Profile: "work", Named: true}
-	got := []string{target.Command(ID, "install"), target.Command("openclaw", "gateway", "restart")}
+	target := Target{host.Site{Paths: config.PathsIn("/my state"), Profile: "work", Named: true}}
+	got := []string{target.Command("install"), target.OpenClaw("gateway", "restart")}
 	want := []string{"audit-logger --state-dir '/my state' --profile work install", "OPENCLAW_STATE_DIR='/my state' openclaw --profile work gateway restart"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func (m *machine) hook() string { return Target{m.Site}.Hook() }

@@ -10,6 +10,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"audit-logger/hooks"
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/plain"
 )
@@ -79,7 +80,7 @@ func (l Layout) saveReceipt(r Receipt) error {
 
 // UsersCopy returns the real folder of the plugin when it is the user's to update, not ours.
 func (l Layout) UsersCopy() string {
-	if dir := realPath(l.Plugin); l.Plugin == l.Main && (l.Linked || l.sharedHooks()) && holdsPlugin(dir) && dir != l.Receipt().Dir {
+	if dir := host.RealPath(l.Plugin); l.Plugin == l.Main && (l.Linked || l.sharedHooks()) && holdsPlugin(dir) && dir != l.Receipt().Dir {
 		return dir
 	}
 	return ""
@@ -142,15 +143,4 @@ func isVacant(dir string) bool {
 		}
 	}
 	return err == nil || errors.Is(err, fs.ErrNotExist)
-}
-
-// realPath resolves the symlinks in as much of path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
 }

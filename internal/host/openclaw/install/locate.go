@@ -7,17 +7,18 @@ import (
 	"strings"
 
 	"audit-logger/internal/config"
+	"audit-logger/internal/host"
 )
 
-// FindTarget finds the state folder as OpenClaw does. The arguments are the flags --state-dir and --profile.
-func FindTarget(stateDir, profile string, getenv func(string) string) (Target, error) {
+// FindSite finds the state folder as OpenClaw does. The arguments are the flags --state-dir and --profile.
+func FindSite(stateDir, profile string, getenv func(string) string) (host.Site, error) {
 	env := func(name string) string { return strings.TrimSpace(getenv(name)) }
 	home := cmp.Or(env("HOME"), env("USERPROFILE"))
 	if custom := env("OPENCLAW_HOME"); custom != "" {
 		home = config.ExpandHome(custom, home)
 	}
 	inherited := env("OPENCLAW_PROFILE")
-	p := Target{Paths: config.PathsIn(stateDir), Profile: cmp.Or(profile, inherited), Named: stateDir != ""}
+	p := host.Site{Paths: config.PathsIn(stateDir), Profile: cmp.Or(profile, inherited), Named: stateDir != ""}
 	if strings.ContainsAny(p.Profile, `/\. `) {
 		return p, fmt.Errorf("%q is not a profile name: use letters, digits, - and _", p.Profile)
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestFindTarget(t *testing.T) {
+func TestFindSite(t *testing.T) {
 	for _, c := range []struct{ stateDir, profile, env, want string }{
 		{"", "", "", "/h/.openclaw"},
 		{"", "work", "", "/h/.openclaw-work"},
@@ -18,7 +18,7 @@ func TestFindTarget(t *testing.T) {
 		{"", "work", "OPENCLAW_STATE_DIR=/h/.openclaw-old OPENCLAW_PROFILE=old", "/h/.openclaw-work"},
 		{"/given", "", "OPENCLAW_STATE_DIR=/s", "/given"},
 	} {
-		paths, err := FindTarget(c.stateDir, c.profile, func(name string) string {
+		paths, err := FindSite(c.stateDir, c.profile, func(name string) string {
 			_, rest, _ := strings.Cut(" HOME=/h "+c.env, " "+name+"=")
 			value, _, _ := strings.Cut(rest, " ")
 			return value
@@ -27,7 +27,7 @@ func TestFindTarget(t *testing.T) {
 			t.Errorf("%+v gave %s, %v", c, paths.State, err)
 		}
 	}
-	if _, err := FindTarget("", "../x", os.Getenv); err == nil {
+	if _, err := FindSite("", "../x", os.Getenv); err == nil {
 		t.Error("a profile name left the home folder")
 	}
 }

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,10 +9,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 )
@@ -26,44 +25,17 @@ export { default } from "../` + ID + `/handler.js";
 type placer struct {
 	Layout
 	receipt Receipt
-	report  *Report
-}
-
-// placeBinary copies a program to where the plugin runs it. A running copy keeps its old file.
-func (p *placer) placeBinary(from string) error {
-	program, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	old, err := os.ReadFile(p.Binary())
-	if err == nil && bytes.Equal(old, program) {
-		return os.Chmod(p.Binary(), 0o700) //nolint:gosec // it must run
-	}
-	draft, replacing := p.Binary()+".new", err == nil
-	if err := disk.WriteFile(draft, program); err != nil {
-		return err
-	}
-	if err := os.Chmod(draft, 0o700); err != nil { //nolint:gosec // it must run
-		return err
-	}
-	if replacing && runtime.GOOS == "windows" {
-		// Windows lets a running program be renamed, but not replaced.
-		if err := os.Rename(p.Binary(), p.Binary()+".old"); err != nil {
-			return err
-		}
-	}
-	p.report.Changed, p.report.Restart = true, p.report.Restart || replacing
-	return disk.Rename(draft, p.Binary())
+	report  *host.Report
 }
 
 // checkLink refuses a folder for --link before anything is changed.
 func (p *placer) checkLink(dir string) error {
 	switch {
-	case dir == realPath(p.Side), dir == filepath.Join(realPath(filepath.Dir(p.Main)), ID) && !p.sharedHooks():
+	case dir == host.RealPath(p.Side), dir == filepath.Join(host.RealPath(filepath.Dir(p.Main)), ID) && !p.sharedHooks():
 		return fmt.Errorf("%s is where the link goes: give --link a folder in your workspace", dir)
 	case !isVacant(dir) && !holdsPlugin(dir) && dir != p.receipt.Dir:
 		return fmt.Errorf("%s holds other files, and --link takes the hook's own folder: try --link %s",
-			dir, Quote(filepath.Join(dir, ID)))
+			dir, host.Quote(filepath.Join(dir, ID)))
 	}
 	return nil
 }
@@ -73,7 +45,7 @@ func (p *placer) placeHook(link string) error {
 	if err := p.clearMain(link); err != nil {
 		return err
 	}
-	if link != "" && realPath(p.Main) != link {
+	if link != "" && host.RealPath(p.Main) != link {
 		if err := errors.Join(disk.MkdirAll(link), disk.MkdirAll(filepath.Dir(p.Main))); err != nil {
 			return err
 		}
@@ -83,20 +55,20 @@ func (p *placer) placeHook(link string) error {
 		p.receipt.Link, p.report.Changed = true, true
 	}
 	p.Layout = Locate(p.Target)
-	if link != "" || realPath(p.Main) == p.receipt.Dir {
+	if link != "" || host.RealPath(p.Main) == p.receipt.Dir {
 		p.Plugin = p.Main // even though it may not hold the plugin yet
 	}
 	if theirs := p.UsersCopy(); theirs != "" && link == "" {
 		p.receipt = Receipt{Installed: p.receipt.Installed}
 		if len(Outdated(theirs)) > 0 {
-			p.report.note("The hook in %s is yours, and was left as it is, but it differs from this binary's. To update it: %s",
-				theirs, p.Command(ID, "install", "--link", theirs))
+			p.report.Note("The hook in %s is yours, and was left as it is, but it differs from this binary's. To update it: %s",
+				theirs, p.Command("install", "--link", theirs))
 		}
 	} else if err := p.writePlugin(); err != nil {
 		return err
 	}
 	if p.Plugin == p.Side {
-		p.report.note("%s links to something other than this hook. It was left as it is, and the hook went beside it.", p.Main)
+		p.report.Note("%s links to something other than this hook. It was left as it is, and the hook went beside it.", p.Main)
 	}
 	p.receipt.Installed = cmp.Or(p.receipt.Installed, record.Timestamp(time.Now()))
 	return p.saveReceipt(p.receipt)
@@ -104,7 +76,7 @@ func (p *placer) placeHook(link string) error {
 
 // clearMain takes away what stands at Main and is not wanted there. Nothing of the user's is lost.
 func (p *placer) clearMain(link string) error {
-	at := realPath(p.Main)
+	at := host.RealPath(p.Main)
 	switch {
 	case link == at:
 		return nil
@@ -113,9 +85,9 @@ func (p *placer) clearMain(link string) error {
 	case p.Linked:
 		target, _ := os.Readlink(p.Main)
 		if link == "" {
-			p.report.note("%s linked to %s, which is gone, so it is now a plain folder. `install --link DIR` links it again.", p.Main, target)
+			p.report.Note("%s linked to %s, which is gone, so it is now a plain folder. `install --link DIR` links it again.", p.Main, target)
 		} else {
-			p.report.note("%s linked to %s before. The files there were left as they are.", p.Main, target)
+			p.report.Note("%s linked to %s before. The files there were left as they are.", p.Main, target)
 		}
 		p.receipt.Link, p.report.Restart = false, true
 		return disk.Remove(p.Main)
@@ -133,12 +105,12 @@ func (p *placer) clearMain(link string) error {
 		}
 	}
 	aside := filepath.Join(p.Own(), "previous-hook-"+time.Now().UTC().Format("20060102-150405"))
-	p.report.note("%s held files that install did not write. They are now in %s.", p.Main, aside)
+	p.report.Note("%s held files that install did not write. They are now in %s.", p.Main, aside)
 	return os.Rename(p.Main, aside)
 }
 
 func (p *placer) writePlugin() error {
-	plugin, dir := embedded(), realPath(p.Plugin)
+	plugin, dir := embedded(), host.RealPath(p.Plugin)
 	if err := p.write(dir, plugin); err != nil {
 		return err
 	}
@@ -151,8 +123,8 @@ func (p *placer) writePlugin() error {
 }
 
 // placeBridge lets OpenClaw discover a linked hook. One in its workspace needs no bridge, which would only draw a warning.
-func (p *placer) placeBridge(ctx context.Context, host *Host) error {
-	if !p.Linked || p.Plugin == p.Side || !exists(p.Side) && host.FindsInWorkspace(ctx, p.Layout) {
+func (p *placer) placeBridge(ctx context.Context, program *Program) error {
+	if !p.Linked || p.Plugin == p.Side || !exists(p.Side) && program.FindsInWorkspace(ctx, p.Layout) {
 		return nil
 	}
 	descriptor, err := os.ReadFile(filepath.Join(p.Main, "HOOK.md"))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"audit-logger/internal/host"
 	"audit-logger/internal/host/openclaw/install/fakehost"
 )
 
@@ -40,7 +41,7 @@ func (m *machine) untouched(dir string) func() {
 
 func (m *machine) wantBridge() {
 	m.Helper()
-	if side := tree(m.Hook() + "-link"); side["handler.js"] != bridgeHandler || side["HOOK.md"] != string(embedded()["HOOK.md"]) || len(side) != 3 {
+	if side := tree(m.hook() + "-link"); side["handler.js"] != bridgeHandler || side["HOOK.md"] != string(embedded()["HOOK.md"]) || len(side) != 3 {
 		m.Errorf("the folder beside the link holds %q", side)
 	}
 }
@@ -50,7 +51,7 @@ func TestLink(t *testing.T) {
 	m.install()
 	dir := filepath.Join(m.home, "repo", ID)
 	m.Link = dir
-	if r := m.install(); r.Hook != dir || realPath(m.Hook()) != dir || !r.Restart || len(r.Notes) > 0 {
+	if r := m.install(); r.Hook != dir || host.RealPath(m.hook()) != dir || !r.Restart || len(r.Notes) > 0 {
 		t.Errorf("report: %+v", r)
 	}
 	if len(Outdated(dir)) > 0 || len(tree(dir)) != len(embedded()) {
@@ -64,13 +65,13 @@ func TestLink(t *testing.T) {
 
 	m.Link = ""
 	m.must(os.Remove(filepath.Join(dir, "plugin.js")))
-	if m.install(); len(Outdated(dir)) > 0 || !isLink(m.Hook()) {
+	if m.install(); len(Outdated(dir)) > 0 || !isLink(m.hook()) {
 		t.Error("a plain install did not mend the linked folder")
 	}
 
 	defer m.untouched(dir)()
 	m.uninstall()
-	if entries, _ := os.ReadDir(filepath.Dir(m.Hook())); len(entries) > 0 {
+	if entries, _ := os.ReadDir(filepath.Dir(m.hook())); len(entries) > 0 {
 		t.Errorf("left in hooks: %v", entries)
 	}
 }
@@ -78,7 +79,7 @@ func TestLink(t *testing.T) {
 func TestALinkIntoTheWorkspaceNeedsNoBridge(t *testing.T) {
 	m := newMachine(t, fakehost.Current, `{}`)
 	m.Link = filepath.Join(m.State, "workspace", "hooks", ID)
-	if m.install(); realPath(m.Hook()) != m.Link || exists(m.Hook()+"-link") {
+	if m.install(); host.RealPath(m.hook()) != m.Link || exists(m.hook()+"-link") {
 		t.Error("want the link alone")
 	}
 }
@@ -89,14 +90,14 @@ func TestLinkRefusesAWrongFolder(t *testing.T) {
 	m.write(filepath.Join(m.Link, "package.json"), "theirs")
 	defer m.untouched(m.home)()
 	m.refused("holds other files", filepath.Join(m.Link, ID))
-	m.Link = m.Hook()
+	m.Link = m.hook()
 	m.refused("where the link goes")
 }
 
 func TestTheUsersOwnLink(t *testing.T) {
 	m := newMachine(t, fakehost.Current, `{}`)
 	dir := m.repo()
-	m.link("../../repo/hooks/"+ID, m.Hook())
+	m.link("../../repo/hooks/"+ID, m.hook())
 	defer m.untouched(dir)()
 	for range 2 {
 		if r := m.install(); len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "install --link '"+dir) {
@@ -105,7 +106,7 @@ func TestTheUsersOwnLink(t *testing.T) {
 	}
 	m.wantBridge()
 	m.uninstall()
-	if !isLink(m.Hook()) || exists(m.Hook()+"-link") {
+	if !isLink(m.hook()) || exists(m.hook()+"-link") {
 		t.Error("uninstall must keep the user's link, and remove the folder beside it")
 	}
 }
@@ -114,18 +115,18 @@ func TestALinkToAnotherLogger(t *testing.T) {
 	m := newMachine(t, fakehost.Early, `{}`)
 	dir := filepath.Join(m.home, "older")
 	m.write(filepath.Join(dir, "handler.ts"), "theirs")
-	m.link(dir, m.Hook())
+	m.link(dir, m.hook())
 	defer m.untouched(dir)()
 	m.install()
 	m.wantConfig("plugins.load.paths", `["$HOOK-link"]`)
-	if m.install().Changed || len(Outdated(m.Hook()+"-link")) > 0 {
+	if m.install().Changed || len(Outdated(m.hook()+"-link")) > 0 {
 		t.Error("the copy beside the link is not stable and whole")
 	}
 
-	m.must(os.Remove(m.Hook()))
+	m.must(os.Remove(m.hook()))
 	m.install()
 	m.wantConfig("plugins.load.paths", `["$HOOK"]`)
-	if exists(m.Hook() + "-link") {
+	if exists(m.hook() + "-link") {
 		t.Error("the copy beside the link outlived it")
 	}
 }
@@ -136,7 +137,7 @@ func TestADanglingLinkBecomesAFolder(t *testing.T) {
 	m.install()
 	m.must(os.RemoveAll(m.Link))
 	m.Link = ""
-	if m.install(); isLink(m.Hook()) || len(Outdated(m.Hook())) > 0 || exists(m.Hook()+"-link") || exists(filepath.Join(m.home, "repo")) {
+	if m.install(); isLink(m.hook()) || len(Outdated(m.hook())) > 0 || exists(m.hook()+"-link") || exists(filepath.Join(m.home, "repo")) {
 		t.Error("want a plain folder and nothing else")
 	}
 }
@@ -144,7 +145,7 @@ func TestADanglingLinkBecomesAFolder(t *testing.T) {
 func TestTheWholeHooksFolderIsALink(t *testing.T) {
 	m := newMachine(t, fakehost.Current, `{}`)
 	hooks := filepath.Dir(m.repo())
-	m.link(hooks, filepath.Dir(m.Hook()))
+	m.link(hooks, filepath.Dir(m.hook()))
 	defer m.untouched(hooks)()
 	m.install()
 	m.wantConfig("plugins.load.paths", `["$HOOK"]`)
@@ -154,10 +155,10 @@ func TestTheWholeHooksFolderIsALink(t *testing.T) {
 func TestAnotherLoggersFolderIsMovedAside(t *testing.T) {
 	m := newMachine(t, fakehost.Current, `{}`)
 	// OpenClaw would load handler.ts ahead of our handler.js.
-	m.write(filepath.Join(m.Hook(), "handler.ts"), "theirs")
+	m.write(filepath.Join(m.hook(), "handler.ts"), "theirs")
 	m.install()
 	aside, _ := filepath.Glob(filepath.Join(m.Own(), "previous-hook-*", "handler.ts"))
-	if len(aside) != 1 || len(tree(m.Hook())) != len(embedded()) {
+	if len(aside) != 1 || len(tree(m.hook())) != len(embedded()) {
 		t.Errorf("set aside: %q", aside)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"audit-logger/internal/host"
+
 	"github.com/goccy/go-json"
 )
 
@@ -25,8 +27,8 @@ func (p patch) set(value any, path ...string) {
 
 // registrar changes OpenClaw's config, and notes in a Report what that means for the user.
 type registrar struct {
-	*Host
-	report *Report
+	*Program
+	report *host.Report
 }
 
 // register brings OpenClaw's config to what recording needs, and makes no call for what is so already.
@@ -40,7 +42,7 @@ func (r registrar) register(ctx context.Context, layout Layout) error {
 	if s.Plugins.Off() {
 		return fmt.Errorf("OpenClaw has all plugins switched off, and only a plugin hears tool calls\n"+
 			"switching them on may start others too; if you agree, run this, and then install again:\n  %s",
-			r.Command("openclaw", "config", "set", "plugins.enabled", "true"))
+			r.OpenClaw("config", "set", "plugins.enabled", "true"))
 	}
 	changes := patch{}
 	if err := r.selectHook(ctx, s.Hooks, changes); err != nil {
@@ -81,12 +83,12 @@ func (r registrar) selectHook(ctx context.Context, s HookSettings, changes patch
 			changes.set(true, "hooks", "internal", "entries", name, "enabled")
 		}
 		if len(names) > 0 {
-			r.report.note("OpenClaw ran every hook that it found, and stops doing so once one is named. To keep them on, these are now named too: %s. A hook that you add later needs `openclaw hooks enable`.",
+			r.report.Note("OpenClaw ran every hook that it found, and stops doing so once one is named. To keep them on, these are now named too: %s. A hook that you add later needs `openclaw hooks enable`.",
 				strings.Join(names, ", "))
 		}
 	}
 	if s.Off() {
-		r.report.note("hooks.internal.enabled is false, and stays so. The plugin records without it, but /new, /reset and /stop are recorded only as messages, not as OpenClaw carries them out.")
+		r.report.Note("hooks.internal.enabled is false, and stays so. The plugin records without it, but /new, /reset and /stop are recorded only as messages, not as OpenClaw carries them out.")
 	}
 	if !s.Entries[ID].On() {
 		changes.set(true, "hooks", "internal", "entries", ID, "enabled")
@@ -145,7 +147,7 @@ func (r registrar) unregister(ctx context.Context, layout Layout) error {
 	}
 	if len(s.Plugins.Allow) > 0 && len(after.Allow) == 0 {
 		changes.set(s.Plugins.Allow, "plugins", "allow")
-		r.report.note("plugins.allow still names %s, its only entry, because an empty list allows every plugin.", ID)
+		r.report.Note("plugins.allow still names %s, its only entry, because an empty list allows every plugin.", ID)
 	}
 	return r.apply(ctx, changes)
 }
@@ -188,7 +190,7 @@ func (r registrar) write(ctx context.Context, stdin []byte, args ...string) erro
 		r.report.Restart = true
 	}
 	if strings.Contains(stderr, "strip JSON5 comments") {
-		r.report.note("OpenClaw drops comments when it writes its config. The earlier versions are beside it, as .bak files.")
+		r.report.Note("OpenClaw drops comments when it writes its config. The earlier versions are beside it, as .bak files.")
 	}
 	return nil
 }

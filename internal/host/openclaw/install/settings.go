@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"audit-logger/internal/host"
 )
 
 // Settings is the part of OpenClaw's config that decides whether the logger runs.
@@ -42,7 +44,7 @@ type PluginSettings struct {
 }
 
 // Settings reads both sections at once, because each call takes seconds.
-func (h *Host) Settings(ctx context.Context) (*Settings, error) {
+func (h *Program) Settings(ctx context.Context) (*Settings, error) {
 	var s Settings
 	hooksErr := make(chan error)
 	go func() { hooksErr <- h.get(ctx, "hooks.internal", &s.Hooks) }()
@@ -56,7 +58,7 @@ func (h *Host) Settings(ctx context.Context) (*Settings, error) {
 	return &s, err
 }
 
-func (h *Host) get(ctx context.Context, path string, into any) error {
+func (h *Program) get(ctx context.Context, path string, into any) error {
 	err := h.JSON(ctx, into, "config", "get", path)
 	if said(err, "valid but unset", "Config path not found") {
 		return nil
@@ -89,13 +91,13 @@ func samePath(configured, dir string) bool {
 }
 
 // narrows reports whether a first named entry would switch off hooks that now run unnamed.
-func (h *Host) narrows(s HookSettings) bool {
+func (h *Program) narrows(s HookSettings) bool {
 	extra := slices.ContainsFunc(s.Load.ExtraDirs, func(dir string) bool { return strings.TrimSpace(dir) != "" })
 	return !h.early() && s.On() && len(s.Entries) == 0 && !extra
 }
 
 // unnamedHooks returns the other hooks that an open-ended selection has on.
-func (h *Host) unnamedHooks(ctx context.Context) ([]string, error) {
+func (h *Program) unnamedHooks(ctx context.Context) ([]string, error) {
 	var report struct {
 		Hooks []struct {
 			Name     string
@@ -123,8 +125,8 @@ func (h *Host) unnamedHooks(ctx context.Context) ([]string, error) {
 }
 
 // FindsInWorkspace reports whether OpenClaw discovers a linked hook by itself, because it lies in the agent's workspace.
-func (h *Host) FindsInWorkspace(ctx context.Context, l Layout) bool {
+func (h *Program) FindsInWorkspace(ctx context.Context, l Layout) bool {
 	var hook struct{ BaseDir string }
-	dir := realPath(l.Main)
+	dir := host.RealPath(l.Main)
 	return l.Linked && filepath.Base(filepath.Dir(dir)) == "hooks" && h.JSON(ctx, &hook, "hooks", "info", ID) == nil && hook.BaseDir == dir
 }

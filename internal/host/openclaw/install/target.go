@@ -2,47 +2,24 @@ package install
 
 import (
 	"path/filepath"
-	"strconv"
-	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
-	"audit-logger/internal/config"
+	"audit-logger/internal/host"
 )
 
-// Target is one OpenClaw installation, and the way in which the user picked it.
-type Target struct {
-	config.Paths
-	Profile string // the OpenClaw profile that led here, if any
-	Named   bool   // the state folder came from --state-dir
-}
+// Target is one OpenClaw installation.
+type Target struct{ host.Site }
 
 // Hook is the folder that OpenClaw loads.
 func (t Target) Hook() string { return filepath.Join(t.State, "hooks", ID) }
 
-// Command returns a line for the user's shell that aims audit-logger or openclaw at the same installation.
-func (t Target) Command(program string, args ...string) string {
-	words := []string{program}
-	switch {
-	case t.Named && program == ID:
-		words = append(words, "--state-dir", Quote(t.State))
-	case t.Named:
-		words = []string{"OPENCLAW_STATE_DIR=" + Quote(t.State), program}
-	}
+// OpenClaw returns a line for the user's shell that aims openclaw at this installation.
+func (t Target) OpenClaw(args ...string) string {
 	if t.Profile != "" {
-		words = append(words, "--profile", Quote(t.Profile))
+		args = append([]string{"--profile", t.Profile}, args...)
 	}
-	for _, arg := range args {
-		words = append(words, Quote(arg))
+	line := host.CommandLine("openclaw", args...)
+	if t.Named {
+		return "OPENCLAW_STATE_DIR=" + host.Quote(t.State) + " " + line
 	}
-	return strings.Join(words, " ")
-}
-
-// Quote makes s one word of a shell command, with its control characters spelled out.
-func Quote(s string) string {
-	quoted, err := syntax.Quote(s, syntax.LangBash)
-	if err != nil {
-		return strconv.Quote(s) // a NUL, which no path holds
-	}
-	return quoted
+	return line
 }

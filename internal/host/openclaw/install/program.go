@@ -16,35 +16,35 @@ import (
 	"audit-logger/internal/plain"
 )
 
-// hostTimeout is generous: a call takes seconds on an idle machine, and waits for a busy gateway.
-const hostTimeout = 5 * time.Minute
+// programTimeout is generous: a call takes seconds on an idle machine, and waits for a busy gateway.
+const programTimeout = 5 * time.Minute
 
-// Host is the openclaw command, aimed at one state folder. OpenClaw's config
+// Program is the openclaw command, aimed at one state folder. OpenClaw's config
 // is JSON5 with includes, so it is read and written through this alone.
-type Host struct {
+type Program struct {
 	Target
 	Version string
 
-	program string
+	path string
 }
 
-// HostError is a failed openclaw call.
-type HostError struct {
+// ProgramError is a failed openclaw call.
+type ProgramError struct {
 	Command string
 	Said    string // its output, safe for a terminal
 }
 
-func (e *HostError) Error() string {
+func (e *ProgramError) Error() string {
 	return fmt.Sprintf("`%s` failed:\n  %s", e.Command, strings.ReplaceAll(e.Said, "\n", "\n  "))
 }
 
-// FindHost finds openclaw on PATH and asks for its version.
-func FindHost(ctx context.Context, target Target) (*Host, error) {
+// FindProgram finds openclaw on PATH and asks for its version.
+func FindProgram(ctx context.Context, target Target) (*Program, error) {
 	program, err := exec.LookPath("openclaw")
 	if err != nil {
 		return nil, errors.New("the openclaw command is not on PATH: install OpenClaw, or add its folder to PATH")
 	}
-	h := &Host{Target: target, program: program}
+	h := &Program{Target: target, path: program}
 	out, _, err := h.run(ctx, nil, "--version")
 	if err != nil {
 		return nil, err
@@ -58,14 +58,14 @@ func FindHost(ctx context.Context, target Target) (*Host, error) {
 
 // early reports whether this is 2026.7 or before. Those have no capability
 // consent, and their master switch selects every hook whatever the entries name.
-func (h *Host) early() bool {
+func (h *Program) early() bool {
 	var year, month int
 	_, err := fmt.Sscanf(h.Version, "%d.%d", &year, &month)
 	return err == nil && year*100+month <= 2026_07
 }
 
-func (h *Host) run(ctx context.Context, stdin []byte, args ...string) (stdout, stderr string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, hostTimeout)
+func (h *Program) run(ctx context.Context, stdin []byte, args ...string) (stdout, stderr string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, programTimeout)
 	defer cancel()
 	name := "openclaw " + strings.Join(args, " ")
 	env := append(os.Environ(), "OPENCLAW_STATE_DIR="+h.State, "NO_COLOR=1")
@@ -74,7 +74,7 @@ func (h *Host) run(ctx context.Context, stdin []byte, args ...string) (stdout, s
 		args, env = append([]string{"--profile", h.Profile}, args...), append(env, "OPENCLAW_PROFILE="+h.Profile)
 	}
 	var out, problems bytes.Buffer
-	cmd := exec.CommandContext(ctx, h.program, args...)
+	cmd := exec.CommandContext(ctx, h.path, args...)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env, bytes.NewReader(stdin), &out, &problems, time.Second
 	if err = cmd.Run(); err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return out.String(), problems.String(), nil
@@ -86,14 +86,14 @@ func (h *Host) run(ctx context.Context, stdin []byte, args ...string) (stdout, s
 	}
 	for _, said := range []string{failure.Error.Message, problems.String(), out.String(), err.Error()} {
 		if said = strings.TrimSpace(said); said != "" {
-			return "", "", &HostError{plain.Line(name), plain.Block(plain.Prefix(said, 2000))}
+			return "", "", &ProgramError{plain.Line(name), plain.Block(plain.Prefix(said, 2000))}
 		}
 	}
 	return "", "", err
 }
 
 // JSON runs a command with --json and decodes the object that it prints.
-func (h *Host) JSON(ctx context.Context, into any, args ...string) error {
+func (h *Program) JSON(ctx context.Context, into any, args ...string) error {
 	out, _, err := h.run(ctx, nil, append(args, "--json")...)
 	if err != nil {
 		return err
@@ -115,6 +115,6 @@ func decode(out string, into any) error {
 
 // said reports whether err is a failed call whose output holds one of the phrases.
 func said(err error, phrases ...string) bool {
-	var failed *HostError
+	var failed *ProgramError
 	return errors.As(err, &failed) && slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(failed.Said, p) })
 }

@@ -1,4 +1,4 @@
-package doctor
+package health
 
 import (
 	"context"
@@ -7,29 +7,21 @@ import (
 	"strings"
 	"time"
 
-	"audit-logger/internal/capture/redact"
-	"audit-logger/internal/host/openclaw/install"
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 )
 
 const (
-	ledgerAge = 30 * 24 * time.Hour // what OpenClaw keeps
-	pageRows  = 500                 // the most that it gives at once
+	pageRows = 500 // the most that it gives at once
 	// defaultPages bounds the wait when the user names no period: a page takes a second or two.
 	defaultPages = 20
 	// hashDigits is how much of a call id's SHA-256 a record keeps when the id is too long.
 	hashDigits = 16
 )
 
-// HostCall is a tool call in OpenClaw's ledger.
-type HostCall struct {
-	TS      string `json:"ts"`
-	Tool    string `json:"tool"`
-	Session string `json:"session,omitempty"`
-	Run     string `json:"run"`
-	// CallHash is "sha256:" and the hash of the call's id.
-	CallHash string `json:"call_hash,omitempty"`
-
+// call is a tool call in OpenClaw's ledger.
+type call struct {
+	host.Call
 	end time.Time // of its last row
 }
 
@@ -39,29 +31,34 @@ type row struct {
 	Action, RunID, ToolCallID, ToolName, SessionKey string
 }
 
-// readLedger returns the calls from since on, oldest first, and whether those are all of them.
-func (e *exam) readLedger(ctx context.Context, host *install.Host, since time.Time) (calls []HostCall, whole bool, err error) {
-	args := []string{"audit", "--kind", "tool_action", "--limit", strconv.Itoa(pageRows), "--after", strconv.FormatInt(since.UnixMilli(), 10)}
+// readLedger returns the period's calls, oldest first, and whether those are all of them.
+func (e *exam) readLedger(ctx context.Context, period host.Period) (calls []call, whole bool, err error) {
+	after := strconv.FormatInt(period.Since.UnixMilli(), 10)
+	args := []string{"audit", "--kind", "tool_action", "--limit", strconv.Itoa(pageRows), "--after", after}
 	var rows []row
 	var next []string
-	for n := 0; !whole && (n < defaultPages || !e.Since.IsZero()); n++ {
+	for n := 0; n < defaultPages || period.Chosen; n++ {
 		var page struct {
 			Events     []row
 			NextCursor string
 		}
-		if err := host.JSON(ctx, &page, slices.Concat(args, next)...); err != nil {
+		if err := e.program.JSON(ctx, &page, slices.Concat(args, next)...); err != nil {
 			return nil, false, err
 		}
-		rows, next = append(rows, page.Events...), []string{"--cursor", page.NextCursor}
-		if whole = page.NextCursor == "" || len(page.Events) == 0; !whole && e.Paging != nil {
-			e.Paging(len(rows))
+		rows = append(rows, page.Events...)
+		if page.NextCursor == "" || len(page.Events) == 0 {
+			return pairRows(rows), true, nil
+		}
+		next = []string{"--cursor", page.NextCursor}
+		if period.Progress != nil {
+			period.Progress(len(rows))
 		}
 	}
-	return pairRows(rows), whole, nil
+	return pairRows(rows), false, nil
 }
 
 // pairRows turns rows, newest first, into calls.
-func pairRows(rows []row) (calls []HostCall) {
+func pairRows(rows []row) (calls []call) {
 	running := map[[3]string][]int{}
 	for _, r := range slices.Backward(rows) {
 		at, key := time.UnixMilli(r.OccurredAt), [3]string{r.RunID, r.ToolCallID, r.ToolName}
@@ -71,7 +68,8 @@ func pairRows(rows []row) (calls []HostCall) {
 			calls[open[0]].end, running[key] = at, open[1:]
 			continue
 		}
-		calls = append(calls, HostCall{record.Timestamp(at), r.ToolName, r.SessionKey, r.RunID, r.ToolCallID, at})
+		c := host.Call{TS: record.Timestamp(at), Tool: r.ToolName, Session: r.SessionKey, Run: r.RunID, CallHash: r.ToolCallID}
+		calls = append(calls, call{c, at})
 	}
 	return calls
 }
@@ -84,11 +82,11 @@ type tally struct{ calls, results, claimed int }
 
 // matcher finds the host's calls among our records. It keeps only what could match, so the ledger bounds its memory.
 type matcher struct {
-	calls   []HostCall
+	calls   []call
 	tallies map[callKey]*tally
 }
 
-func newMatcher(calls []HostCall) *matcher {
+func newMatcher(calls []call) *matcher {
 	m := &matcher{calls, map[callKey]*tally{}}
 	for _, c := range calls {
 		for _, key := range c.keys() {
@@ -100,7 +98,7 @@ func newMatcher(calls []HostCall) *matcher {
 
 // keys returns what our record of the call can be filed under, the surest first:
 // its run and id, its id when we were told no run, and its run and tool when an id is absent or redacted.
-func (c HostCall) keys() [3]callKey {
+func (c call) keys() [3]callKey {
 	run, hash := record.Shorten(c.Run), strings.TrimPrefix(c.CallHash, "sha256:")
 	hash = hash[:min(len(hash), hashDigits)]
 	if hash == "" {
@@ -116,7 +114,7 @@ const anyHash = "*"
 // see counts a tool_call or tool_result record.
 func (m *matcher) see(r *record.Record) {
 	t := m.tallies[callKey{run: r.Run, hash: callHash(r.Call)}]
-	if t == nil && (r.Call == "" || strings.Contains(r.Call, redact.Mark)) {
+	if t == nil && (r.Call == "" || strings.Contains(r.Call, record.Redacted)) {
 		t = m.tallies[callKey{run: r.Run, tool: r.Tool}]
 	}
 	if t == nil {
@@ -140,10 +138,10 @@ func callHash(stored string) string {
 }
 
 // missing returns the calls for which no record is left, once the surer matches have taken theirs.
-func (m *matcher) missing() []HostCall {
+func (m *matcher) missing() []call {
 	left := slices.Clone(m.calls)
-	for pass := range len(HostCall{}.keys()) {
-		left = slices.DeleteFunc(left, func(c HostCall) bool {
+	for pass := range len(call{}.keys()) {
+		left = slices.DeleteFunc(left, func(c call) bool {
 			t := m.tallies[c.keys()[pass]]
 			t.claimed++
 			return t.claimed <= max(t.calls, t.results)

@@ -1,4 +1,4 @@
-package openclaw
+package host
 
 import (
 	"fmt"
@@ -9,22 +9,24 @@ import (
 	"audit-logger/internal/log/record"
 )
 
-// object is decoded JSON. Maps are used, not structs, because struct fields
+// Object is decoded JSON. Maps are used, not structs, because struct fields
 // match in any letter case. A missing or mistyped member reads as absent.
-type object map[string]any
+type Object map[string]any
 
-func (o object) obj(name string) object {
+// Obj returns a member that is an object.
+func (o Object) Obj(name string) Object {
 	m, _ := o[name].(map[string]any)
 	return m
 }
 
-func (o object) list(name string) []any {
+// List returns a member that is an array.
+func (o Object) List(name string) []any {
 	l, _ := o[name].([]any)
 	return l
 }
 
-// str also takes a number, since some channels give ids as numbers.
-func (o object) str(name string) string {
+// Str returns a member that is a string. It also takes a number, since some channels give ids as numbers.
+func (o Object) Str(name string) string {
 	switch v := o[name].(type) {
 	case string:
 		return v
@@ -34,12 +36,14 @@ func (o object) str(name string) string {
 	return ""
 }
 
-func (o object) flag(name string) record.Opt[bool] {
+// Flag returns a member that is a boolean.
+func (o Object) Flag(name string) record.Opt[bool] {
 	b, ok := o[name].(bool)
 	return record.Opt[bool]{Value: b, Set: ok}
 }
 
-func (o object) float(name string) record.Opt[float64] {
+// Float returns a member that is a number which JavaScript holds exactly.
+func (o Object) Float(name string) record.Opt[float64] {
 	n, ok := o[name].(json.Number)
 	if !ok {
 		return record.Opt[float64]{}
@@ -51,15 +55,17 @@ func (o object) float(name string) record.Opt[float64] {
 	return record.Some(f)
 }
 
-func (o object) integer(name string) record.Opt[int64] {
-	f := o.float(name)
+// Int is Float, rounded.
+func (o Object) Int(name string) record.Opt[int64] {
+	f := o.Float(name)
 	return record.Opt[int64]{Value: int64(math.Round(f.Value)), Set: f.Set}
 }
 
-// text returns a member as text, whatever its type.
-func (o object) text(name string) string { return asText(o[name]) }
+// Text returns a member as text, whatever its type.
+func (o Object) Text(name string) string { return AsText(o[name]) }
 
-func asText(v any) string {
+// AsText returns a string as it is, and any other value as JSON.
+func AsText(v any) string {
 	if s, ok := v.(string); ok || v == nil {
 		return s
 	}
@@ -67,17 +73,18 @@ func asText(v any) string {
 	return string(encoded)
 }
 
+// The kinds that Expect takes.
 const (
-	aString  = "a string"
-	anObject = "an object"
+	AString  = "a string"
+	AnObject = "an object"
 )
 
 func kindOf(v any) string {
 	switch v.(type) {
 	case string:
-		return aString
+		return AString
 	case map[string]any:
-		return anObject
+		return AnObject
 	case []any:
 		return "an array"
 	case bool:
@@ -88,8 +95,8 @@ func kindOf(v any) string {
 	return "a number"
 }
 
-// expect checks the type of those members that are present.
-func (o object) expect(kind string, names ...string) error {
+// Expect checks the type of those members that are present.
+func (o Object) Expect(kind string, names ...string) error {
 	for _, name := range names {
 		if v := o[name]; v != nil && kindOf(v) != kind {
 			return fmt.Errorf("%q is %s, not %s", name, kindOf(v), kind)

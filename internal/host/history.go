@@ -1,4 +1,4 @@
-package openclaw
+package host
 
 import (
 	"cmp"
@@ -17,8 +17,8 @@ type History interface {
 	Tag(text string) string
 }
 
-// latest returns the newest envelope that matches, or nil. An empty hint names nothing, and finds nothing.
-func latest(h History, hint string, match func(*record.Envelope) bool) *record.Envelope {
+// Latest returns the newest envelope that matches, or nil. An empty hint names nothing, and finds nothing.
+func Latest(h History, hint string, match func(*record.Envelope) bool) *record.Envelope {
 	if hint == "" {
 		return nil
 	}
@@ -30,14 +30,14 @@ func latest(h History, hint string, match func(*record.Envelope) bool) *record.E
 	return nil
 }
 
-// agree reports whether two facts are the same, as far as they are known.
-func agree(a, b string) bool { return a == b || a == "" || b == "" }
+// Agree reports whether two facts are the same, as far as they are known.
+func Agree(a, b string) bool { return a == b || a == "" || b == "" }
 
-// within reports whether two records are less than d apart.
-func within(d time.Duration, a, b *record.Envelope) bool { return a.Time().Sub(b.Time()).Abs() < d }
+// Within reports whether two records are less than d apart.
+func Within(d time.Duration, a, b *record.Envelope) bool { return a.Time().Sub(b.Time()).Abs() < d }
 
-// inherit fills in who is behind e from its cause. What the host said of e itself stands.
-func (e *Event) inherit(cause *record.Envelope) {
+// Inherit fills in who is behind e from its cause. What the host said of e itself stands.
+func (e *Event) Inherit(cause *record.Envelope) {
 	if e.Sender == "" && cause.Sender != "" || e.Sender == cause.Sender && !e.Owner.Set {
 		e.Sender, e.Owner = cause.Sender, cause.Owner
 	}
@@ -50,19 +50,19 @@ func (e *Event) inherit(cause *record.Envelope) {
 	e.Session, e.Agent, e.Channel = cmp.Or(e.Session, cause.Session), cmp.Or(e.Agent, cause.Agent), cmp.Or(e.Channel, cause.Channel)
 }
 
-// joinRun gives e its run's sender, the people who have joined the run, and
+// JoinRun gives e its run's sender, the people who have joined the run, and
 // the run's start as parent. Each record of a run repeats these, so a run may
 // outlast the window. It returns the run's trigger and working folder.
-func (e *Event) joinRun(h History) (trigger, workspace string) {
+func (e *Event) JoinRun(h History) (trigger, workspace string) {
 	if e.Run == "" {
 		return "", ""
 	}
 	var joined []string
 	var newest, origin *record.Envelope
 	for r := range h.Recent(e.Run) {
-		if r.ChildRun == e.Run && r.Action != ended {
+		if r.ChildRun == e.Run && r.Action != Ended {
 			// A runtime without before_agent_run: the spawn is all there is to go by.
-			origin = spawnOf(h, e.Run)
+			origin = SpawnOf(h, e.Run)
 			newest, e.Parent = cmp.Or(newest, origin), origin.Parent
 			break
 		}
@@ -70,7 +70,7 @@ func (e *Event) joinRun(h History) (trigger, workspace string) {
 			continue
 		}
 		if r.Event == record.RunInput {
-			if r.Source != fromHost {
+			if r.Source != FromHost {
 				joined = append(joined, r.Sender)
 			}
 			continue
@@ -86,7 +86,7 @@ func (e *Event) joinRun(h History) (trigger, workspace string) {
 		}
 	}
 	if newest != nil {
-		e.inherit(newest)
+		e.Inherit(newest)
 	}
 	for i := len(joined) - 1; i >= 0; i-- {
 		if joined[i] != e.Sender {
@@ -96,14 +96,20 @@ func (e *Event) joinRun(h History) (trigger, workspace string) {
 	return trigger, workspace
 }
 
-// spawnOf returns the record whose parent spawned a run, or nil. The spawning
+// SpawnOf returns the record whose parent spawned a run, or nil. The spawning
 // call's result names its child exactly, so it beats the subagent record.
-func spawnOf(h History, run string) (found *record.Envelope) {
-	latest(h, run, func(r *record.Envelope) bool {
-		if r.ChildRun == run && r.Action != ended {
+func SpawnOf(h History, run string) (found *record.Envelope) {
+	Latest(h, run, func(r *record.Envelope) bool {
+		if r.ChildRun == run && r.Action != Ended {
 			found = r
 		}
 		return found != nil && found.Event == record.ToolResult
 	})
 	return found
 }
+
+// Ended is the "action" of a subagent's end.
+const Ended = "ended"
+
+// FromHost is the "source" of what the host says itself, and no person.
+const FromHost = "host"

@@ -1,4 +1,4 @@
-package openclaw
+package host
 
 import (
 	"audit-logger/internal/log/record"
@@ -89,11 +89,13 @@ func narrow(b, raw []byte, budget, depth int) []byte {
 	for _, m := range all {
 		if m.weight <= fair {
 			b = m.append(b)
-		} else if b = narrow(m.appendName(b), m.value, budget/heavy, depth+1); b == nil {
-			return nil
-		} else {
-			b = append(b, ',')
+			continue
 		}
+		b = narrow(m.appendName(b), m.value, budget/heavy, depth+1)
+		if b == nil {
+			return nil
+		}
+		b = append(b, ',')
 	}
 	return append(b[:len(b)-1], raw[len(raw)-1])
 }
@@ -132,19 +134,3 @@ func (m member) appendName(b []byte) []byte {
 }
 
 func (m member) append(b []byte) []byte { return append(append(m.appendName(b), m.value...), ',') }
-
-// WholeParams returns a call's arguments with nothing narrowed, or false if they hold over a million values.
-func (e *Event) WholeParams() (params any, ok bool) {
-	if e.wide == nil {
-		return e.Content.Params, true
-	}
-	if tooWide(e.wide, maxJudged) {
-		return nil, false
-	}
-	whole, err := record.Unmarshal(e.wide)
-	top, _ := whole.(map[string]any)
-	return object(top).obj("event")["params"], err == nil
-}
-
-// Narrowed reports whether Content.Params may differ from WholeParams.
-func (e *Event) Narrowed() bool { return e.wide != nil }

@@ -1,4 +1,4 @@
-package openclaw
+package host
 
 import (
 	"bytes"
@@ -53,9 +53,11 @@ func replaceLoneSurrogates(raw []byte) (fixed []byte) {
 			break
 		}
 		at += n
-		if r := unit(at); !utf16.IsSurrogate(r) {
+		r := unit(at)
+		if !utf16.IsSurrogate(r) {
 			continue
-		} else if utf16.DecodeRune(r, unit(at+size)) != utf8.RuneError {
+		}
+		if utf16.DecodeRune(r, unit(at+size)) != utf8.RuneError {
 			at += size
 			continue
 		}
