@@ -86,7 +86,10 @@ func fits(pattern, name string) bool {
 }
 
 func (f *Filter) inAction(a *Action) bool {
-	return f.inRecord(a.First) || a.Result != nil && !a.ResultOnly() && f.inRecord(a.Result)
+	if f.inRecord(a.First) || a.Result != nil && !a.ResultOnly() && f.inRecord(a.Result) {
+		return true
+	}
+	return occurs(strings.ToLower(f.Grep), a.Output()) // a host's packaging may escape quotes and line breaks
 }
 
 func (f *Filter) inRecord(r *record.Record) bool {

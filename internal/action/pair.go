@@ -47,10 +47,18 @@ type step struct {
 	record.Record
 	action *Action // before pairing the action that it would begin, and then the one that it is part of
 	note   any
+	// skimmed, if set, stands for a run of tools' records that were not decoded, by their parents.
+	skimmed []int64
 }
 
 // add takes the log's next record.
 func (p *pairer) add(s *step) error {
+	if s.skimmed != nil {
+		for _, parent := range s.skimmed {
+			p.supersede(parent)
+		}
+		return nil
+	}
 	r := &s.Record
 	p.firstSeq = cmp.Or(p.firstSeq, r.Seq)
 	p.followRuns(r)
@@ -99,12 +107,17 @@ func (p *pairer) draft(s *step) *Action {
 		a.Workspace = p.workspaces[s.Run]
 	}
 	if s.Parent > 0 && !a.host.IsWrapper(s.Tool) {
-		if outer := p.find(func(c *Action) bool { return c.First.Seq <= s.Parent }); outer.wraps(s.Parent) {
-			outer.state = superseded
-		}
+		p.supersede(s.Parent)
 	}
 	p.held(a)
 	return a
+}
+
+// supersede notes that a tool ran under the record with this "seq", which may be a wrapper.
+func (p *pairer) supersede(seq int64) {
+	if outer := p.find(func(c *Action) bool { return c.First.Seq <= seq }); outer.wraps(seq) {
+		outer.state = superseded
+	}
 }
 
 // wraps reports whether a is the wrapper with this "seq", and nothing has run in it yet.

@@ -95,6 +95,7 @@ func (m *Model) newReading(source store.Source, q Query, visit func(Entry) error
 		}
 	}
 	r.walk = m.newWalk(source, visitor)
+	r.only = &r.Filter
 	r.held, r.afterChunk = r.onCall, r.detachQueue
 	r.source.CaughtUp = func() error {
 		if err := r.stopWaiting(time.Now()); err != nil || source.CaughtUp == nil {

@@ -58,6 +58,7 @@ type walk struct {
 	sinceTS      string // the same, as "ts"
 	untilTS      string
 	afterChunk   func()
+	only         *Filter // if set, lines that cannot pass it need not be decoded
 }
 
 func (m *Model) newWalk(source store.Source, v Visitor) *walk {
@@ -139,8 +140,13 @@ func (w *walk) addAll(steps []step) error {
 }
 
 func (w *walk) decode(steps []step, chunk *store.Chunk) []step {
+	skimmer := w.model.newSkimmer(w.only)
 	for at, line := range chunk.Lines() {
 		if w.Keep != nil && !w.Keep(line) {
+			continue
+		}
+		if parent, passOver := skimmer.skim(line); passOver {
+			steps = appendSkimmed(steps, parent)
 			continue
 		}
 		steps = append(steps, step{})

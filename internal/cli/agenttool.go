@@ -24,7 +24,7 @@ func newAgentTool(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		session := agenttool.Session{Source: store.Source{Dir: paths.Logs()}, Key: *key}
+		session := agenttool.Session{Model: a.model(), Source: store.Source{Dir: paths.Logs()}, Key: *key}
 		answer, err := session.Answer(cmd.Context(), args[0], a.Stdin)
 		if err == nil {
 			_, err = fmt.Fprint(a.Stdout, answer)

@@ -81,7 +81,7 @@ func (a *App) recorder(h host.Host) (*recorder.Recorder, error) {
 	}
 	r := recorder.New(h, a.writer(paths), a.model(), Version)
 	r.Transcribe = func(cfg *config.Config, log string, written []*record.Envelope) error {
-		return transcript.Live(transcript.Settings{Paths: paths, Config: cfg}, log, written)
+		return transcript.Live(transcript.Settings{Model: a.model(), Paths: paths, Config: cfg}, log, written)
 	}
 	r.Retain = func(ctx context.Context, writer *store.Writer, cfg *config.Config) error {
 		_, err := prune.Retain(ctx, writer, cfg)

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -25,23 +24,20 @@ second gets a line of its own, marked ↳.`,
 		Example: `  audit-logger tail -f
   audit-logger tail --errors --since 24h
   audit-logger tail -n 100 --tool exec --sender 1001
+  audit-logger tail --target ~/notes/budget.md
   audit-logger tail --tool 'email-server__*' --json`,
 	}
-	read, flags := addReadFlags(cmd), cmd.Flags()
-	var filter trace.Filter
+	read, filter, flags := addReadFlags(cmd), addFilterFlags(cmd), cmd.Flags()
 	count := flags.IntP("lines", "n", 20, "show this `many` entries; with --since, all unless given")
 	follow := flags.BoolP("follow", "f", false, "keep showing new records")
-	flags.StringVar(&filter.Tool, "tool", "", "only calls of this tool: a `name` or a glob")
-	flags.StringVar(&filter.Sender, "sender", "", "only what this `id` sent, started or joined")
-	flags.StringVar(&filter.Session, "session", "", "only this session: its `key`, or a part such as group:-500")
-	flags.BoolVar(&filter.Errors, "errors", false, "only what failed or was blocked")
+	onlyErrors := flags.Bool("errors", false, "only what failed or was blocked")
 	asJSON := flags.Bool("json", false, "print each entry as a line of JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *count < 0 {
 			return errors.New("--lines cannot be negative")
 		}
-		if _, err := path.Match(filter.Tool, ""); err != nil {
-			return fmt.Errorf("--tool %s: %w", filter.Tool, err)
+		if err := filter.Check(); err != nil {
+			return err
 		}
 		source, err := a.source(read, args)
 		if err != nil {
@@ -58,7 +54,8 @@ second gets a line of its own, marked ↳.`,
 			defer done()
 		}
 		style := a.style()
-		return trace.Tail(cmd.Context(), source, filter, *count, func(e *trace.Entry) error {
+		pick := trace.Selection{Filter: *filter, Errors: *onlyErrors, Count: *count}
+		return trace.Tail(cmd.Context(), a.model(), source, pick, func(e *trace.Entry) error {
 			if *asJSON {
 				return a.printJSON(e)
 			}

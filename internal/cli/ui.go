@@ -26,10 +26,13 @@ holds a random token that is new at each start. Press Ctrl-C to stop.`,
   audit-logger ui --port 8080 --identity ~/age.key
   audit-logger ui --key owner.pub copied-logs/`,
 	}
-	read, trust := addReadFlags(cmd), addTrustFlags(cmd)
+	read, filter, trust := addReadFlags(cmd), addFilterFlags(cmd), addTrustFlags(cmd)
 	port := cmd.Flags().Int("port", 7433, "listen on this `port` of 127.0.0.1; 0 for any that is free")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		server := ui.Server{Model: a.model(), Token: record.NewID()}
+		if err := filter.Check(); err != nil {
+			return err
+		}
+		server := ui.Server{Model: a.model(), Filter: *filter, Token: record.NewID()}
 		if server.Verify, err = a.verifyOptions(trust); err != nil {
 			return err
 		}

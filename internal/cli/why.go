@@ -51,7 +51,7 @@ explains the latest call.
 			return err
 		}
 		defer done()
-		found, total, err := trace.Find(cmd.Context(), source, target, nil)
+		found, total, err := trace.Find(cmd.Context(), a.model(), source, target, nil)
 		if errors.Is(err, trace.ErrNotFound) {
 			return fmt.Errorf("%w; `audit-logger tail` lists the latest", err)
 		} else if err != nil {
@@ -61,7 +61,7 @@ explains the latest call.
 			a.note("%d calls have this id, and the last %d follow: name one by its seq", total, len(found))
 		}
 		for i, r := range found {
-			tree, err := trace.Why(cmd.Context(), source, r, trace.Options{Steps: *steps})
+			tree, err := trace.Why(cmd.Context(), a.model(), source, r, trace.Options{Steps: *steps})
 			switch {
 			case err != nil:
 			case *asJSON:

@@ -99,7 +99,8 @@ test("a search can be bookmarked, and stays live", async () => {
 test("hostile text stays text on every page", async () => {
   await open("#/timeline?q=onerror");
   const records = await page.locator("a.row").evaluateAll((rows) => rows.map((row) => row.hash));
-  assert.equal(records.length, hostileTurn().length);
+  assert.equal(records.length, hostileTurn().length - 1, "a call and its result share a row");
+  records.push(`#/record?seq=${Number(new URLSearchParams(records.at(-3).split("?")[1]).get("seq")) + 1}`); // that result
   const session = `#/sessions?key=${encodeURIComponent(`agent:${HOSTILE}`)}`;
   for (const hash of ["#/", "#/findings", "#/sessions", session, `#/timeline?tool=${encodeURIComponent(HOSTILE)}`, ...records]) {
     await open(hash);

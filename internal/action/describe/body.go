@@ -13,18 +13,14 @@ import (
 // MaxDetail is the most characters in a description's Detail.
 const MaxDetail = 400
 
-// Body returns the whole of what a record is about: a call's Subject, a
+// Body returns the whole of what a record is about: a call's arguments, a
 // result's output, a message's text, or the facts of any other record.
 func Body(r *record.Record) string {
 	switch r.Event {
 	case record.ToolCall:
-		return Subject(r)
+		return string(r.Raw("params"))
 	case record.ToolResult:
-		output, failure := r.Output(), r.ErrorText()
-		if strings.Contains(output, failure) {
-			return output
-		}
-		return join("\n", failure, output)
+		return withError(r, r.Output())
 	case record.UserMessage:
 		if n := r.Int("media_count"); n > 0 {
 			return join(" ", r.Text(), "("+plain.Count(n, "attachment")+")")
@@ -44,78 +40,13 @@ func Body(r *record.Record) string {
 	return text
 }
 
-// Gist is Body without the packaging that OpenClaw puts around a tool's
-// output: a JSON object, and the standard notice before a fetched page.
-func Gist(r *record.Record) string {
-	body := Body(r)
-	if r.Event == record.Command && r.Raw("params") == nil {
-		return strings.TrimPrefix(body, "/"+r.Action) // the title has that
+// withError puts a result's error before its output, unless that holds it.
+func withError(result *record.Record, output string) string {
+	failure := result.ErrorText()
+	if strings.Contains(output, failure) || strings.Contains(result.Output(), failure) && output != "" {
+		return output
 	}
-	if r.Event != record.ToolResult {
-		return body
-	}
-	if strings.HasPrefix(body, "{") {
-		// Text that the log has cut ends in the middle of a string.
-		record.Walk([]byte(body+`"}`), func(name, value []byte) bool {
-			if string(name) == "text" || string(name) == "error" {
-				body = cmp.Or(record.String(value), body)
-			}
-			return true
-		})
-	}
-	if strings.HasPrefix(body, "SECURITY NOTICE:") {
-		_, marked, _ := strings.Cut(body, "<<<EXTERNAL_UNTRUSTED_CONTENT")
-		if _, page, ok := strings.Cut(marked, "\n---\n"); ok {
-			if end := strings.LastIndex(page, "<<<END_EXTERNAL_UNTRUSTED_CONTENT"); end >= 0 {
-				page = page[:end]
-			}
-			return page
-		}
-	}
-	return body
-}
-
-// Subject returns what a call or result acted on: its command, address or
-// path, or else all of its arguments.
-func Subject(r *record.Record) string {
-	var names []string
-	switch r.Tool {
-	case "exec", "bash":
-		names = []string{"command", "code"}
-	case "read", "write", "edit":
-		names = []string{"path", "file_path"}
-	case "web_fetch":
-		names = []string{"url"}
-	case "web_search", "memory_search":
-		names = []string{"query"}
-	case "sessions_spawn":
-		names = []string{"task"}
-	case "apply_patch":
-		names = []string{"input"}
-	}
-	for _, name := range names {
-		if value := r.Param(name); value != "" {
-			return value
-		}
-	}
-	return arguments(r.Raw("params"))
-}
-
-// arguments spells out an object as name=value pairs, the short ones first, so that a long body hides no recipient.
-func arguments(params []byte) string {
-	var short, long []string
-	isObject := record.Walk(params, func(name, value []byte) bool {
-		if pair := string(name) + "=" + string(value); len(value) <= 80 {
-			short = append(short, pair)
-		} else {
-			long = append(long, pair)
-		}
-		return true
-	})
-	if !isObject {
-		return string(params)
-	}
-	return strings.Join(append(short, long...), " ")
+	return join("\n", failure, output)
 }
 
 // OneLine returns the first MaxDetail characters of s. Each run of white space

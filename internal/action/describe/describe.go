@@ -1,4 +1,4 @@
-// Package describe says in a few words what a record is. It is the one
+// Package describe says in a few words what an action or a record is. It is the one
 // wording that the terminal, review and the dashboard share.
 //
 // Descriptions hold logged text, which is hostile: Style makes it safe for a
@@ -36,7 +36,7 @@ const (
 	Unrecorded = "not recorded"
 )
 
-// Description is a record in brief. It owns its strings, and its size is bounded.
+// Description is an action or a record in brief. It owns its strings, and its size is bounded.
 type Description struct {
 	Seq    int64  `json:"seq,omitempty"`
 	TS     string `json:"ts,omitempty"`
@@ -45,7 +45,7 @@ type Description struct {
 
 	// Title is a word or two: the tool's name, "message", "reply", "/new".
 	Title string `json:"title"`
-	// Detail is the start of Gist, on one line.
+	// Detail is the start of what it is about, on one line.
 	Detail string `json:"detail,omitempty"`
 	// Hidden says why Detail lacks the content: Erased, Encrypted, Withheld or Unrecorded.
 	Hidden string `json:"hidden,omitempty"`
@@ -62,19 +62,38 @@ type Description struct {
 	Channel string `json:"channel,omitempty"`
 	Run     string `json:"run,omitempty"`
 	Call    string `json:"call,omitempty"`
+
+	// ResultSeq is the record that gave an action its outcome, and Error what it said if it failed.
+	ResultSeq int64  `json:"result_seq,omitempty"`
+	Error     string `json:"error,omitempty"`
 }
 
-// Record describes a record.
+const unnamedTool = "unnamed tool"
+
+// Record describes a record that is no part of an action. Part describes any.
 func Record(r *record.Record) Description {
+	body := Body(r)
+	if r.Event == record.Command && r.Raw("params") == nil {
+		body = strings.TrimPrefix(body, "/"+r.Action) // the title has that
+	}
+	d := envelope(r)
+	d.Detail, d.Hidden = OneLine(body), Hidden(r)
+	d.Outcome, d.Level = Outcome(&r.Envelope)
+	return d
+}
+
+// envelope describes what a record is, and who was behind it.
+func envelope(r *record.Record) Description {
 	d := Description{
-		Seq: r.Seq, TS: r.TS, Event: r.Event, Parent: r.Parent,
-		Title: Title(&r.Envelope), Detail: OneLine(Gist(r)), Hidden: Hidden(r), Who: Who(&r.Envelope),
+		Seq: r.Seq, TS: r.TS, Event: r.Event, Parent: r.Parent, Title: Title(&r.Envelope), Who: Who(&r.Envelope),
 		Tool: r.Tool, Sender: r.Sender, Session: r.Session, Agent: r.Agent, Channel: r.Channel, Run: r.Run, Call: r.Call,
 	}
-	if t := r.Time(); !r.Sealed && !t.IsZero() {
+	if r.Sealed {
+		return d
+	}
+	if t := r.Time(); !t.IsZero() {
 		d.TS = record.Timestamp(t)
 	}
-	d.Outcome, d.Level = Outcome(&r.Envelope)
 	return d
 }
 
@@ -82,7 +101,7 @@ func Record(r *record.Record) Description {
 func Title(e *record.Envelope) string {
 	switch e.Event {
 	case record.ToolCall, record.ToolResult:
-		return cmp.Or(e.Tool, "unnamed tool")
+		return cmp.Or(e.Tool, unnamedTool)
 	case record.UserMessage:
 		return "message"
 	case record.AssistantResponse:
@@ -137,13 +156,17 @@ func Hidden(r *record.Record) string {
 	return ""
 }
 
-// Outcome says how an action ended.
+// Outcome says how things stand by one record.
 func Outcome(e *record.Envelope) (text string, level Level) {
 	switch {
 	case e.Decision == "deny":
 		return join(" by rule ", "denied", e.Rule), Blocked
 	case e.Decision == "ask":
 		return join(" by rule ", "held for approval", e.Rule), Waiting
+	case e.Event == record.LLMEnd && e.Result == record.Error && e.Reason == "aborted":
+		return join(", ", "stopped", usage(e)), Failed
+	case e.Event == record.LLMEnd && e.Result == record.Error:
+		return join(", ", "failed", usage(e)), Failed
 	case e.Event == record.LLMEnd:
 		return usage(e), ""
 	case e.Event == record.Approval && strings.HasPrefix(e.Action, "allow"):

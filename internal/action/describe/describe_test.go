@@ -7,6 +7,8 @@ import (
 	"filippo.io/age"
 
 	"audit-logger/internal/action/describe"
+	"audit-logger/internal/config"
+	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -19,7 +21,7 @@ func decode(t testing.TB, line string) describe.Description {
 	if err := r.Decode([]byte(line)); err != nil {
 		t.Fatal(err)
 	}
-	return describe.Record(&r)
+	return describe.Part(hosttest.Model(config.Paths{}), &r)
 }
 
 func TestLines(t *testing.T) {
@@ -40,6 +42,8 @@ func TestLines(t *testing.T) {
 		`{"event":"llm_end","model":"m","input_tokens":312,"output_tokens":87,"cost":0.01}`:               "model  m 312↑ 87↓ $0.0100",
 		`{"event":"gap","action":"lost","count":3}`:                                                       "gap lost  count 3  ✗",
 		`{"event":"approval","action":"timeout","tool":"exec"}`:                                           "approval timeout  exec  ✗",
+		`{"event":"llm_end","model":"m","result":"error","reason":"error","error":"overloaded"}`:          "model  overloaded  ✗ failed, m",
+		`{"event":"tool_call","tool":"bash","params":{"command":"id"}}`:                                   "exec  id",
 		`{}`: "record",
 	} {
 		d := decode(t, line)
@@ -109,7 +113,7 @@ func FuzzLineIsSafe(f *testing.F) {
 		if r.Decode([]byte(line)) != nil {
 			return
 		}
-		d := describe.Record(&r)
+		d := describe.Part(hosttest.Model(config.Paths{}), &r)
 		if got := (describe.Style{Width: 60}).Line(&d, 0); strings.ContainsFunc(got, plain.Unsafe) {
 			t.Errorf("%q", got)
 		}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"strings"
 	"time"
-	"unicode"
 
 	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
+	"audit-logger/internal/plain"
 )
 
 // The values of "source".
@@ -51,7 +51,7 @@ func (e draft) readPayload(event, ctx host.Object) {
 	shell := e.Run == "" && strings.HasPrefix(e.Content.Text, shellReply)
 	e.Echo = shell // its content is not settled yet
 	e.Resolver = func(h host.History) (int64, bool) {
-		e.TextTag = h.Tag(wording(e.Content.Text))
+		e.TextTag = h.Tag(plain.Wording(e.Content.Text))
 		if e.JoinRun(h); e.Parent == 0 {
 			if message := e.message(h, answers); message != nil {
 				e.Parent = message.Seq
@@ -75,7 +75,7 @@ func (e draft) readSent(event, ctx host.Object) {
 		e.Result = record.Error
 	}
 	e.Resolver = func(h host.History) (int64, bool) {
-		tag := h.Tag(wording(e.Content.Text))
+		tag := h.Tag(plain.Wording(e.Content.Text))
 		payload := host.Latest(h, tag, func(r *record.Envelope) bool {
 			return r.TextTag == tag && host.Agree(r.Channel, e.Channel) && host.Agree(r.Session, e.Session)
 		})
@@ -90,14 +90,4 @@ func (e draft) readSent(event, ctx host.Object) {
 		}
 		return 0, true
 	}
-}
-
-// wording returns a reply without the spacing and Markdown that a channel may change between the two hooks.
-func wording(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune("*_~`#>", r) {
-			return -1
-		}
-		return r
-	}, text)
 }

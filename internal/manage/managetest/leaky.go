@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -49,7 +50,7 @@ func say(l *Log, text string) {
 	e.Event = record.AssistantResponse
 	e.Seq = l.Add(e, record.Content{Text: "noted"})
 	l.Must(l.Writer.Update(func(tx *store.Tx) error {
-		return transcript.Live(transcript.Settings{Paths: l.Paths, Config: &l.Config}, tx.Log(), []*record.Envelope{&e})
+		return transcript.Live(transcript.Settings{Model: hosttest.Model(l.Paths), Paths: l.Paths, Config: &l.Config}, tx.Log(), []*record.Envelope{&e})
 	}))
 }
 

@@ -4,16 +4,15 @@ package agenttool
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/action/describe"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -32,6 +31,7 @@ const (
 
 // Session is the one session that the tools can see. Its key comes from the host, never from the model.
 type Session struct {
+	Model  *action.Model
 	Source store.Source
 	Key    string
 }
@@ -53,7 +53,7 @@ func (s Session) Answer(ctx context.Context, verb string, arguments io.Reader) (
 		}
 	case "search":
 		if args, err = parse(arguments, "text", "tool", "limit"); err == nil {
-			history, err = s.search(args["text"], args["tool"], args["limit"])
+			history, err = s.search(ctx, args["text"], args["tool"], args["limit"])
 		}
 	default:
 		err = fmt.Errorf("%q is not a tool: there are why and search", verb)
@@ -101,26 +101,26 @@ func parse(arguments io.Reader, names ...string) (args map[string]string, err er
 
 func (s Session) visible(r *record.Record) bool { return r.Sealed && r.Session == s.Key }
 
-// isOurs reports whether a record is of these tools themselves, or of the wrapper around them or any other tool.
-func isOurs(r *record.Record) bool {
-	return r.Tool == "audit_why" || r.Tool == "audit_search" || r.Tool == record.WrapperTool
-}
+// isOurs reports whether a tool is one of these two.
+func isOurs(tool string) bool { return tool == "audit_why" || tool == "audit_search" }
 
 func style() describe.Style { return describe.Style{Width: columns, Location: time.UTC} }
 
 func (s Session) why(ctx context.Context, target string) (string, error) {
 	pick := s.visible
 	if target = strings.TrimSpace(target); target == "" {
-		pick = func(r *record.Record) bool { return s.visible(r) && !isOurs(r) }
+		pick = func(r *record.Record) bool {
+			return s.visible(r) && !isOurs(r.Tool) && !s.Model.IsWrapper(&r.Envelope)
+		}
 	}
-	found, total, err := trace.Find(ctx, s.Source, target, pick)
+	found, total, err := trace.Find(ctx, s.Model, s.Source, target, pick)
 	if errors.Is(err, trace.ErrNotFound) {
 		// The same words whether another session has it or nobody does.
 		return "This session has no such record.\n", nil
 	} else if err != nil {
 		return "", err
 	}
-	tree, err := trace.Why(ctx, s.Source, found[len(found)-1], trace.Options{Visible: s.visible, Steps: 8})
+	tree, err := trace.Why(ctx, s.Model, s.Source, found[len(found)-1], trace.Options{Visible: s.visible, Steps: 8})
 	if err != nil {
 		return "", err
 	}
@@ -128,88 +128,4 @@ func (s Session) why(ctx context.Context, target string) (string, error) {
 		return fmt.Sprintf("%d calls have this id. This is the latest.\n%s", total, tree.Text(style())), nil
 	}
 	return tree.Text(style()), nil
-}
-
-func (s Session) search(text, tool, limitText string) (string, error) {
-	limit, err := strconv.Atoi(cmp.Or(limitText, strconv.Itoa(defaultLimit)))
-	if err != nil || limit < 1 {
-		return "", fmt.Errorf("limit must be a whole number from 1 to %d", maxLimit)
-	}
-	var lines []string
-	size, more := 0, false
-	text = strings.ToLower(text)
-	err = s.Source.Backward(trace.Mentions(s.Key), func(r *record.Record) error {
-		if !s.visible(r) || tool != "" && r.Tool != tool || tool == "" && isOurs(r) {
-			return nil
-		}
-		d, ok := match(r, text)
-		if !ok {
-			return nil
-		}
-		line := fmt.Sprintf("%d  %s  %s  %s\n", d.Seq, style().Time(d.TS, time.DateTime), plain.Clip(cmp.Or(d.Who, "-"), 40), style().Line(&d, 40))
-		if size += len(line); len(lines) == min(limit, maxLimit) || size > MaxAnswer-200 {
-			more = true
-			return store.ErrStop
-		}
-		lines = append(lines, line)
-		return nil
-	})
-	if len(lines) == 0 {
-		return "Nothing in this session matches.\n", err
-	}
-	if more {
-		lines = append(lines, "Earlier records match too: narrow the search.\n")
-	}
-	slices.Reverse(lines)
-	return "seq, time (UTC), sender, what\n" + strings.Join(lines, ""), err
-}
-
-// match describes a call, result or message that has some lower-case text, from where it has it.
-func match(r *record.Record, text string) (d describe.Description, ok bool) {
-	switch r.Event {
-	case record.ToolCall, record.ToolResult, record.UserMessage, record.Command, record.AssistantResponse:
-	case record.RunStart, record.LLMEnd:
-		// Without a sender there was no message, and these alone have the words.
-		if r.Sender != "" {
-			return d, false
-		}
-	default:
-		return d, false
-	}
-	if d = describe.Record(r); r.Event == record.ToolResult {
-		d.Title += " result"
-	}
-	places := []string{describe.Gist(r), describe.Body(r)}
-	if r.Event == record.ToolCall {
-		places = appendStrings(places, r.Params())
-	}
-	for _, place := range places {
-		lower := strings.ToLower(place)
-		at := strings.Index(lower, text)
-		if at < 0 {
-			continue
-		}
-		if len(lower) != len(place) {
-			place = lower // the offset is of no use in the original
-		}
-		d.Detail = describe.Around(place, at)
-		return d, true
-	}
-	return d, false
-}
-
-func appendStrings(all []string, value any) []string {
-	switch value := value.(type) {
-	case string:
-		all = append(all, value)
-	case []any:
-		for _, item := range value {
-			all = appendStrings(all, item)
-		}
-	case map[string]any:
-		for _, item := range value {
-			all = appendStrings(all, item)
-		}
-	}
-	return all
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/view/agenttool"
@@ -32,7 +33,7 @@ func twoSessions(t *testing.T) *logtest.Log {
 }
 
 func ask(t *testing.T, log *logtest.Log, verb, arguments string) (string, error) {
-	return agenttool.Session{Source: log.Source(), Key: "mine"}.Answer(t.Context(), verb, strings.NewReader(arguments))
+	return agenttool.Session{Model: hosttest.Model(log.Paths), Source: log.Source(), Key: "mine"}.Answer(t.Context(), verb, strings.NewReader(arguments))
 }
 
 func TestAnswers(t *testing.T) {
@@ -74,7 +75,7 @@ func TestBadArguments(t *testing.T) {
 			t.Errorf("%.30s: %v", arguments, err)
 		}
 	}
-	if _, err := (agenttool.Session{Source: log.Source()}).Answer(t.Context(), "search", strings.NewReader("{}")); err == nil {
+	if _, err := (agenttool.Session{Model: hosttest.Model(log.Paths), Source: log.Source()}).Answer(t.Context(), "search", strings.NewReader("{}")); err == nil {
 		t.Error("without a session, the records that have none were searched")
 	}
 }

@@ -31,18 +31,18 @@ func (g *group) current() *group {
 	return g
 }
 
-func (g *group) add(r *Row) {
-	g.Calls += r.Calls
-	g.Errors += r.Errors
-	g.Blocked += r.Blocked
-	g.NoResult += r.NoResult
-	g.Messages += r.Messages
-	g.Runs += r.Runs
-	g.InputTokens += r.InputTokens
-	g.OutputTokens += r.OutputTokens
-	g.CacheReadTokens += r.CacheReadTokens
-	g.CacheWriteTokens += r.CacheWriteTokens
-	g.Cost += r.Cost
+func (r *Row) add(more *Row) {
+	r.Calls += more.Calls
+	r.Errors += more.Errors
+	r.Blocked += more.Blocked
+	r.NoResult += more.NoResult
+	r.Messages += more.Messages
+	r.Runs += more.Runs
+	r.InputTokens += more.InputTokens
+	r.OutputTokens += more.OutputTokens
+	r.CacheReadTokens += more.CacheReadTokens
+	r.CacheWriteTokens += more.CacheWriteTokens
+	r.Cost += more.Cost
 }
 
 func (g *group) mergeInto(into *group) {
@@ -52,12 +52,18 @@ func (g *group) mergeInto(into *group) {
 }
 
 func (g *group) row() Row {
-	row := g.Row
+	row := g.rounded()
+	row.Latency = g.durations.percentiles()
+	return row
+}
+
+// rounded returns the row with its error rate, and without the noise of adding up fractions.
+func (r *Row) rounded() Row {
+	row := *r
 	if row.Calls > 0 {
 		row.ErrorRate = math.Round(1e6*float64(row.Errors)/float64(row.Calls)) / 1e6
 	}
-	row.Cost = math.Round(row.Cost*1e9) / 1e9 // without the noise of adding up fractions
-	row.Latency = g.durations.percentiles()
+	row.Cost = math.Round(row.Cost*1e9) / 1e9
 	return row
 }
 

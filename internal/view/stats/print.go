@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -47,11 +48,11 @@ func (r *Report) Table(by Dimension, style describe.Style) string {
 	}
 
 	lines, widest := []string{strings.ToUpper(string(by))}, len("total")
+	if by == Target {
+		lines[0] = describe.Pad("EFFECT", effectWidth) + lines[0]
+	}
 	for _, row := range rows[:len(rows)-1] {
-		if row.Key == "" {
-			row.Key = "(none)"
-		}
-		lines = append(lines, plain.Line(row.Key))
+		lines = append(lines, row.label())
 	}
 	lines = append(lines, "total")
 	for _, line := range lines {
@@ -73,7 +74,27 @@ func (r *Report) Table(by Dimension, style describe.Style) string {
 		}
 	}
 	lines[0], lines[len(rows)] = style.Paint(describe.Dim, lines[0]), style.Paint(describe.Bold, lines[len(rows)])
-	return strings.Join(lines, "\n") + "\n\n" + style.Paint(describe.Dim, r.summary(style)) + "\n"
+	return strings.Join(lines, "\n") + "\n\n" + r.blockedTable(style) + style.Paint(describe.Dim, r.summary(style)) + "\n"
+}
+
+const effectWidth = len("delete  ")
+
+func (r *Row) label() string {
+	if r.Effect == "" {
+		return cmp.Or(plain.Line(r.Key), "(none)")
+	}
+	return describe.Pad(string(r.Effect), effectWidth) + cmp.Or(plain.Line(r.Key), "(others: narrow the filter to see them)")
+}
+
+func (r *Report) blockedTable(style describe.Style) string {
+	if len(r.BlockedTargets) == 0 {
+		return ""
+	}
+	lines := []string{style.Paint(describe.Bold, "Blocked, and so not touched")}
+	for _, row := range r.BlockedTargets {
+		lines = append(lines, row.label()+"  "+style.Paint(describe.Dim, plain.Count(row.Calls, "call")))
+	}
+	return strings.Join(lines, "\n") + "\n\n"
 }
 
 func orDash(has bool, text string) string {
@@ -106,16 +127,13 @@ func (r *Report) summary(style describe.Style) string {
 
 // WriteCSV writes one dimension's rows, under a header.
 func (r *Report) WriteCSV(w io.Writer, by Dimension) error {
+	if by == Target {
+		return r.writeTargets(w)
+	}
 	table := [][]string{{
 		string(by), "calls", "errors", "blocked", "no_result", "error_rate", "p50_ms", "p95_ms", "p99_ms", "max_ms",
 		"messages", "runs", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost",
 	}}
-	whole := func(numbers ...int64) (cells []string) {
-		for _, n := range numbers {
-			cells = append(cells, strconv.FormatInt(n, 10))
-		}
-		return cells
-	}
 	fraction := func(f float64) []string { return []string{strconv.FormatFloat(f, 'f', -1, 64)} }
 	for _, row := range r.Groups[by] {
 		latency := make([]string, 4)
@@ -128,6 +146,22 @@ func (r *Report) WriteCSV(w io.Writer, by Dimension) error {
 			fraction(row.Cost)))
 	}
 	return csv.NewWriter(w).WriteAll(table)
+}
+
+func (r *Report) writeTargets(w io.Writer) error {
+	table := [][]string{{string(Target), "effect", "touched", "calls", "errors", "blocked", "no_result"}}
+	for _, row := range slices.Concat(r.Groups[Target], r.BlockedTargets) {
+		names := []string{inert(row.Key), string(row.Effect), strconv.FormatBool(row.Blocked == 0)}
+		table = append(table, append(names, whole(row.Calls, row.Errors, row.Blocked, row.NoResult)...))
+	}
+	return csv.NewWriter(w).WriteAll(table)
+}
+
+func whole(numbers ...int64) (cells []string) {
+	for _, n := range numbers {
+		cells = append(cells, strconv.FormatInt(n, 10))
+	}
+	return cells
 }
 
 // inert keeps a spreadsheet from taking text for a formula, also one that splits cells at semicolons.

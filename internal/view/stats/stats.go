@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"strings"
 	"time"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/log/store"
 )
 
@@ -25,13 +25,14 @@ const (
 	Channel Dimension = "channel"
 	Session Dimension = "session"
 	Model   Dimension = "model"
-	Day     Dimension = "day"  // keys such as 2027-01-02
-	Hour    Dimension = "hour" // keys such as 2027-01-02T14:00
+	Day     Dimension = "day"    // keys such as 2027-01-02
+	Hour    Dimension = "hour"   // keys such as 2027-01-02T14:00
+	Target  Dimension = "target" // an action counts in a row for each thing that it touched
 )
 
 // Dimensions lists them all.
 func Dimensions() []Dimension {
-	return []Dimension{Tool, Sender, Agent, Channel, Session, Model, Day, Hour}
+	return []Dimension{Tool, Sender, Agent, Channel, Session, Model, Day, Hour, Target}
 }
 
 // ParseDimension reads a dimension's name.
@@ -45,9 +46,10 @@ func ParseDimension(name string) (Dimension, error) {
 // Row is the totals of one group. Its Key is empty for the records that lack the field.
 type Row struct {
 	Key string `json:"key"`
+	// Effect is what was done to a Target. There an empty Key stands for all those past the limit.
+	Effect action.Kind `json:"effect,omitempty"`
 
-	// Calls counts each call once, whether its call, its result or both were recorded.
-	// A wrapper counts only if nothing ran inside it.
+	// Calls counts actions.
 	Calls   int64 `json:"calls"`
 	Errors  int64 `json:"errors"`
 	Blocked int64 `json:"blocked"`
@@ -79,57 +81,61 @@ type Latency struct {
 
 // Report is a log's totals.
 type Report struct {
-	// Records counts every record read. First and Last are the earliest and latest "ts".
+	// Records counts every record that passed. First and Last are the earliest and latest "ts".
 	Records int64  `json:"records"`
 	First   string `json:"first,omitempty"`
 	Last    string `json:"last,omitempty"`
 	Total   Row    `json:"total"`
 	// Groups has the rows of each dimension: days and hours in order, others with the most calls first.
 	Groups map[Dimension][]Row `json:"groups"`
+	// BlockedTargets are what blocked actions would have touched. Those are in no row of Groups[Target].
+	BlockedTargets []Row `json:"blocked_targets,omitempty"`
 }
 
-// Compute reads the source once. Days and hours are those of loc.
-func Compute(ctx context.Context, s store.Source, loc *time.Location, by ...Dimension) (*Report, error) {
-	by = slices.Compact(slices.Sorted(slices.Values(by)))
-	t, seed := newTally(by), maphash.MakeSeed()
-	spare := make(chan *batch, 32)
-	err := store.Scan(ctx, s, func(c *store.Chunk) (b *batch) {
-		select {
-		case b = <-spare:
-		default:
-			b = &batch{by: by, loc: loc, seed: seed, index: map[string]int32{}}
-		}
-		b.read(c)
-		return b
-	}, func(_ *store.Chunk, b *batch) error {
-		t.add(b)
-		select {
-		case spare <- b:
-		default:
-		}
-		return nil
-	})
-	if err != nil {
+// Options say what to total.
+type Options struct {
+	By     []Dimension
+	Filter action.Filter
+	// Location is the zone of days and hours. Nil is the local one.
+	Location *time.Location
+}
+
+// NeedsContent reports whether the totals depend on more than envelopes.
+func (o *Options) NeedsContent() bool {
+	return o.Filter.Grep != "" || o.Filter.Target != "" || slices.Contains(o.By, Target)
+}
+
+// Compute reads the source once.
+func Compute(ctx context.Context, m *action.Model, s store.Source, o Options) (*Report, error) {
+	t := newTally(m, o)
+	if err := m.Walk(ctx, s, t.visitor()); err != nil {
 		return nil, err
 	}
-	t.finish()
+	t.abandonRuns()
 	report := &t.report
 	report.Total, report.Groups = t.total.row(), map[Dimension][]Row{}
-	for i, d := range by {
-		rows := []Row{}
-		for key, g := range t.groups[i] {
-			if row := g.row(); row != (Row{}) && (d != Tool || row.Calls > 0) {
-				row.Key = key
-				rows = append(rows, row)
-			}
-		}
-		slices.SortFunc(rows, func(a, b Row) int {
-			if d == Day || d == Hour {
-				return cmp.Compare(a.Key, b.Key)
-			}
-			return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(b.OutputTokens, a.OutputTokens), cmp.Compare(a.Key, b.Key))
-		})
-		report.Groups[d] = rows
+	for i, d := range t.by {
+		report.Groups[d] = sortedRows(d, t.groups[i])
+	}
+	if t.targets != nil {
+		report.Groups[Target], report.BlockedTargets = t.targets.sorted(false), t.targets.sorted(true)
 	}
 	return report, nil
+}
+
+func sortedRows(d Dimension, groups map[string]*group) []Row {
+	rows := []Row{}
+	for key, g := range groups {
+		if row := g.row(); row != (Row{}) && (d != Tool || row.Calls > 0) {
+			row.Key = key
+			rows = append(rows, row)
+		}
+	}
+	slices.SortFunc(rows, func(a, b Row) int {
+		if d == Day || d == Hour {
+			return cmp.Compare(a.Key, b.Key)
+		}
+		return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(b.OutputTokens, a.OutputTokens), cmp.Compare(a.Key, b.Key))
+	})
+	return rows
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"audit-logger/internal/config"
+	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -30,7 +32,7 @@ func write(t testing.TB, envelopes ...envelope) *logtest.Log {
 
 func compute(t testing.TB, s store.Source, by ...Dimension) *Report {
 	t.Helper()
-	report, err := Compute(t.Context(), s, time.FixedZone("", 5*3600+1800), by...)
+	report, err := Compute(t.Context(), hosttest.Model(config.Paths{}), s, Options{By: by, Location: time.FixedZone("", 5*3600+1800)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,7 +52,7 @@ func answered(tool, id string, parent int64, outcome string) envelope {
 }
 
 func TestACallCountsOnce(t *testing.T) {
-	const wrapper = record.WrapperTool
+	const wrapper = "tool_call"
 	denied := envelope{Event: record.ToolCall, Tool: "exec", Decision: "deny"}
 	for name, c := range map[string]struct {
 		log  []envelope
@@ -65,7 +67,7 @@ func TestACallCountsOnce(t *testing.T) {
 		"wrapped result": {[]envelope{called(wrapper, "a", 0), answered("mcp", "a1", 1, "error"), answered(wrapper, "a", 1, "error")}, "mcp 1 1 0 0;"},
 		"empty wrapper":  {[]envelope{called(wrapper, "a", 0), answered(wrapper, "a", 1, "error"), called(wrapper, "b", 0)}, "tool_call 2 1 0 1;"},
 		"unlinked":       {[]envelope{called("exec", "a", 0), answered("exec", "a", 0, "error")}, "exec 1 1 0 0;"},
-		"long overdue":   {slices.Concat([]envelope{called("exec", "a", 0)}, slices.Repeat([]envelope{called("read", "b", 0)}, ringSize+5), []envelope{answered("exec", "a", 0, "error")}), "read 2053 0 0 2053;exec 1 1 0 0;"},
+		"long overdue":   {slices.Concat([]envelope{called("exec", "a", 0)}, slices.Repeat([]envelope{called("read", "b", 0)}, 2053), []envelope{answered("exec", "a", 0, "error")}), "read 2053 0 0 2053;exec 1 1 0 0;"},
 	} {
 		got := ""
 		for _, row := range compute(t, write(t, c.log...).Source(), Tool).Groups[Tool] {
@@ -119,7 +121,7 @@ func TestPercentilesAreExact(t *testing.T) {
 	}
 }
 
-func TestTheFastPathAgreesWithTheGeneralOne(t *testing.T) {
+func TestLinesThatWereWrittenAgainCountTheSame(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	name := func() string { return pick("", "exec", "tool_call", `a","tool":"b`, `\`, "é\n", `,"id":"`) }

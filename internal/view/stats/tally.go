@@ -2,222 +2,256 @@ package stats
 
 import (
 	"cmp"
-	"encoding/binary"
+	"math"
 	"slices"
+	"strconv"
+	"time"
 
-	"audit-logger/internal/log/store"
+	"audit-logger/internal/action"
+	"audit-logger/internal/log/record"
 )
 
-const (
-	// ringSize is how far back a result's "parent" is looked up.
-	ringSize = 2 * store.WindowSize
-	// maxOpen bounds the calls that await a result, and the runs that await their end.
-	maxOpen = 50_000
-)
+// maxRuns bounds the runs that await their end, and with it their model.
+const maxRuns = 50_000
 
-// tally adds batches up, in the log's order.
+// tally adds up actions and records, in the log's order.
 type tally struct {
-	report Report
-	by     []Dimension
-	total  group
-	groups []map[string]*group // for each dimension
-	runs   map[string]*group   // by run, until it is known which model's they are
+	Options
+	model    *action.Model
+	filtered bool
 
-	ring     [ringSize]openCall  // by "seq"
-	overdue  map[uint64]openCall // those that left the ring without a result, by id
-	firstSeq int64
-	cells    [][]*group // the current batch's tuples, once looked up
+	report  Report
+	total   group
+	by      []Dimension         // without Target
+	groups  []map[string]*group // for each of those
+	targets *targets            // nil unless they are asked for
+	runs    map[string]*group   // by run, until it is known which model's they are; nil unless that is asked for
+
+	cell              []*group // reused by rowsOf
+	minute, localHour string   // the last minute seen, in UTC, and its local hour
 }
 
-// openCall is a call that a result may still come for.
-type openCall struct {
-	item
-	cell     []*group // the rows that it counts in
-	counted  bool
-	answered bool
-	wrapped  bool // a tool ran inside it
-}
-
-func newTally(by []Dimension) *tally {
-	t := &tally{by: by, runs: map[string]*group{}, overdue: map[uint64]openCall{}}
-	for range by {
-		t.groups = append(t.groups, map[string]*group{})
+func newTally(m *action.Model, o Options) *tally {
+	t := &tally{Options: o, model: m, filtered: !o.Filter.IsZero()}
+	for _, d := range slices.Compact(slices.Sorted(slices.Values(o.By))) {
+		if d == Target {
+			t.targets = newTargets()
+			continue
+		}
+		if d == Model {
+			t.runs = map[string]*group{}
+		}
+		t.by, t.groups = append(t.by, d), append(t.groups, map[string]*group{})
 	}
 	return t
 }
 
-func (t *tally) add(b *batch) {
-	r := &t.report
-	r.Records += b.records
-	if b.first != nil {
-		r.First, r.Last = min(cmp.Or(r.First, string(b.first)), string(b.first)), max(r.Last, string(b.last))
-	}
-	t.cells = append(t.cells[:0], make([][]*group, len(b.tuples))...)
-	endings := b.endings
-	for i := range b.items {
-		it := &b.items[i]
-		if t.cells[it.tuple] == nil {
-			t.cells[it.tuple] = t.cell(b.tuples[it.tuple])
+func (t *tally) visitor() action.Visitor {
+	v := action.Visitor{Record: t.addRecord, Ended: t.addAction}
+	if t.runs != nil {
+		// An action may end after its run has.
+		v.Began = func(a *action.Action) error {
+			a.Note = t.runOf(&a.First.Envelope)
+			return nil
 		}
-		t.firstSeq = cmp.Or(t.firstSeq, it.seq)
-		switch cell := t.cells[it.tuple]; it.kind {
-		case call:
-			t.call(it, cell)
-		case result:
-			t.result(it, cell)
-		case message:
-			for _, g := range cell {
-				g.current().Messages++
+	}
+	if t.targets != nil || t.Filter.Target != "" {
+		v.Prepare = func(_ *record.Record, a *action.Action) any {
+			if a != nil && t.Filter.People(&a.First.Envelope) {
+				a.Effects() // the action remembers them
 			}
-		case runStart:
-			for _, g := range cell {
-				g.current().Runs++
-			}
-		case runEnd:
-			t.end(&endings[0], cell)
-			endings = endings[1:]
+			return nil
 		}
 	}
+	return v
 }
 
-// cell returns a tuple's row in each dimension, and the total.
-func (t *tally) cell(tuple string) []*group {
-	cell := make([]*group, 0, len(t.by)+1)
-	for i, d := range t.by {
-		end := 4 + int(binary.LittleEndian.Uint32([]byte(tuple[:4])))
-		key, groups := tuple[4:end], t.groups[i]
-		if tuple = tuple[end:]; d == Model && key != "" {
-			if groups = t.runs; len(groups) >= maxOpen {
-				t.abandonRuns()
-			}
-		}
-		cell = append(cell, find(groups, key))
-	}
-	return append(cell, &t.total)
-}
-
-func (t *tally) call(it *item, cell []*group) {
-	t.enter(it)
-	c := &t.ring[it.seq%ringSize]
-	t.retire(c)
-	if *c = (openCall{item: *it, cell: cell}); !it.wrapper {
-		c.count()
-	}
-}
-
-// enter notes that a tool ran inside the wrapper that is its parent.
-func (t *tally) enter(it *item) {
-	if c := &t.ring[it.parent%ringSize]; c.seq == it.parent && c.seq > 0 && c.wrapper && !it.wrapper {
-		c.wrapped = true
-	}
-}
-
-func (t *tally) result(it *item, cell []*group) {
-	t.enter(it)
-	c := t.callOf(it)
-	if c == nil {
-		if it.wrapper && it.parent > 0 && it.parent < t.firstSeq {
-			return // it began before the first record read, and so may the tool inside it have
-		}
-		c = &openCall{cell: cell}
-	}
-	if c.answered || c.wrapped {
-		c.answered = true
-		return
-	}
-	c.count()
-	c.answered = true
-	for _, g := range c.cell {
-		g = g.current()
-		g.NoResult--
-		switch {
-		case c.blocked:
-		case it.blocked:
-			g.Blocked++
-		case it.failed:
-			g.Errors++
-		}
-		if it.duration >= 0 && !it.blocked {
-			g.durations.add(it.duration, 1)
-		}
-	}
-}
-
-// callOf finds a result's call: by "parent", or by id when the call was too long ago for the writer to link.
-func (t *tally) callOf(it *item) *openCall {
-	if c := &t.ring[it.parent%ringSize]; c.seq == it.parent && c.seq > 0 && c.wrapper == it.wrapper {
-		return c
-	}
-	if it.id == 0 {
+func (t *tally) addAction(a *action.Action) error {
+	if t.filtered && !t.Filter.Action(a) {
 		return nil
 	}
-	for back := range int64(ringSize) {
-		if c := &t.ring[(it.seq+ringSize-back)%ringSize]; c.id == it.id && !c.answered {
-			return c
+	if t.filtered {
+		t.countRecordsOf(a)
+	}
+	counts := Row{Calls: 1}
+	switch a.Outcome() {
+	case record.Blocked:
+		counts.Blocked = 1
+	case record.Error:
+		counts.Errors = 1
+	}
+	if a.First.Event == record.Command {
+		t.addTo(a.First, t.runOf(&a.First.Envelope), &Row{Messages: 1})
+	}
+	if a.Result == nil {
+		counts.NoResult = 1
+	}
+	ms, timed := duration(a.Result)
+	run, _ := a.Note.(*group)
+	for _, g := range t.rowsOf(a.First, a.Tool, run) {
+		g.add(&counts)
+		if timed && counts.Blocked == 0 {
+			g.durations.add(ms, 1)
 		}
 	}
-	if c, ok := t.overdue[it.id]; ok {
-		delete(t.overdue, it.id)
-		return &c
+	if t.targets != nil {
+		t.targets.add(a.Effects(), &counts)
 	}
 	return nil
 }
 
-func (c *openCall) count() {
-	if c.counted || c.wrapped {
-		return
+// duration returns how many milliseconds a result took, if it says so.
+func duration(result *record.Record) (ms int64, known bool) {
+	if result == nil {
+		return 0, false
 	}
-	c.counted = true
-	for _, g := range c.cell {
-		g = g.current()
-		g.Calls++
-		g.NoResult++
-		if c.blocked {
-			g.Blocked++
-		}
+	if result.DurationMS.Set || result.Sealed {
+		return result.DurationMS.Value, result.DurationMS.Set && result.DurationMS.Value >= 0
+	}
+	// An older logger may have written 12.5 or "12".
+	raw := result.Raw("duration_ms")
+	f, err := strconv.ParseFloat(cmp.Or(record.String(raw), string(raw)), 64)
+	return int64(math.Round(f)), err == nil && f >= 0 && f < 1e15
+}
+
+func (t *tally) addRecord(r *record.Record, a *action.Action, _ any) error {
+	if r.Event == record.LLMEnd && t.runs != nil {
+		t.endRun(r)
+	}
+	// Whether an action's records pass is known only when it ends.
+	if t.filtered && (a != nil || t.model.IsWrapper(&r.Envelope) || !t.Filter.Entry(action.Entry{Record: r})) {
+		return nil
+	}
+	t.countRecord(r)
+	if a != nil {
+		return nil
+	}
+	switch r.Event {
+	case record.UserMessage, record.Command:
+		t.addTo(r, t.runOf(&r.Envelope), &Row{Messages: 1})
+	case record.RunStart:
+		t.addTo(r, t.runOf(&r.Envelope), &Row{Runs: 1})
+	case record.LLMEnd:
+		t.addTo(r, t.modelRow(r.Model), &Row{
+			InputTokens: max(0, r.InputTokens), OutputTokens: max(0, r.OutputTokens), Cost: r.Cost.Value,
+			CacheReadTokens: max(0, r.CacheReadTokens), CacheWriteTokens: max(0, r.CacheWriteTokens),
+		})
+	}
+	return nil
+}
+
+func (t *tally) addTo(r *record.Record, model *group, counts *Row) {
+	for _, g := range t.rowsOf(r, "", model) {
+		g.add(counts)
 	}
 }
 
-// retire frees a place in the ring.
-func (t *tally) retire(c *openCall) {
-	if c.cell == nil || c.answered {
-		return
+func (t *tally) countRecordsOf(a *action.Action) {
+	t.countRecord(a.First)
+	if a.Approval != nil {
+		t.countRecord(a.Approval)
 	}
-	c.count()
-	if c.id != 0 {
-		if len(t.overdue) >= maxOpen {
-			clear(t.overdue)
-		}
-		t.overdue[c.id] = *c
+	if a.Result != nil && !a.ResultOnly() {
+		t.countRecord(a.Result)
 	}
 }
 
-func (t *tally) end(e *ending, cell []*group) {
-	for i, g := range cell {
-		if i < len(t.by) && t.by[i] == Model {
-			model := find(t.groups[i], e.model)
-			if t.runs[g.key] == g {
-				delete(t.runs, g.key)
-				g.mergeInto(model)
-				clear(t.cells) // after a fallback the run goes on, with another model
-			}
-			g = model
+func (t *tally) countRecord(r *record.Record) {
+	report := &t.report
+	report.Records++
+	if ts := timestamp(r); ts != "" {
+		report.First, report.Last = min(cmp.Or(report.First, ts), ts), max(report.Last, ts)
+	}
+}
+
+// timestamp returns a record's time as we write it, or "".
+func timestamp(r *record.Record) string {
+	if r.Sealed {
+		return r.TS
+	}
+	if at := r.Time(); !at.IsZero() {
+		return record.Timestamp(at)
+	}
+	return ""
+}
+
+// rowsOf returns the total, and a record's row in each dimension. The slice is good until the next call.
+func (t *tally) rowsOf(r *record.Record, tool string, model *group) []*group {
+	t.cell = append(t.cell[:0], &t.total)
+	for i, d := range t.by {
+		if d == Model {
+			t.cell = append(t.cell, model.current())
+		} else {
+			t.cell = append(t.cell, find(t.groups[i], t.key(d, r, tool)))
 		}
-		g.current().add(&e.usage)
+	}
+	return t.cell
+}
+
+func (t *tally) key(d Dimension, r *record.Record, tool string) string {
+	switch d {
+	case Sender:
+		return r.Sender
+	case Agent:
+		return r.Agent
+	case Channel:
+		return r.Channel
+	case Session:
+		return r.Session
+	case Day:
+		hour := t.hour(timestamp(r))
+		return hour[:min(len(hour), len(time.DateOnly))]
+	case Hour:
+		return t.hour(timestamp(r))
+	default:
+		return tool
+	}
+}
+
+// hour returns a "ts" as the local hour. Zones differ by parts of an hour, so it goes by the minute.
+func (t *tally) hour(ts string) string {
+	minute := ts[:min(len(ts), len("2006-01-02T15:04"))]
+	if minute == t.minute {
+		return t.localHour
+	}
+	t.minute, t.localHour = minute, ""
+	if at, err := time.Parse(time.RFC3339, ts); err == nil {
+		t.localHour = at.In(cmp.Or(t.Location, time.Local)).Format("2006-01-02T15") + ":00"
+	}
+	return t.localHour
+}
+
+// modelRow returns nil unless rows by model are asked for.
+func (t *tally) modelRow(name string) *group {
+	if t.runs == nil {
+		return nil
+	}
+	return find(t.groups[slices.Index(t.by, Model)], name)
+}
+
+// runOf returns where a record counts until its run ends and names the model.
+func (t *tally) runOf(e *record.Envelope) *group {
+	if t.runs == nil || e.Run == "" {
+		return t.modelRow("")
+	}
+	if len(t.runs) >= maxRuns {
+		t.abandonRuns()
+	}
+	return find(t.runs, e.Run)
+}
+
+// endRun gives the run's counts so far to its model. After a fallback the run goes on, with another.
+func (t *tally) endRun(end *record.Record) {
+	if run := t.runs[end.Run]; run != nil {
+		run.mergeInto(t.modelRow(end.Model))
+		delete(t.runs, end.Run)
 	}
 }
 
 // abandonRuns files the runs that have not ended under no model.
 func (t *tally) abandonRuns() {
-	for _, g := range t.runs {
-		g.mergeInto(find(t.groups[slices.Index(t.by, Model)], ""))
+	for _, run := range t.runs {
+		run.mergeInto(t.modelRow(""))
 	}
 	clear(t.runs)
-}
-
-func (t *tally) finish() {
-	for i := range t.ring {
-		t.retire(&t.ring[i])
-	}
-	t.abandonRuns()
 }

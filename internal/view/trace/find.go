@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
@@ -20,9 +20,11 @@ var ErrNotFound = errors.New("no such record")
 const MaxMatches = 10
 
 // Find returns the record with a "seq", or the latest calls with an id, oldest
-// first, and how many there are in all. An empty target is the latest call.
+// first, and how many there are in all. An empty target is the latest action.
 // Visible, if not nil, hides records.
-func Find(ctx context.Context, s store.Source, target string, visible func(*record.Record) bool) (found []*record.Record, total int, err error) {
+func Find(
+	ctx context.Context, m *action.Model, s store.Source, target string, visible func(*record.Record) bool,
+) (found []*record.Record, total int, err error) {
 	keep := func(r *record.Record) bool {
 		if visible != nil && !visible(r) {
 			return false
@@ -37,8 +39,12 @@ func Find(ctx context.Context, s store.Source, target string, visible func(*reco
 	switch {
 	case target == "":
 		what = "no tool call has been recorded"
-		err = s.Backward(Mentions(record.ToolCall), func(r *record.Record) error {
-			return stopIf(r.Event == record.ToolCall && r.Seq > 0 && keep(r))
+		err = s.Backward(nil, func(r *record.Record) error {
+			a := m.Alone(r)
+			if a == nil || a.ResultOnly() || r.Seq == 0 {
+				return nil
+			}
+			return stopIf(keep(r))
 		})
 	case seq > 0:
 		what = fmt.Sprintf("none has seq %d", seq)
@@ -48,35 +54,20 @@ func Find(ctx context.Context, s store.Source, target string, visible func(*reco
 		})
 	}
 	if err == nil && total == 0 && target != "" {
-		awaited := 0 // calls without a result so far
-		err = store.Select(ctx, s, Mentions(target), func(r *record.Record) error {
-			switch {
-			case r.Call != target:
-			case r.Event == record.ToolCall && keep(r):
-				awaited++
-			case r.Event == record.ToolResult && awaited > 0:
-				awaited--
-			case r.Event == record.ToolResult:
-				keep(r)
-			}
-			return nil
+		err = m.Walk(ctx, s, action.Visitor{
+			Keep: action.Mentions(target),
+			Record: func(r *record.Record, a *action.Action, _ any) error {
+				if r.Call == target && (r.Event == record.ToolCall || a != nil && a.First == r) {
+					keep(r)
+				}
+				return nil
+			},
 		})
 	}
 	if err == nil && total == 0 {
 		err = fmt.Errorf("%w: %s", ErrNotFound, what)
 	}
 	return found, total, err
-}
-
-// Mentions returns a quick test that passes every line in which some field may equal value.
-func Mentions(value string) func(line []byte) bool {
-	literal := record.AppendString(nil, value)
-	literal = literal[1 : len(literal)-1]
-	// Another program may have spelled other characters differently.
-	portable := !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`<>&`, r) })
-	return func(line []byte) bool {
-		return !portable || bytes.Contains(line, literal) || !bytes.HasPrefix(line, []byte(record.Opening))
-	}
 }
 
 func stopIf(done bool) error {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -22,9 +23,10 @@ func brief(e *trace.Entry) string {
 	return fmt.Sprint(e.Seq)
 }
 
-func tail(t *testing.T, s store.Source, f trace.Filter, count int) (entries []string) {
+func tail(t *testing.T, s store.Source, f trace.Selection, count int) (entries []string) {
 	t.Helper()
-	if err := trace.Tail(t.Context(), s, f, count, func(e *trace.Entry) error {
+	f.Count = count
+	if err := trace.Tail(t.Context(), model, s, f, func(e *trace.Entry) error {
 		entries = append(entries, brief(e))
 		return nil
 	}); err != nil {
@@ -36,20 +38,20 @@ func tail(t *testing.T, s store.Source, f trace.Filter, count int) (entries []st
 func TestTail(t *testing.T) {
 	log := story(t)
 	for _, c := range []struct {
-		filter trace.Filter
+		filter trace.Selection
 		count  int
 		want   string
 	}{
-		{trace.Filter{}, 20, "1 2 4+5 6 8 9 12+13 16+17 18"},
-		{trace.Filter{}, 3, "12+13 16+17 18"},
-		{trace.Filter{}, 0, ""},
-		{trace.Filter{Errors: true}, 5, "16+17"},
-		{trace.Filter{Tool: "exec"}, 5, "8 16+17"},
-		{trace.Filter{Tool: "*_*"}, 5, "4+5 12+13"},
-		{trace.Filter{Sender: "bob"}, 5, "6 8"},
-		{trace.Filter{Sender: "bo"}, 5, ""},
-		{trace.Filter{Session: "sub"}, 5, "16+17"},
-		{trace.Filter{Session: "su"}, 5, ""},
+		{trace.Selection{}, 20, "1 2 4+5 6 8 9 12+13 16+17 18"},
+		{trace.Selection{}, 3, "12+13 16+17 18"},
+		{trace.Selection{}, 0, ""},
+		{trace.Selection{Errors: true}, 5, "16+17"},
+		{trace.Selection{Filter: action.Filter{Tool: "exec"}}, 5, "8 16+17"},
+		{trace.Selection{Filter: action.Filter{Tool: "*_*"}}, 5, "4+5 12+13"},
+		{trace.Selection{Filter: action.Filter{Sender: "bob"}}, 5, "6 8"},
+		{trace.Selection{Filter: action.Filter{Sender: "bo"}}, 5, ""},
+		{trace.Selection{Filter: action.Filter{Session: "sub"}}, 5, "16+17"},
+		{trace.Selection{Filter: action.Filter{Session: "su"}}, 5, ""},
 	} {
 		if got := strings.Join(tail(t, log.Source(), c.filter, c.count), " "); got != c.want {
 			t.Errorf("%+v -n %d: got %q, want %q", c.filter, c.count, got, c.want)
@@ -64,7 +66,7 @@ func TestTheLastEntriesAreTheEndOfAll(t *testing.T) {
 	var call func(parent int64, tool string)
 	call = func(parent int64, tool string) {
 		seq := c.call(parent, tool, "command", "x")
-		if tool == record.WrapperTool && random.IntN(4) > 0 {
+		if tool == wrapperTool && random.IntN(4) > 0 {
 			call(seq, "exec")
 		}
 		open = append(open, func() { c.result(seq, tool, []string{record.Success, record.Error}[random.IntN(2)], "y") })
@@ -74,14 +76,14 @@ func TestTheLastEntriesAreTheEndOfAll(t *testing.T) {
 		case n == 0:
 			c.say("hi")
 		case n < 4:
-			call(0, []string{"exec", "read", record.WrapperTool}[n-1])
+			call(0, []string{"exec", "read", wrapperTool}[n-1])
 		case len(open) > 0:
 			at := random.IntN(len(open))
 			open[at]()
 			open = slices.Delete(open, at, at+1)
 		}
 	}
-	for _, f := range []trace.Filter{{}, {Errors: true}, {Tool: "exec"}} {
+	for _, f := range []trace.Selection{{}, {Errors: true}, {Filter: action.Filter{Tool: "exec"}}, {Filter: action.Filter{Tool: "tool_*"}}} {
 		all := tail(t, c.Source(), f, trace.All)
 		for n := range len(all) + 1 {
 			if got := tail(t, c.Source(), f, n); !slices.Equal(got, all[len(all)-n:]) {
@@ -100,7 +102,7 @@ func TestFollowShowsASlowCallAndThenItsResult(t *testing.T) {
 	s := c.Source()
 	s.Follow = true
 	var got []string
-	c.Must(trace.Tail(ctx, s, trace.Filter{}, 1, func(e *trace.Entry) error {
+	c.Must(trace.Tail(ctx, model, s, trace.Selection{Count: 1}, func(e *trace.Entry) error {
 		switch got = append(got, e.Text(utc)); len(got) {
 		case 1:
 			c.NextDay()
@@ -117,7 +119,7 @@ func TestFollowShowsASlowCallAndThenItsResult(t *testing.T) {
 		"Mar 01 12:00:02       2  ann         message  last",
 		"Mar 02 12:00:03       3  ann         read  f  ✓",
 		"Mar 02 12:00:05       5  ann         exec  make",
-		"Mar 02 12:00:06       6  ann         ↳ exec  make → no rule  ✗ failed",
+		"Mar 02 12:00:05       5  ann         ↳ exec  make → no rule  ✗ failed",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))

@@ -1,5 +1,5 @@
-// Package trace follows the links between records: from an action back to its
-// causes and on to its effects (Why), and from a call to its result (Tail).
+// Package trace tells what happened: the latest actions and messages (Tail),
+// and the links from one of them back to its causes and on to its effects (Why).
 package trace
 
 import (
@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/action/describe"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -36,6 +37,8 @@ type Node struct {
 	// SkippedBefore and SkippedAfter count the children that were left out, to keep the tree short.
 	SkippedBefore int `json:"skipped_before,omitempty"`
 	SkippedAfter  int `json:"skipped_after,omitempty"`
+
+	wrapper bool // it is a wrapper's call or result
 }
 
 // Tree is the story of one record.
@@ -71,18 +74,18 @@ const (
 
 // Why returns the tree of a record from Find. It looks beyond the source's time bounds.
 // Standard input must have been spooled.
-func Why(ctx context.Context, s store.Source, target *record.Record, o Options) (*Tree, error) {
+func Why(ctx context.Context, m *action.Model, s store.Source, target *record.Record, o Options) (*Tree, error) {
 	s.Since, s.Until, s.Follow, s.Progress, s.Damaged = time.Time{}, time.Time{}, false, nil, nil
 	b := &builder{
-		Options: o, tree: &Tree{Target: describe.Record(target), Body: describe.Body(target)},
+		Options: o, model: m, tree: &Tree{Target: describe.Part(m, target), Body: describe.Whole(m, target)},
 		nodes: map[int64]*Node{}, runs: map[string]*Node{}, next: map[*Node]int64{}, skipped: map[int64]bool{},
 	}
 	b.Steps = cmp.Or(b.Steps, DefaultSteps)
 	if b.Visible == nil {
 		b.Visible = func(*record.Record) bool { return true }
 	}
-	if target.Event == record.ToolCall || target.Event == record.ToolResult {
-		b.clues = clues(describe.Subject(target))
+	if a := m.Alone(target); a != nil {
+		b.clues = clues(a.Subject())
 	}
 	first, err := b.climb(s, target)
 	if err != nil || target.Seq == 0 {
@@ -101,6 +104,7 @@ func Why(ctx context.Context, s store.Source, target *record.Record, o Options) 
 
 type builder struct {
 	Options
+	model   *action.Model
 	tree    *Tree
 	clues   []string
 	start   int64            // the first cause's "seq"
@@ -152,10 +156,10 @@ func (b *builder) above(step *Node) *Node {
 }
 
 func (b *builder) node(r *record.Record, role Role) *Node {
-	n := &Node{Description: describe.Record(r), Role: role}
+	n := &Node{Description: describe.Part(b.model, r), Role: role, wrapper: b.model.IsWrapper(&r.Envelope)}
 	heard := r.Event == record.ToolResult || r.Event == record.UserMessage || r.Event == record.RunInput || r.Event == record.RunStart
 	if heard && r.Seq < b.tree.Target.Seq && len(b.clues) > 0 {
-		n.Quote = cmp.Or(b.quote(describe.Gist(r)), b.quote(describe.Body(r)))
+		n.Quote = cmp.Or(b.quote(describe.Gist(b.model, r)), b.quote(describe.Body(r)))
 	}
 	return n
 }
@@ -264,12 +268,12 @@ func (b *builder) remember(r *record.Record) {
 	if r.Event == record.Session {
 		t.Earlier = nil
 	}
-	if r.Event != record.UserMessage && (r.Event != record.ToolResult || r.Tool == record.WrapperTool) {
+	if r.Event != record.UserMessage && (r.Event != record.ToolResult || b.model.IsWrapper(&r.Envelope)) {
 		return
 	}
 	n := b.node(r, Before)
 	if r.Event == record.ToolResult {
-		n.Detail = cmp.Or(describe.OneLine(describe.Subject(r)), n.Detail)
+		n.Detail = cmp.Or(describe.OneLine(b.model.Alone(r).Subject()), n.Detail)
 	}
 	if t.Earlier = append(t.Earlier, n); len(t.Earlier) > maxEarlier {
 		oldest := max(0, slices.IndexFunc(t.Earlier, func(n *Node) bool { return n.Quote == "" }))
@@ -299,7 +303,7 @@ func (n *Node) tidy() {
 			children = append(children, c)
 		case c.wraps():
 			children = append(children, c.Children...)
-		case !n.wraps() || c.Event != record.ToolResult || c.Tool != record.WrapperTool:
+		case !n.wraps() || c.Event != record.ToolResult || !c.wrapper:
 			children = append(children, c)
 		}
 	}
@@ -309,6 +313,6 @@ func (n *Node) tidy() {
 
 // wraps reports whether n is a wrapper in which a tool ran.
 func (n *Node) wraps() bool {
-	return n.Event == record.ToolCall && n.Tool == record.WrapperTool &&
-		slices.ContainsFunc(n.Children, func(c *Node) bool { return c.Tool != "" && c.Tool != record.WrapperTool })
+	return n.Event == record.ToolCall && n.wrapper &&
+		slices.ContainsFunc(n.Children, func(c *Node) bool { return c.Tool != "" && !c.wrapper })
 }

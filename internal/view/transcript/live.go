@@ -64,7 +64,8 @@ func Live(s Settings, log string, written []*record.Envelope) error {
 		}
 		for answer := range before(e.Seq + 1) {
 			if answer.Seq == e.Seq {
-				additions = merge(additions, c.compose(history{before, answer}))
+				h := c.history(before, answer)
+				additions = merge(additions, c.compose(h, h.turn()))
 			}
 			break
 		}

@@ -2,8 +2,6 @@ package transcript
 
 import (
 	"cmp"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -51,7 +49,7 @@ func label(name string) string {
 
 func (c *composer) user() string { return cmp.Or(label(c.Config.Transcript.User), "user") }
 
-// assistant returns the configured name, or else that in the workspace's IDENTITY.md.
+// assistant returns the configured name, or else what the agent calls itself.
 func (c *composer) assistant(h history, t *turn, agent string) string {
 	if name := label(c.Config.Transcript.Assistant); name != "" {
 		return name
@@ -65,44 +63,17 @@ func (c *composer) assistant(h history, t *turn, agent string) string {
 			}
 		}
 	}
-	// Where OpenClaw puts a workspace unless it is told otherwise.
-	workspace := filepath.Join(c.Paths.State, "workspace")
-	if agent != "" && agent != "main" {
-		workspace += "-" + filePart(agent)
+	key := agentAt{agent: agent}
+	if start != nil {
+		key.workspace = start.Str("workspace")
 	}
-	if start != nil && filepath.IsAbs(start.Str("workspace")) {
-		workspace = start.Str("workspace")
-	}
-	if _, known := c.names[workspace]; !known {
-		name := identityName(filepath.Join(workspace, "IDENTITY.md"))
+	if _, known := c.names[key]; !known {
+		name := label(h.host.AgentName(c.Paths.State, filePart(agent), key.workspace))
 		// The agent can edit that file, and must not thereby speak as the user.
 		if name == "" || strings.Contains(name, ":") || strings.EqualFold(name, c.user()) {
 			name = "assistant"
 		}
-		c.names[workspace] = name
+		c.names[key] = name
 	}
-	return c.names[workspace]
-}
-
-// identityName returns the value of "- Name:" or "- **Name:**". As in OpenClaw, the last one counts.
-func identityName(path string) (name string) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	text, _ := io.ReadAll(io.LimitReader(f, 64<<10))
-	const decoration = "*_` \t\r\n"
-	for line := range strings.Lines(string(plain.Decode(text))) {
-		key, value, _ := strings.Cut(line, ":")
-		value = strings.Trim(value, decoration)
-		placeholder := value == "" || strings.HasPrefix(value, "(") && strings.HasSuffix(value, ")")
-		if strings.EqualFold(strings.Trim(key, "-"+decoration), "name") && !placeholder {
-			name = label(value)
-		}
-	}
-	return name
+	return c.names[key]
 }

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -29,8 +30,12 @@ func Print(ctx context.Context, s Settings, source store.Source, show func(name 
 // ErrForeign says that a file in the way holds text that we did not write.
 var ErrForeign = errors.New("holds text that audit-logger did not write")
 
+// ErrPartial says that a filter's turns would take the place of a file's.
+var ErrPartial = errors.New("is there already, and a filter gives only a part of its day")
+
 // Render writes the files of the source's days into dir, whole, and returns
 // their paths. It replaces a file with others' text in it only if forced.
+// With a filter it writes only new files.
 func Render(ctx context.Context, s Settings, source store.Source, dir string, force bool) (paths []string, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
@@ -55,7 +60,7 @@ func Render(ctx context.Context, s Settings, source store.Source, dir string, fo
 		if len(a.passages) == 0 || slices.Contains(paths, path) {
 			return f.append(a)
 		}
-		if err := f.replace(a, read.seq, force); err != nil {
+		if err := f.replace(a, read.seq, force, !s.Filter.IsZero()); err != nil {
 			return err
 		}
 		paths = append(paths, path)
@@ -85,6 +90,7 @@ func render(ctx context.Context, s Settings, source store.Source, emit func(*add
 		pending []*addition
 		read    position
 		c       = newComposer(s)
+		pick    = &picker{model: s.Model, filter: s.Filter, picked: map[turnID]time.Time{}}
 	)
 	before := func(seq int64) iter.Seq[*record.Record] {
 		return func(yield func(*record.Record) bool) {
@@ -96,11 +102,12 @@ func render(ctx context.Context, s Settings, source store.Source, emit func(*add
 	flush := func(beforeDate string) (err error) {
 		slices.SortFunc(pending, func(a, b *addition) int { return cmp.Or(cmp.Compare(a.date, b.date), cmp.Compare(a.file, b.file)) })
 		for ; err == nil && len(pending) > 0 && pending[0].date < beforeDate; pending = slices.Delete(pending, 0, 1) {
+			pick.narrow(pending[0])
 			err = emit(pending[0], read)
 		}
 		return err
 	}
-	err := store.Select(ctx, source, mayBeTalk, func(r *record.Record) error {
+	see := func(r *record.Record) error {
 		if !isTalk(r.Event) || r.Seq == 0 {
 			return nil
 		}
@@ -109,6 +116,7 @@ func render(ctx context.Context, s Settings, source store.Source, emit func(*add
 				return err
 			}
 			talk, read = nil, position{}
+			clear(pick.picked)
 		}
 		if read.seq = r.Seq; read.log == "" {
 			l, _ := record.Split(r.Line)
@@ -123,15 +131,23 @@ func render(ctx context.Context, s Settings, source store.Source, emit func(*add
 		}
 		at, files := r.Time(), len(pending)
 		if !at.Before(since) && (until.IsZero() || at.Before(until)) {
-			a := c.compose(history{before, talk[len(talk)-1]})
+			h := c.history(before, talk[len(talk)-1])
+			t := h.turn()
+			if t != nil {
+				pick.seeTurn(t, at)
+			}
+			a := c.compose(h, t)
 			pending = merge(pending, a)
 			eraseEchoed(pending, a)
 		}
 		if len(pending) == files {
 			return nil
 		}
-		return flush(at.Add(-time.Hour).In(c.Location).Format(time.DateOnly))
-	})
+		err := flush(at.Add(-time.Hour).In(c.Location).Format(time.DateOnly))
+		pick.forgetOld(at)
+		return err
+	}
+	err := pick.read(ctx, source, see)
 	if err != nil {
 		return err
 	}
@@ -153,7 +169,7 @@ func eraseEchoed(pending []*addition, a *addition) {
 }
 
 // replace makes an addition the whole of its file. It has been composed from the records up to a "seq".
-func (f folder) replace(a *addition, seq int64, force bool) error {
+func (f folder) replace(a *addition, seq int64, force, partial bool) error {
 	unlock, err := f.ledger.lock()
 	if err != nil {
 		return err
@@ -168,6 +184,9 @@ func (f folder) replace(a *addition, seq int64, force bool) error {
 	old, err := os.ReadFile(path)
 	if err != nil {
 		return err
+	}
+	if partial && len(old) > 0 && !bytes.Equal(old, join(a.date, a.passages, true)) {
+		return fmt.Errorf("%s %w: choose another folder", path, ErrPartial)
 	}
 	all, err := f.ledger.read(a.date)
 	if err != nil {

@@ -8,37 +8,17 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/plain"
 )
-
-// spoken returns a model's text without what is meant for the host: directives, and the words that mean silence.
-func spoken(text string) string {
-	for _, directive := range []string{"[[reply_to", "[[audio_as_voice"} {
-		var kept strings.Builder
-		for {
-			before, rest, _ := strings.Cut(text, directive)
-			_, after, closed := strings.Cut(rest[:min(len(rest), 100)], "]]")
-			if !closed {
-				break
-			}
-			kept.WriteString(before)
-			text = rest[min(len(rest), 100)-len(after):]
-		}
-		text = kept.String() + text
-	}
-	lines := slices.DeleteFunc(strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), func(line string) bool {
-		word := strings.Trim(line, " \t*`.!")
-		return word == "NO_REPLY" || word == "HEARTBEAT_OK" || word == "ANNOUNCE_SKIP" || word == "REPLY_SKIP"
-	})
-	return strings.TrimSpace(strings.Join(lines, "\n"))
-}
 
 // maxPrefix is how many bytes the host may put before a reply, such as the agent's name.
 const maxPrefix = 40
 
 // unsaid returns the paragraphs of text that the earlier texts do not have.
-func unsaid(text string, earlier []string) string {
-	if text = spoken(text); len(earlier) == 0 {
+func unsaid(host action.Talk, text string, earlier []string) string {
+	text = host.Spoken(text)
+	if len(earlier) == 0 {
 		return text
 	}
 	known, opening := "", ""
@@ -46,26 +26,16 @@ func unsaid(text string, earlier []string) string {
 		if _, length := uncut(e); length > 0 || e == erasedMark {
 			return "" // there is no telling what it said, and its parts must not come back as replies
 		}
-		first, _, _ := strings.Cut(spoken(e), "\n\n")
-		known, opening = known+bare(spoken(e)), cmp.Or(opening, bare(first))
+		first, _, _ := strings.Cut(host.Spoken(e), "\n\n")
+		known, opening = known+plain.Wording(host.Spoken(e)), cmp.Or(opening, plain.Wording(first))
 	}
 	fresh := slices.DeleteFunc(strings.Split(text, "\n\n"), func(paragraph string) bool {
 		paragraph, _ = uncut(paragraph)
-		words := bare(paragraph)
+		words := plain.Wording(paragraph)
 		prefix, prefixed := strings.CutSuffix(words, opening)
 		return strings.Contains(known, words) || prefixed && opening != "" && len(prefix) <= maxPrefix
 	})
 	return strings.TrimSpace(strings.Join(fresh, "\n\n"))
-}
-
-// bare drops what delivery may change: white space and Markdown's marks.
-func bare(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune("*_`~#>|-", r) {
-			return -1
-		}
-		return r
-	}, text)
 }
 
 // uncut returns text without the log's note that it was cut, and the length that the note gives.

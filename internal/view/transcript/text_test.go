@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"audit-logger/internal/host/openclaw"
 	"audit-logger/internal/plain"
 )
 
@@ -35,7 +36,7 @@ func FuzzTextForgesNoEntry(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		open := ""
-		for _, line := range strings.Split(escape(unsaid(text, []string{"x"})), "\n")[1:] {
+		for _, line := range strings.Split(escape(unsaid(openclaw.Tools{}, text, []string{"x"})), "\n")[1:] {
 			fence, info := fenceOf(line)
 			switch bare := strings.TrimSpace(line); {
 			case strings.ContainsFunc(strings.ReplaceAll(line, "\t", ""), plain.Unsafe):

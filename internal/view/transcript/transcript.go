@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/action/describe"
 	"audit-logger/internal/config"
 	"audit-logger/internal/log/record"
@@ -28,10 +29,13 @@ const (
 
 // Settings are all that a transcript depends on, besides the log.
 type Settings struct {
+	Model  *action.Model
 	Paths  config.Paths
 	Config *config.Config
 	// Location is the zone of dates and times. Nil is the local one.
 	Location *time.Location
+	// Filter picks the turns that Print and Render give. Live writes them all.
+	Filter action.Filter
 }
 
 // passage is a heading, what one side said, or the usage line. In a file an empty line precedes it.
@@ -39,6 +43,7 @@ type passage struct {
 	text    string  // ends in a newline
 	speaker string  // empty unless it holds logged text
 	seqs    []int64 // the records that it comes from
+	turn    turnID
 }
 
 // addition is what one answer adds to a file.
@@ -59,18 +64,26 @@ type echo struct {
 // composer words the additions.
 type composer struct {
 	Settings
-	names map[string]string // of the assistant, by workspace
+	names map[agentAt]string // of the assistant
 }
+
+type agentAt struct{ agent, workspace string }
 
 func newComposer(s Settings) *composer {
 	s.Location = cmp.Or(s.Location, time.Local)
-	return &composer{s, map[string]string{}}
+	return &composer{s, map[agentAt]string{}}
 }
 
-// compose returns what an answer adds, or nil.
-func (c *composer) compose(h history) *addition {
-	t := h.turn()
-	if t == nil || t.internal() || t.scheduled() && !c.Config.Transcript.Scheduled {
+func (c *composer) history(before past, answer *record.Record) history {
+	return history{past: before, answer: answer, host: c.Model.Host(&answer.Envelope)}
+}
+
+// compose returns what an answer adds to its turn, or nil. The turn may be nil.
+func (c *composer) compose(h history, t *turn) *addition {
+	if t == nil {
+		return nil
+	}
+	if o := t.occasion(); len(t.messages) == 0 && (o.Internal || o.Scheduled && !c.Config.Transcript.Scheduled) {
 		return nil
 	}
 	var channel, agent string
@@ -88,6 +101,9 @@ func (c *composer) compose(h history) *addition {
 	date := at.Format(time.DateOnly)
 	if len(passages) > 0 && (previous == nil || previous.Time().In(c.Location).Format(time.DateOnly) != date || h.interrupted(t, previous)) {
 		passages = slices.Insert(passages, 0, passage{text: at.Format("### 15:04\n"), seqs: []int64{h.answer.Seq}})
+	}
+	for i := range passages {
+		passages[i].turn = t.id
 	}
 	return &addition{date, c.fileName(date, channel, agent), passages, echoes}
 }
@@ -117,8 +133,8 @@ func (c *composer) replay(t *turn, assistant string) (passages []passage, echoes
 		if r.Event == other {
 			other = record.AssistantResponse
 		}
-		whole := cmp.Or(hiddenMark(r), spoken(r.Text()))
-		fresh := unsaid(whole, said[other])
+		whole := cmp.Or(hiddenMark(r), t.host.Spoken(r.Text()))
+		fresh := unsaid(t.host, whole, said[other])
 		markdown := escape(withMedia(c.shorten(fresh), r))
 		if hiddenMark(r) != "" && len(said[other]) > 0 {
 			fresh, markdown = "", ""

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"audit-logger/internal/config"
+	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/record"
@@ -34,7 +35,7 @@ type rig struct {
 
 func newRig(t *testing.T, yaml string) *rig {
 	r := &rig{Log: logtest.New(t), t: t, dir: filepath.Join(t.TempDir(), "live")}
-	r.settings = Settings{Paths: r.Paths, Config: &config.Config{}, Location: time.FixedZone("", 2*3600)}
+	r.settings = Settings{Model: hosttest.Model(r.Paths), Paths: r.Paths, Config: &config.Config{}, Location: time.FixedZone("", 2*3600)}
 	r.Must(config.DecodeYAML([]byte(yaml), r.settings.Config))
 	r.settings.Config.Transcript.Dir = r.dir
 	return r

@@ -1,11 +1,13 @@
 package transcript
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
 	"time"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
@@ -41,6 +43,7 @@ type past func(before int64) iter.Seq[*record.Record]
 type history struct {
 	past
 	answer *record.Record
+	host   action.Talk
 }
 
 // session yields the session's talk before a record, newest first, back to the "seq" in *floor.
@@ -77,7 +80,7 @@ func (h history) turnOf(answer *record.Record) turnID {
 		switch recent := age < deliveryLag; {
 		case settled && !recent:
 			return id
-		case r.Event == record.LLMEnd && recent && answer.Text() != "" && unsaid(answer.Text(), []string{r.Text()}) == "":
+		case r.Event == record.LLMEnd && recent && answer.Text() != "" && unsaid(h.host, answer.Text(), []string{r.Text()}) == "":
 			return turnID{}
 		case settled:
 		case isMessage(r.Event):
@@ -93,6 +96,8 @@ func (h history) turnOf(answer *record.Record) turnID {
 
 // turn is a conversation's records from a message up to an answer.
 type turn struct {
+	id       turnID
+	host     action.Talk
 	records  []*record.Record // oldest first
 	messages map[int64]*record.Record
 	start    *record.Record // of its run, if that was recorded
@@ -104,7 +109,7 @@ func (h history) turn() *turn {
 	if id == (turnID{}) {
 		return nil
 	}
-	t := &turn{messages: map[int64]*record.Record{}}
+	t := &turn{id: id, host: h.host, messages: map[int64]*record.Record{}}
 	floor, causes := id.first, map[int64]bool{}
 	take := func(r *record.Record) {
 		t.records, causes[r.Parent] = append(t.records, r), true
@@ -138,23 +143,14 @@ func joinedBy(message *record.Record) func(*record.Record) bool {
 	return func(r *record.Record) bool { return r.Event == record.RunInput && r.Parent == message.Seq }
 }
 
-// scheduled reports whether the clock set the turn off, and nobody joined it.
-func (t *turn) scheduled() bool {
-	if t.start == nil {
-		return len(t.messages) == 0 && strings.Contains(t.records[0].Session, ":cron:")
-	}
-	return (t.start.Trigger == "cron" || t.start.Trigger == "heartbeat") && len(t.messages) == 0
-}
-
-// internal reports whether the turn is the host's own business, and no conversation.
-func (t *turn) internal() bool {
-	return len(t.messages) == 0 && (strings.Contains(t.records[0].Session, ":subagent:") || t.start != nil && t.start.Trigger == "memory")
+func (t *turn) occasion() action.Occasion {
+	return t.host.Occasion(&cmp.Or(t.start, t.records[0]).Envelope)
 }
 
 // prompted reports whether the run's prompt is the only record of what was asked.
 // It is not when a message has the words, or when the host wrote it to pass on another run's result.
 func (t *turn) prompted() bool {
-	if t.start.Parent > 0 && t.start.Job == "" || strings.HasPrefix(t.start.Run, "announce:") {
+	if t.start.Parent > 0 && t.start.Job == "" || t.occasion().Relayed {
 		return false
 	}
 	return !slices.ContainsFunc(t.records, func(r *record.Record) bool {

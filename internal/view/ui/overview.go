@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"time"
-
 	"audit-logger/internal/log/verify"
 	"audit-logger/internal/view/stats"
 )
@@ -10,12 +8,13 @@ import (
 // maxRanked is how many tools and senders the overview lists.
 const maxRanked = 8
 
-func overview(r *request) (any, error) {
+func (s *Server) overview(r *request) (any, error) {
 	step := stats.Day
 	if r.Get("step") == string(stats.Hour) {
 		step = stats.Hour
 	}
-	report, err := stats.Compute(r.ctx, r.source, time.Local, step, stats.Tool, stats.Sender)
+	options := stats.Options{By: []stats.Dimension{step, stats.Tool, stats.Sender}, Filter: r.filter}
+	report, err := stats.Compute(r.ctx, s.Model, r.source, options)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
@@ -21,11 +23,19 @@ type request struct {
 	url.Values
 	ctx     context.Context
 	source  store.Source // narrowed by "since" and "until"
+	filter  action.Filter
 	damaged int
 }
 
-func newRequest(r *http.Request, source store.Source) (*request, error) {
+func newRequest(r *http.Request, source store.Source, filter action.Filter) (*request, error) {
 	req := &request{Values: r.URL.Query(), ctx: r.Context(), source: source}
+	req.filter = action.Filter{
+		Sender:  cmp.Or(req.Get("sender"), filter.Sender),
+		Session: cmp.Or(req.Get("session"), filter.Session),
+		Tool:    cmp.Or(req.Get("tool"), filter.Tool),
+		Target:  cmp.Or(req.Get("target"), filter.Target),
+		Grep:    cmp.Or(req.Get("grep"), filter.Grep),
+	}
 	req.source.Progress, req.source.Locked = nil, &atomic.Bool{}
 	req.source.Damaged = func(store.Place, error) { req.damaged++ }
 	since, err := req.time("since")

@@ -35,6 +35,8 @@ type Server struct {
 	Model  *action.Model
 	Paths  config.Paths
 	Source store.Source
+	// Filter holds for every page. A request may name other values for its parts.
+	Filter action.Filter
 	// Verify says whom the chain check trusts.
 	Verify verify.Options
 	Token  string
@@ -61,8 +63,8 @@ func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(files))
 	for name, view := range map[string]func(*request) (any, error){
-		"overview": overview, "chain": s.chain, "findings": s.findings,
-		"sessions": sessions, "timeline": timeline, "record": detail,
+		"overview": s.overview, "chain": s.chain, "findings": s.findings,
+		"sessions": s.sessions, "timeline": s.timeline, "record": s.detail,
 	} {
 		mux.Handle("GET /api/"+name, s.api(view))
 	}
@@ -94,6 +96,8 @@ type answer struct {
 	Error   string `json:"error,omitempty"`
 	Damaged int    `json:"damaged_lines,omitempty"`
 	Locked  bool   `json:"encrypted,omitempty"`
+	// Filtered says that the dashboard was started with a filter.
+	Filtered bool `json:"filtered,omitempty"`
 }
 
 func (s *Server) api(view func(*request) (any, error)) http.HandlerFunc {
@@ -114,7 +118,7 @@ func (s *Server) api(view func(*request) (any, error)) http.HandlerFunc {
 }
 
 func (s *Server) run(view func(*request) (any, error), r *http.Request) (int, answer) {
-	req, err := newRequest(r, s.Source)
+	req, err := newRequest(r, s.Source, s.Filter)
 	var data any
 	if err == nil {
 		data, err = view(req)
@@ -124,5 +128,7 @@ func (s *Server) run(view func(*request) (any, error), r *http.Request) (int, an
 	} else if err != nil {
 		return http.StatusInternalServerError, answer{Error: err.Error()}
 	}
-	return http.StatusOK, answer{Data: data, Damaged: req.damaged, Locked: req.source.Locked.Load()}
+	return http.StatusOK, answer{
+		Data: data, Damaged: req.damaged, Locked: req.source.Locked.Load(), Filtered: !s.Filter.IsZero(),
+	}
 }

@@ -56,7 +56,7 @@ func TestTimeline(t *testing.T) {
 	t.Setenv("SOME_SECRET", "x")
 	l := logtest.New(t)
 	l.Exec(`echo "Alpha" beta`)
-	l.Add(record.Envelope{Event: record.ToolResult, Tool: "exec", Result: record.Error, Sender: "7"}, record.Content{Error: "alpha"})
+	l.Add(record.Envelope{Event: record.ToolResult, Tool: "exec", Call: "other", Result: record.Error, Sender: "7"}, record.Content{Error: "alpha"})
 	l.NextDay()
 	l.Add(record.Envelope{Event: record.UserMessage, Session: "s", Sender: "77"}, record.Content{Text: "hello"})
 	for query, want := range map[string]string{

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/action/describe"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -25,6 +26,7 @@ type session struct {
 	Preview string   `json:"preview,omitempty"`
 
 	seq int64
+	run string // the last that was counted
 }
 
 // startsTurn passes the lines that can name a session first: messages, runs, and calls outside a run.
@@ -40,7 +42,7 @@ func startsTurn(line []byte) bool {
 }
 
 // sessions lists the sessions that were active last.
-func sessions(r *request) (any, error) {
+func (s *Server) sessions(r *request) (any, error) {
 	all := map[string]*session{}
 	newestFirst := func() []*session {
 		return slices.SortedFunc(maps.Values(all), func(a, b *session) int {
@@ -48,37 +50,45 @@ func sessions(r *request) (any, error) {
 		})
 	}
 	more := false
-	err := store.Select(r.ctx, r.source, startsTurn, func(e *record.Record) error {
+	err := s.readSessions(r, func(e *record.Record) error {
 		if e.Session == "" {
 			return nil
 		}
-		s := all[e.Session]
-		if s == nil {
+		if all[e.Session] == nil {
 			if len(all) == 100*maxSessions { // every cron run is a session
 				for _, old := range newestFirst()[len(all)/2:] {
 					delete(all, old.Key)
 				}
 				more = true
 			}
-			s = &session{Key: e.Session, People: []string{}}
-			all[s.Key] = s
+			all[e.Session] = &session{Key: e.Session, People: []string{}}
 		}
-		s.add(e)
+		all[e.Session].add(s.Model, e)
 		return nil
 	})
 	list := newestFirst()
 	return map[string]any{"sessions": list[:min(len(list), maxSessions)], "more": more || len(list) > maxSessions}, err
 }
 
-func (s *session) add(e *record.Record) {
+// readSessions visits the records that put a session on the list. With a filter, anything that passes does.
+func (s *Server) readSessions(r *request, visit func(*record.Record) error) error {
+	if r.filter.IsZero() {
+		return store.Select(r.ctx, r.source, startsTurn, visit)
+	}
+	query := action.Query{Filter: r.filter, Records: func(*record.Record) bool { return true }}
+	return s.Model.Read(r.ctx, r.source, query, func(e action.Entry) error { return visit(e.Record) })
+}
+
+func (s *session) add(m *action.Model, e *record.Record) {
 	s.seq, s.Last, s.Channel = e.Seq, max(s.Last, e.TS), cmp.Or(e.Channel, s.Channel)
-	if who := describe.Who(&record.Envelope{Sender: e.Sender, Trigger: e.Trigger}); who != "" && len(s.People) < maxPeople && !slices.Contains(s.People, who) {
+	who := describe.Who(&record.Envelope{Sender: e.Sender, Trigger: e.Trigger})
+	if who != "" && len(s.People) < maxPeople && !slices.Contains(s.People, who) {
 		s.People = append(s.People, who)
 	}
-	if e.Event == record.RunStart {
-		s.Turns++
+	if e.Event == record.RunStart || e.Run != "" && e.Run != s.run {
+		s.Turns, s.run = s.Turns+1, e.Run
 	}
 	if e.Event != record.RunStart || e.MessageID == "" {
-		s.Preview = describe.OneLine(describe.Body(e))
+		s.Preview = describe.OneLine(describe.Whole(m, e))
 	}
 }

@@ -1,14 +1,13 @@
 package ui
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"strings"
+	"slices"
 	"time"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/action/describe"
-	"audit-logger/internal/jq"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/view/trace"
@@ -26,6 +25,8 @@ type row struct {
 	// Text is the whole of what was said, for a conversation.
 	Text      string `json:"text,omitempty"`
 	MessageID string `json:"message_id,omitempty"`
+	// Action says that the row is a whole action.
+	Action bool `json:"action,omitempty"`
 }
 
 type page struct {
@@ -38,133 +39,119 @@ type page struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-// timeline returns the newest records that match "q", "jq", "show", "tool", "sender" and "session".
-func timeline(r *request) (any, error) {
-	filter, err := jq.Compile(r.Get("jq"))
+// timeline returns the newest actions and other records that pass the filter, "q", "jq" and "show".
+func (s *Server) timeline(r *request) (any, error) {
+	ctx, cancel := context.WithTimeout(r.ctx, searchTime)
+	defer cancel()
+	search, err := newSearch(ctx, r)
 	if err != nil {
 		return nil, badRequest{err}
 	}
-	limit := int(min(max(r.number("limit"), defaultRows), maxRows))
-	after, useJQ := r.number("after"), r.Get("jq") != ""
-	session, tool, sender, show := r.Get("session"), r.Get("tool"), r.Get("sender"), r.Get("show")
-	tests := []func([]byte) bool{containsText(r.Get("q"))}
-	for _, value := range []string{session, tool, sender} {
-		if value != "" {
-			tests = append(tests, trace.Mentions(value))
-		}
-	}
-	ctx, cancel := context.WithTimeout(r.ctx, searchTime)
-	defer cancel()
-
+	after, source := r.number("after"), r.source
 	p := page{Rows: []row{}, Head: after}
-	stop := false
-	keep := func(line []byte) bool {
-		seq, _ := record.Peek(line)
-		p.Head = max(p.Head, seq)
-		if stop = ctx.Err() != nil || after > 0 && seq > 0 && seq <= after; stop {
-			return true
-		}
-		for _, test := range tests {
-			if !test(line) {
-				return false
-			}
-		}
-		if !useJQ {
-			return true
-		}
-		matches, err := filter.Match(ctx, line)
-		if err != nil && !errors.Is(err, record.ErrObject) {
-			p.Failed, p.Failure = p.Failed+1, err.Error()
-		}
-		return matches
+	last, err := source.Last()
+	if err != nil {
+		return nil, err
 	}
-	err = r.source.Backward(keep, func(e *record.Record) error {
-		if stop {
-			return store.ErrStop
+	if last != nil {
+		p.Head = max(after, last.Seq)
+	}
+	if after > 0 && p.Head == after {
+		return p, nil
+	}
+	if source, err = shortlyBefore(source, after); err != nil {
+		return nil, err
+	}
+	limit := int(min(max(r.number("limit"), defaultRows), maxRows))
+	show := r.Get("show")
+	query := action.Query{
+		Filter:  r.filter,
+		Records: func(*record.Record) bool { return true },
+		Accept: func(e action.Entry) bool {
+			return (after == 0 || newestSeq(e) > after) && shows(show, r.filter.Session, e) && search.matches(e)
+		},
+	}
+	if after == 0 {
+		query.Last = record.Some(limit + 1)
+	}
+	err = s.Model.Read(ctx, source, query, func(e action.Entry) error {
+		p.Rows = append(p.Rows, newRow(e, show == "conversation"))
+		if len(p.Rows) > limit {
+			p.Rows, p.More = p.Rows[1:], true
 		}
-		if session != "" && e.Session != session || tool != "" && e.Tool != tool || sender != "" && e.Sender != sender || !shows(show, &e.Envelope) {
-			return nil
-		}
-		if p.More = len(p.Rows) == limit; p.More {
-			return store.ErrStop
-		}
-		item := row{Description: describe.Record(e), MessageID: e.MessageID}
-		if show == "conversation" {
-			item.Text = e.Text()
-		}
-		p.Rows = append(p.Rows, item)
 		return nil
 	})
 	if ctx.Err() != nil {
 		return nil, badRequest{errors.New("the search took over 30 seconds: choose a shorter time, or a simpler filter")}
 	}
+	slices.Reverse(p.Rows)
+	p.Failed, p.Failure = search.failed, search.failure
 	return p, err
 }
 
-func shows(show string, e *record.Envelope) bool {
-	switch show {
+func newRow(e action.Entry, withText bool) row {
+	item := row{Description: describe.Entry(e), MessageID: e.Record.MessageID, Action: e.Action != nil}
+	if withText {
+		item.Text = e.Record.Text()
+	}
+	return item
+}
+
+// shortlyBefore narrows a source to what follows a "seq", and the calls that may still have been open then.
+func shortlyBefore(source store.Source, seq int64) (store.Source, error) {
+	from, narrowed := seq-store.WindowSize, source
+	if from <= 0 {
+		return source, nil
+	}
+	err := source.Backward(func(line []byte) bool {
+		at, _ := record.Peek(line)
+		return at <= from
+	}, func(r *record.Record) error {
+		narrowed = source.Onward(from, r.Time())
+		return store.ErrStop
+	})
+	return narrowed, err
+}
+
+// recordsOf returns an entry's records, oldest first.
+func recordsOf(e action.Entry) []*record.Record {
+	if e.Action == nil || e.Action.ResultOnly() {
+		return []*record.Record{e.Record}
+	}
+	all := []*record.Record{e.Action.First, e.Action.Approval, e.Action.Result}
+	return slices.DeleteFunc(all, func(r *record.Record) bool { return r == nil })
+}
+
+func newestSeq(e action.Entry) int64 {
+	records := recordsOf(e)
+	return records[len(records)-1].Seq
+}
+
+func shows(show, session string, e action.Entry) bool {
+	switch event := e.Record.Event; show {
 	case "tools":
-		return e.Event == record.ToolCall && e.Tool != record.WrapperTool
+		return e.Action != nil
 	case "messages":
-		return e.Event == record.UserMessage || e.Event == record.Command || e.Event == record.AssistantResponse
+		return event == record.UserMessage || event == record.Command || event == record.AssistantResponse
 	case "problems":
-		_, level := describe.Outcome(e)
-		return level.Bad() || e.Event == record.Gap || e.Event == record.Recovery
+		return describe.Bad(e)
+	case "conversation":
+		return session == "" || e.Record.Session == session // not those whose keys only hold this one
 	}
 	return true
 }
 
-// containsText returns a test for lines that hold every word, in any case of
-// ASCII. It leaves out the seal, whose hex would match numbers by chance.
-func containsText(text string) func(line []byte) bool {
-	var words [][]byte
-	for word := range strings.FieldsSeq(text) {
-		quoted := record.AppendString(nil, word)
-		words = append(words, appendLower(nil, quoted[1:len(quoted)-1]))
-	}
-	var lower []byte
-	return func(line []byte) bool {
-		if len(words) == 0 {
-			return true
-		}
-		if l, err := record.Split(line); err == nil {
-			_, unsalted, _ := bytes.Cut(l.Content, []byte{','})
-			fields := l.Fields()
-			lower = appendLower(appendLower(lower[:0], fields[:max(0, bytes.LastIndex(fields, []byte(`,"id":`)))]), unsalted)
-		} else {
-			lower = appendLower(lower[:0], line)
-		}
-		for _, word := range words {
-			if !bytes.Contains(lower, word) {
-				return false
-			}
-		}
-		return true
-	}
-}
-
-func appendLower(b, text []byte) []byte {
-	b = append(b, text...)
-	added := b[len(b)-len(text):]
-	for i, c := range added {
-		if c-'A' < 26 {
-			added[i] = c + 'a' - 'A'
-		}
-	}
-	return b
-}
-
 // detail returns one record and its causal tree.
-func detail(r *request) (any, error) {
+func (s *Server) detail(r *request) (any, error) {
 	if r.number("seq") < 1 {
 		return nil, badRequest{errors.New("seq must be a record's number")}
 	}
-	found, _, err := trace.Find(r.ctx, r.source, r.Get("seq"), nil)
+	found, _, err := trace.Find(r.ctx, s.Model, r.source, r.Get("seq"), nil)
 	if errors.Is(err, trace.ErrNotFound) {
 		return nil, badRequest{err}
 	} else if err != nil {
 		return nil, err
 	}
-	tree, err := trace.Why(r.ctx, r.source, found[0], trace.Options{})
+	tree, err := trace.Why(r.ctx, s.Model, r.source, found[0], trace.Options{})
 	return map[string]any{"line": string(found[0].Line), "tree": tree}, err
 }

@@ -26,6 +26,8 @@
  * @property {string} [session]
  * @property {string} [channel]
  * @property {string} [run]
+ * @property {boolean} [action] it is a whole action
+ * @property {string} [error] what an action that failed said
  */
 
 /** Moves the token out of the address, so that bookmarks and history do not hold it. */
@@ -64,6 +66,7 @@ export async function get({ signal, warn }, endpoint, query = {}) {
   if (answer.error) throw new Error(answer.error);
   if (answer.damaged_lines) warn("Some lines of the log are damaged, and are not shown. Run `audit-logger verify` to see where.");
   if (answer.encrypted) warn("Some content is encrypted. Start the dashboard with --identity to read it.");
+  if (answer.filtered) warn("The dashboard was started with a filter, so it shows only a part of the log.");
   return answer.data;
 }
 

@@ -38,14 +38,12 @@ function listed({ key, channel, people, turns, last, preview }) {
 /** @param {Line[]} lines oldest first */
 function conversation(lines) {
   if (lines.length === 0) return el("p.empty", "The log holds nothing of this conversation.");
-  const results = new Map(lines.filter(({ event }) => event === "tool_result").map((line) => [line.parent, line]));
-  const causes = new Set(lines.filter(({ event }) => event === "tool_call").map(({ parent }) => parent));
-  const events = new Map(lines.map(({ seq, event }) => [seq, event]));
   const answered = new Set(lines.filter(({ event }) => event === "assistant_response").map(({ run }) => run));
   const heard = new Set(lines.filter(({ event }) => event === "user_message" || event === "command").map(({ who }) => who));
 
   /** @param {Line} line */
   function show(line) {
+    if (line.action && line.event !== "command") return step(line);
     switch (line.event) {
       case "user_message": case "command":
         return bubble("person", line.who || "Operator", line);
@@ -56,11 +54,7 @@ function conversation(lines) {
       case "assistant_response":
         return bubble("agent", "Agent", line);
       case "llm_end": // where no reply was delivered, this is all that the agent said
-        return (!answered.has(line.run) || line.level === "failed") && bubble("agent", "Agent", line);
-      case "tool_call":
-        return !(line.tool === "tool_call" && causes.has(line.seq)) && step({ ...line, ...ending(results.get(line.seq)) });
-      case "tool_result":
-        return events.get(line.parent) !== "tool_call" && step(line);
+        return line.level === "failed" ? step(line) : !answered.has(line.run) && bubble("agent", "Agent", line);
       default:
         return aside(line, line.title);
     }
@@ -72,9 +66,6 @@ function conversation(lines) {
     return [today !== before && el("h2.day", today), item];
   }));
 }
-
-/** @param {Line} [result] */
-const ending = (result) => (result ? { outcome: result.outcome, level: result.level } : {});
 
 /**
  * @param {string} side

@@ -1,4 +1,4 @@
-// Every record, newest first, searchable and live.
+// Every action and other record, newest first, searchable and live.
 import { bounds, get, link } from "./api.js";
 import { el } from "./dom.js";
 import { count, date } from "./format.js";
@@ -9,12 +9,14 @@ import { failure, heading, later, more, nothing, row } from "./parts.js";
 /** @typedef {{rows: Description[], more: boolean, head: number, failed?: number, failure?: string}} Page */
 
 const POLL_MS = 1500;
+const FILTER = ["sender", "session", "tool", "target", "grep"];
 const KINDS = [["", "Everything"], ["tools", "Actions"], ["messages", "Messages"], ["problems", "Problems"]];
 
 /** @param {View} view */
 export function timeline(view) {
-  const { q, jq, show, tool, sender, limit } = view.query;
-  const search = { q, jq, show, tool, sender, limit, ...bounds(view) };
+  const { q, jq, show, limit } = view.query;
+  const filter = Object.fromEntries(FILTER.map((name) => [name, view.query[name]]));
+  const search = { q, jq, show, limit, ...filter, ...bounds(view) };
   const live = el("input", { type: "checkbox", id: "live", checked: !search.until });
   return [
     heading(view, "Timeline"),
@@ -25,7 +27,7 @@ export function timeline(view) {
     el("div.heading",
       el("nav.choices", { "aria-label": "Kind" }, KINDS.map(([kind, label]) =>
         el("a", { href: link("timeline", { ...view.query, show: kind }), "aria-current": kind === (show ?? "") }, label))),
-      ["tool", "sender"].map((name) => view.query[name] &&
+      FILTER.map((name) => view.query[name] &&
         el("a.button", { href: link("timeline", { ...view.query, [name]: undefined }), title: "Remove this filter" }, `${name}: ${view.query[name]} ✕`)),
       el("label", live, " Live")),
     later("Searching…", get(view, "timeline", search).then((/** @type {Page} */ page) => {
@@ -60,6 +62,16 @@ function results(view, { rows, more: hasMore, failed, failure: why }) {
 }
 
 /**
+ * An action comes again when its result does, and keeps its place.
+ * @param {Description[]} fresh
+ * @param {Description[]} shown
+ */
+function merge(fresh, shown) {
+  const again = new Set(fresh.map(({ seq }) => seq));
+  return [...fresh, ...shown.filter(({ seq }) => !again.has(seq))].sort((a, b) => (b.seq ?? 0) - (a.seq ?? 0));
+}
+
+/**
  * Adds new records until the user moves on.
  * @param {View} view
  * @param {import("./api.js").Query} search
@@ -76,7 +88,7 @@ async function follow(view, search, page, list, live) {
       /** @type {Page} */
       const fresh = await get(view, "timeline", { ...search, after: page.head });
       // Without a number to go on from, or past a flood, the new page stands alone.
-      const rows = fresh.more || page.head === 0 ? fresh.rows : [...fresh.rows, ...page.rows];
+      const rows = fresh.more || page.head === 0 ? fresh.rows : merge(fresh.rows, page.rows);
       page = { ...page, head: fresh.head, rows: rows.slice(0, room), more: page.more || fresh.more || rows.length > room };
       if (fresh.rows.length === 0) continue;
       const focused = list.querySelector(":focus")?.getAttribute("href");
