@@ -104,7 +104,7 @@ func (m *Model) fromSteps(source store.Source, q Query, newestFirst []step) (*ba
 
 // sure reports whether earlier records could not change the entries.
 func (b *backlog) sure() bool {
-	if len(b.entries) < b.Last.Value {
+	if len(b.entries) < b.Last.Value || b.guessed {
 		return false
 	}
 	return !slices.ContainsFunc(b.entries, func(e Entry) bool {

@@ -40,6 +40,8 @@ type pairer struct {
 	workspaces map[string]string // of the runs that have not ended
 	givenUp    map[int64]bool    // by "seq"
 	firstSeq   int64
+	// guessed says that a record was paired by its id, though its "parent" may be a call from before the first record.
+	guessed bool
 }
 
 // step is a record on its way through a pairer.
@@ -193,10 +195,12 @@ func (p *pairer) callOf(r *record.Record) *Action {
 	if a != nil || r.Call == "" {
 		return a
 	}
-	return p.find(func(a *Action) bool {
+	a = p.find(func(a *Action) bool {
 		call := a.First
 		return call.Call == r.Call && sameTool(call) && agree(call.Run, r.Run) && agree(call.Session, r.Session)
 	})
+	p.guessed = p.guessed || a != nil && r.Parent > 0 && r.Parent < p.firstSeq
+	return a
 }
 
 // agree reports whether two facts are the same, as far as they are known.
