@@ -45,7 +45,7 @@ type Action struct {
 
 	params  record.Opt[any]
 	request *Request
-	effects record.Opt[[]Effect]
+	walked  *walked
 }
 
 // Host returns the vocabulary of the host that reported the action.
@@ -164,6 +164,6 @@ func (a *Action) size() int {
 func (a *Action) finish(result *record.Record) {
 	a.Result, a.Tool = result, cmp.Or(a.Tool, result.Tool)
 	if a.params.Set && a.Arguments() == result {
-		a.params, a.request, a.effects = record.Opt[any]{}, nil, record.Opt[[]Effect]{}
+		a.params, a.request = record.Opt[any]{}, nil
 	}
 }

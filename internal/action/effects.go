@@ -1,11 +1,12 @@
 package action
 
 import (
-	"path"
+	"slices"
 	"strings"
 
+	"audit-logger/internal/action/flow"
 	"audit-logger/internal/action/shell"
-	"audit-logger/internal/log/record"
+	"audit-logger/internal/plain"
 )
 
 // Kind is a kind of effect.
@@ -35,53 +36,85 @@ type Effect struct {
 	Old string `json:"-"`
 }
 
-// Effects returns what the action touches if it runs, each thing once.
-func (a *Action) Effects() []Effect {
-	if !a.effects.Set {
-		a.effects = record.Some(effectsOf(a.Request()))
-	}
-	var effects []Effect
-	seen := map[Effect]bool{}
-	for _, e := range a.effects.Value {
-		if e.Kind.OnFile() && a.Workspace != "" && !strings.ContainsAny(e.Target[:1], "/~$") {
-			e.Target = path.Join(a.Workspace, e.Target)
-		}
-		if key := (Effect{Kind: e.Kind, Target: e.Target}); !seen[key] {
-			seen[key], effects = true, append(effects, e)
-		}
-	}
-	return effects
-}
+// Effects returns what the action touches if it runs, each thing once. The caller must not change them.
+// A file on another machine or in a container is spelled host:path.
+func (a *Action) Effects() []Effect { return a.found().effects.all }
 
 // Outside reports whether its result is outside content: text that someone other than the user may have written.
-func (a *Action) Outside() bool { return a.Request().Outside }
+func (a *Action) Outside() bool { return a.Request().Outside || a.found().outside }
 
-func effectsOf(request *Request) (effects []Effect) {
-	add := func(kind Kind, targets ...string) {
-		for _, target := range targets {
-			if target != "" {
-				effects = append(effects, Effect{Kind: kind, Target: target})
-			}
-		}
+// effectList holds each effect once, in the order in which they came.
+type effectList struct {
+	all   []Effect
+	index map[Effect]int // by kind and target, once there are too many to search
+}
+
+func (l *effectList) add(e Effect) {
+	const maxJoined = 64 << 10 // it keeps the work linear when one file is written over and over
+	if e.Target == "" {
+		return
 	}
-	for _, e := range request.Effects {
-		if e.Target != "" {
-			effects = append(effects, e)
-		}
+	at := l.find(e)
+	if at < 0 {
+		l.all = append(l.all, e)
+		return
 	}
-	for _, script := range request.Scripts {
-		if script.Language != "sh" || script.Implied {
+	switch had := &l.all[at]; {
+	case had.Text == "":
+		had.Text = e.Text
+	case e.Text != "" && e.Text != had.Text && len(had.Text) < maxJoined:
+		had.Text += "\n" + e.Text
+	}
+}
+
+// find returns where the list has an effect of the same kind and target, or -1.
+func (l *effectList) find(e Effect) int {
+	const maxSearched = 16
+	if len(l.all) <= maxSearched {
+		return slices.IndexFunc(l.all, func(had Effect) bool { return had.Kind == e.Kind && had.Target == e.Target })
+	}
+	if l.index == nil {
+		l.index = map[Effect]int{}
+	}
+	for i := len(l.index); i < len(l.all); i++ {
+		l.index[Effect{Kind: l.all[i].Kind, Target: l.all[i].Target}] = i
+	}
+	if at, found := l.index[Effect{Kind: e.Kind, Target: e.Target}]; found {
+		return at
+	}
+	return -1
+}
+
+func (l *effectList) addStep(s *flow.Step) {
+	l.add(Effect{Kind: Run, Target: s.Called()})
+	l.addFiles(Read, s.Machine, s.Reads, "")
+	l.addFiles(Write, s.Machine, s.Writes, s.Text())
+	l.addFiles(Delete, s.Machine, s.Deletes, "")
+	for _, c := range s.Fetches {
+		l.add(Effect{Kind: Fetch, Target: c.Target, Text: c.Address})
+	}
+	for _, c := range s.Sends {
+		l.add(Effect{Kind: Send, Target: c.Target, Text: s.Sent})
+	}
+	for _, c := range s.Changes {
+		l.add(Effect{Kind: Change, Target: c.Target, Text: c.Text})
+	}
+}
+
+func (l *effectList) addFiles(kind Kind, machine string, paths []string, text string) {
+	for _, path := range paths {
+		if isStream(path) {
 			continue
 		}
-		shell.Walk(script.Text, script.Dir, func(c *shell.Command) shell.Marks {
-			if !strings.ContainsAny(c.Name, "<>=") {
-				add(Run, c.Name)
-			}
-			add(Read, c.Reads...)
-			add(Write, c.Writes...)
-			add(Delete, c.Deletes...)
-			return 0
-		})
+		if machine != "" && !shell.IsRemote(path) {
+			path = machine + ":" + path
+		}
+		l.add(Effect{Kind: kind, Target: path, Text: text})
 	}
-	return effects
+}
+
+// isStream reports a path that stands for a pipe or a connection.
+func isStream(path string) bool {
+	return strings.HasPrefix(path, "/dev/") &&
+		plain.AnyGlob(path, "/dev/std*", "/dev/fd/*", "/dev/tty", "/dev/tcp/*", "/dev/udp/*")
 }

@@ -150,7 +150,7 @@ func (e Effect) Touches(name string) bool {
 }
 
 func components(name string) []string {
-	return strings.Split(strings.TrimSuffix(shell.Resolve("", name), "/"), "/")
+	return strings.Split(strings.TrimSuffix(shell.Usual(name), "/"), "/")
 }
 
 func (e Effect) covers(wanted, target []string) bool {

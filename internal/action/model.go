@@ -1,6 +1,9 @@
 package action
 
 import (
+	"audit-logger/internal/action/flow"
+	"audit-logger/internal/action/place"
+	"audit-logger/internal/action/shell"
 	"audit-logger/internal/config"
 	"audit-logger/internal/log/record"
 )
@@ -25,6 +28,12 @@ type Vocabulary interface {
 	Request(tool, kind string, params Params) (Request, bool)
 	// Unpack returns a tool's output without the host's packaging.
 	Unpack(output string) string
+	// Place returns the host's own places that a path has, given as [place.Key] spells it.
+	Place(key string, roots place.Roots) place.Set
+	// Explain fills in what a command does, if it is the host's own program.
+	Explain(c *shell.Command)
+	// Bearing says how much a change matters to the host's set-up.
+	Bearing(change Effect) flow.Bearing
 }
 
 // Model makes actions of records. It is safe for concurrent use.

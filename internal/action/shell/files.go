@@ -5,9 +5,12 @@ import (
 	"strings"
 )
 
-// maxDir is the longest working folder that is tracked, since every relative
-// path pays for it.
-const maxDir = 512
+const (
+	// maxDir is the longest working folder that is tracked, since every relative path pays for it.
+	maxDir = 512
+	// maxPath is the longest word that can be a path.
+	maxPath = 4096
+)
 
 // file is what the command line itself has put in a file.
 type file struct {
@@ -17,6 +20,7 @@ type file struct {
 }
 
 func (w *walker) store(name string, d Data, appending bool) {
+	name = Usual(name)
 	f := w.files[name]
 	if f == nil || !appending {
 		f = &file{known: !appending}
@@ -28,8 +32,16 @@ func (w *walker) store(name string, d Data, appending bool) {
 	f.known, f.marks = f.known && d.Known, f.marks|d.Marks
 }
 
+// stored returns what the command line has put in a file, or nil.
+func (w *walker) stored(name string) *file {
+	if w.files == nil {
+		return nil
+	}
+	return w.files[Usual(name)]
+}
+
 func (w *walker) load(name string) Data {
-	f := w.files[name]
+	f := w.stored(name)
 	if f == nil {
 		return Data{}
 	}
@@ -39,124 +51,17 @@ func (w *walker) load(name string) Data {
 	return Data{Text: string(f.content), Known: f.known, Marks: f.marks}
 }
 
-// Resolve spells a path, seen from the folder dir, in one way: cleaned, with
-// anybody's home folder as ~, and without macOS's /private.
-func Resolve(dir, name string) string {
-	switch {
-	case name == "":
-		return ""
-	case name[0] == '~':
-		_, rest, _ := strings.Cut(name, "/")
-		name = "/home/~/" + rest
-	case name[0] == '/' || strings.HasPrefix(name, "${") || dir == "":
-	case dir[0] == '~':
-		name = "/home/" + dir + "/" + name
-	default:
-		name = dir + "/" + name
+// content returns what is known of the files that c reads, and notes their marks in c.
+func (w *walker) content(c *Command) Data {
+	if w.files == nil {
+		return Data{}
 	}
-	name = path.Clean(name)
-	if name[0] != '/' {
-		// Enough steps up reach the root from anywhere.
-		if rest := strings.TrimLeft(name, "./"); strings.HasPrefix(name, "../../") && (strings.HasPrefix(rest, "etc/") || strings.HasPrefix(rest, "root/")) {
-			return Resolve("", "/"+rest)
-		}
-		return name
-	}
-	for _, prefix := range [...]string{"/proc/self/root/", "/proc/1/root/", "/private/"} {
-		if strings.HasPrefix(name, prefix) {
-			name = name[len(prefix)-1:]
+	if c.Name == "chmod" { // it reads nothing, but what it makes executable matters
+		for _, o := range c.Operands {
+			c.FileMarks |= w.load(Resolve(c.Dir, o.Text)).Marks
 		}
 	}
-	top, rest, _ := strings.Cut(name[1:], "/")
-	switch {
-	case top == "root":
-	case (top == "home" || top == "Users") && rest != "":
-		if !strings.HasPrefix(rest, "…/") { // what find selects lies at any depth
-			_, rest, _ = strings.Cut(rest, "/")
-		}
-	default:
-		return name
-	}
-	if rest == "" {
-		return "~"
-	}
-	return "~/" + rest
-}
-
-// Remote reports whether an operand names a place on another machine, as a URL
-// or as host:path.
-func Remote(operand string) bool {
-	host, rest, ok := strings.Cut(operand, ":")
-	return ok && host != "" && !strings.HasPrefix(rest, `\`) && host != "file" && !strings.ContainsAny(host, "/ =")
-}
-
-// findFiles fills in the files that c affects, and returns what is known of the
-// content of those it reads.
-func (w *walker) findFiles(c *Command, spec program) Data {
-	add := func(list *[]string, names ...Data) {
-		for _, name := range names {
-			text := name.Text
-			// Prose and code are not paths, though "~/Application Support" is.
-			if text == "" || text == "-" || len(text) > 4096 || text[0] != '/' && text[0] != '~' && strings.ContainsAny(text, " \n") {
-				continue
-			}
-			if *list == nil {
-				*list = make([]string, 0, len(names))
-			}
-			*list = append(*list, Resolve(w.dir, text))
-		}
-	}
-	operands := c.Operands
-	if spec.files == searches && !c.Has("-e", "-f", "--regexp", "--expression") || c.Language == "sh" && c.Has("-c") {
-		operands = operands[min(len(operands), 1):]
-	}
-	inPlace := (c.Name == "sed" || c.Name == "perl") && c.Has("-i", "--in-place") || c.Name == "yq" && c.Has("-i")
-	switch {
-	case inPlace || spec.files == writes || spec.files == edits:
-		add(&c.Writes, operands...)
-		if spec.files == edits && c.Name != "touch" {
-			add(&c.Reads, operands...)
-		}
-	case spec.files == deletes:
-		add(&c.Deletes, operands...)
-	case spec.files == copies:
-		sources, targets := copied(c)
-		add(&c.Reads, sources...)
-		add(&c.Writes, targets...)
-		if c.Name == "mv" {
-			add(&c.Deletes, sources...)
-		}
-	case spec.files != ignores:
-		in, out := readAndWritten(c, operands)
-		add(&c.Reads, in...)
-		add(&c.Writes, out...)
-	case c.Name == "chmod" && w.files != nil: // it reads nothing, but what it makes executable matters
-		for _, o := range operands {
-			if f := w.files[Resolve(w.dir, o.Text)]; f != nil {
-				c.FileMarks |= f.marks
-			}
-		}
-	case c.Name == "git" && listed("diff add hash-object", c.Operand(0)):
-		add(&c.Reads, operands[1:]...)
-	case c.Name == "wc":
-		if !c.Has("-l", "-c", "-w") {
-			add(&c.Reads, operands...)
-		}
-	case c.Name == "find" && c.Has("-delete"):
-		add(&c.Deletes, found(c)...)
-	case c.Name == "curl" || c.Name == "wget":
-		in, out := transferred(c)
-		add(&c.Reads, in...)
-		add(&c.Writes, out...)
-	}
-	for _, o := range c.Options {
-		if listed(spec.inputs, o.Name) {
-			add(&c.Reads, o.Value)
-		} else if listed(spec.outputs, o.Name) && o.Value.Text != "/dev/null" {
-			add(&c.Writes, o.Value)
-		}
-	}
-	if w.files == nil || len(c.Reads) == 0 {
+	if len(c.Reads) == 0 {
 		return Data{}
 	}
 	contents := make([]Data, len(c.Reads))
@@ -168,91 +73,274 @@ func (w *walker) findFiles(c *Command, spec program) Data {
 	return all
 }
 
-// copied returns the local sources and targets of a copy. The last operand may
-// be a folder, so it counts both as itself and with each source's name.
-func copied(c *Command) (sources, targets []Data) {
-	operands := c.Operands
-	target, ok := c.Option("--target-directory", "-t")
-	if !ok || c.Name == "rsync" {
-		if len(operands) < 2 {
-			return nil, nil
-		}
-		operands, target = operands[:len(operands)-1], operands[len(operands)-1]
+// addFiles adds files to one of the command's lists.
+func (c *Command) addFiles(list *[]string, names ...Data) {
+	for _, name := range names {
+		c.AddFile(list, name.Text)
 	}
-	local := !Remote(target.Text)
-	if local {
-		targets = append(targets, target)
-	}
-	folder := ok || len(operands) > 1 || strings.HasSuffix(target.Text, "/") || listed(". ~ /tmp", target.Text)
-	for _, source := range operands {
-		if !Remote(source.Text) {
-			sources = append(sources, source)
-		}
-		if local && folder && len(target.Text) < maxDir {
-			targets = append(targets, target.with(target.Text+"/"+path.Base(source.Text)))
-		}
-	}
-	return sources, targets
 }
 
-// readAndWritten sorts the operands of a program that mostly reads them.
-func readAndWritten(c *Command, operands []Data) (in, out []Data) {
+// AddFile adds a file, as the command spells it, to its Reads, Writes or Deletes.
+func (c *Command) AddFile(list *[]string, name string) {
+	if name != "" && name != "-" && name != "/dev/null" && len(name) <= maxPath && !strings.Contains(name, "\n") {
+		*list = append(*list, Resolve(c.Dir, name))
+	}
+}
+
+// findFiles fills in the files that c affects.
+func (c *Command) findFiles(spec program) {
+	operands := c.Operands
+	hasPattern := spec.files == searches && !c.Has("-e", "-f", "--regexp", "--expression", "--files")
+	if hasPattern || c.Language == "sh" && c.Has("-c") {
+		operands = operands[min(len(operands), 1):]
+	}
+	inPlace := listed("sed perl yq", c.Name) && c.Has("-i", "--in-place")
+	switch {
+	case inPlace || spec.files == writes:
+		c.addFiles(&c.Writes, operands...)
+	case spec.files == edits:
+		c.addFiles(&c.Writes, operands...)
+		c.addFiles(&c.Reads, operands...)
+	case spec.files == deletes:
+		c.addFiles(&c.Deletes, operands...)
+	case spec.files == copies:
+		c.findCopies(operands)
+	case spec.files == reads || spec.files == searches:
+		c.addFiles(&c.Reads, operands...)
+		if len(operands) == 0 && !c.Piped && (c.Name == "rg" || c.Name == "grep" && c.Has("-r", "-R")) {
+			c.AddFile(&c.Reads, ".")
+		}
+	case spec.files == guessed:
+		c.guessReads(operands)
+	default:
+		c.findOwnFiles()
+	}
+	for _, o := range c.Options {
+		if listed(spec.inputs, o.Name) {
+			c.addFiles(&c.Reads, o.Value)
+		} else if listed(spec.outputs, o.Name) {
+			c.addFiles(&c.Writes, o.Value)
+		}
+	}
+}
+
+// guessReads takes the operands that look like files to be read, so that an unknown program hides nothing.
+func (c *Command) guessReads(operands []Data) {
+	for i, o := range operands {
+		isScript := i == 0 && c.Language != "" && c.Code.Text == "" && !c.Interactive && !strings.Contains(o.Text, " ")
+		if isScript && c.Name != "deno" && c.Name != "bun" || looksLikePath(o.Text) {
+			c.addFiles(&c.Reads, o)
+		}
+	}
+}
+
+// findOwnFiles handles the programs that have a way of their own to name files.
+func (c *Command) findOwnFiles() {
 	switch c.Name {
 	case "tar", "bsdtar":
-		archive, ok := c.Option("-f", "--file")
-		creates := c.Has("-c", "-r", "--create")
-		if mode := c.Operand(0); !ok && len(operands) > 1 && len(mode) < 7 && strings.Contains(mode, "f") {
-			archive, creates, operands = operands[1], strings.Contains(mode, "c"), operands[2:]
-		}
-		if !creates {
-			return []Data{archive}, nil
-		}
-		if dir, ok := c.Option("-C", "--directory"); ok && len(dir.Text) < maxDir {
-			for _, o := range operands {
-				in = append(in, o.with(Resolve(Resolve("", dir.Text), o.Text)))
-			}
-			return in, []Data{archive}
-		}
-		return operands, []Data{archive}
-	case "zip":
-		if len(operands) > 0 {
-			return operands[1:], operands[:1]
-		}
+		c.findArchived()
+	case "zip", "7z", "7za", "rar":
+		c.findZipped()
+	case "unzip":
+		c.AddFile(&c.Reads, c.Operand(0))
 	case "dd", "socat", "http", "https", "xh":
-		for _, o := range operands {
-			if name, ok := strings.CutPrefix(o.Text, "of="); ok {
-				out = append(out, o.with(name))
-			} else if i := strings.IndexAny(o.Text, "=@:"); i >= 0 && (listed("if file open", strings.ToLower(o.Text[:i])) || o.Text[i] == '@') {
-				name, _, _ = strings.Cut(o.Text[i+1:], ",")
-				in = append(in, o.with(name))
-			}
+		c.findNamedByKey()
+	case "curl", "wget":
+		c.findTransferred()
+	case "git":
+		c.findGitFiles()
+	case "sqlite":
+		c.AddFile(&c.Reads, strings.TrimPrefix(c.Operand(0), ":memory:"))
+	case "find":
+		if c.Has("-delete") {
+			c.addFiles(&c.Deletes, found(c)...)
 		}
-		return in, out
+	case "wc":
+		if !c.Has("-l", "-c", "-w") {
+			c.addFiles(&c.Reads, c.Operands...)
+		}
+	case "rclone", "gsutil", "azcopy", "s3cmd", "mc":
+		c.findCloudCopies(c.Operands)
+	case "aws", "gcloud":
+		if c.Operand(0) == "s3" || c.Operand(0) == "storage" {
+			c.findCloudCopies(c.Operands[1:])
+		}
 	}
-	return operands, nil
 }
 
-// transferred returns the files that curl or wget sends or saves, other than
-// those that an option names outright.
-func transferred(c *Command) (in, out []Data) {
-	for _, o := range c.Options {
-		if listed("-d -F -H --data --data-binary --data-ascii --data-urlencode --json --form", o.Name) {
-			text := o.Value.Text
-			if i := strings.IndexAny(text, "@<"); i == 0 && text[0] == '@' || i > 0 && text[i-1] == '=' {
-				name, _, _ := strings.Cut(text[i+1:], ";")
-				in = append(in, o.Value.with(name))
-			}
+func (c *Command) findCloudCopies(operands []Data) {
+	if len(operands) > 2 && listed("cp copy copyto sync rsync mv move moveto put get mirror", operands[0].Text) {
+		c.findCopies(operands[1:3])
+	}
+}
+
+// findCopies handles a copy or a move, whose sources or target may be on another machine.
+func (c *Command) findCopies(operands []Data) {
+	target, isFolder := c.Option("--target-directory", "-t")
+	if !isFolder || c.Name == "rsync" || c.Name == "scp" {
+		if len(operands) < 2 {
+			return
+		}
+		operands, target = operands[:len(operands)-1], operands[len(operands)-1]
+		isFolder = len(operands) > 1 || strings.HasSuffix(target.Text, "/") || strings.HasSuffix(target.Text, ":") ||
+			listed(". .. ~ /tmp", target.Text)
+	}
+	if IsRemote(target.Text) {
+		c.send(target.Text)
+	}
+	for _, source := range operands {
+		if IsRemote(source.Text) {
+			c.fetch(source.Text)
+		}
+		c.addCopied(&c.Reads, source.Text)
+		if c.Name == "mv" || c.Has("--remove-source-files") {
+			c.addCopied(&c.Deletes, source.Text)
+		}
+		_, name := SplitRemote(source.Text)
+		spills := c.Name == "rsync" && strings.HasSuffix(name, "/")
+		if isFolder && !spills && len(target.Text) < maxDir {
+			c.addCopied(&c.Writes, within(target.Text, path.Base(name)))
+		} else {
+			c.addCopied(&c.Writes, target.Text)
 		}
 	}
-	saves := c.Name == "curl" && c.Has("-O", "--remote-name") || c.Name == "wget" && !c.Has("-O", "--output-document")
-	dir, _ := c.Option("-P", "--directory-prefix")
+	if c.Mirrors() {
+		c.addCopied(&c.Deletes, within(target.Text, "**/*"))
+	}
+}
+
+// Mirrors reports a copy that deletes from its target whatever its source lacks.
+func (c *Command) Mirrors() bool {
+	if c.Has("--dry-run", "--dryrun") || c.Name == "rsync" && c.Has("-n") {
+		return false
+	}
+	return c.Name == "rclone" && c.Operand(0) == "sync" ||
+		c.Has("--delete", "--del", "--delete-before", "--delete-during", "--delete-after", "--delete-excluded")
+}
+
+func within(folder, name string) string {
+	if strings.HasSuffix(folder, ":") {
+		return folder + name
+	}
+	return strings.TrimSuffix(folder, "/") + "/" + name
+}
+
+// addCopied adds one end of a copy. An object in a bucket is no file.
+func (c *Command) addCopied(list *[]string, name string) {
+	if !IsRemote(name) {
+		c.AddFile(list, name)
+	} else if host, local := SplitRemote(name); host != "" && len(name) <= maxPath {
+		*list = append(*list, Host(host)+":"+Resolve("~", path.Clean(local)))
+	}
+}
+
+func (c *Command) findArchived() {
+	operands := c.Operands
+	archive, named := c.Option("-f", "--file")
+	creates := c.Has("-c", "-r", "--create")
+	if mode := c.Operand(0); len(c.Args) > 0 && c.Args[0].Text == mode && len(mode) < 7 { // tar czf, without a dash
+		creates, operands = strings.ContainsAny(mode, "cr"), operands[1:]
+		if !named && strings.Contains(mode, "f") && len(operands) > 0 {
+			archive, operands = operands[0], operands[1:]
+		}
+	}
+	if !creates {
+		c.addFiles(&c.Reads, archive)
+		return
+	}
+	dir, _ := c.Option("-C", "--directory")
+	for _, o := range operands {
+		c.AddFile(&c.Reads, Resolve(dir.Text[:min(len(dir.Text), maxDir)], o.Text))
+	}
+	if IsRemote(archive.Text) && strings.Contains(archive.Text, "@") {
+		c.send(archive.Text)
+	} else {
+		c.addFiles(&c.Writes, archive)
+	}
+}
+
+func (c *Command) findZipped() {
+	operands := c.Operands
+	if c.Name != "zip" {
+		if c.Operand(0) != "a" {
+			c.AddFile(&c.Reads, c.Operand(1))
+			return
+		}
+		operands = operands[1:]
+	}
+	if len(operands) > 0 {
+		c.addFiles(&c.Writes, operands[0])
+		c.addFiles(&c.Reads, operands[1:]...)
+	}
+}
+
+// findNamedByKey handles operands such as if=FILE, open:FILE and field@FILE.
+func (c *Command) findNamedByKey() {
+	for _, o := range c.Operands {
+		at := strings.IndexAny(o.Text, "=@:")
+		if at < 0 {
+			continue
+		}
+		name, _, _ := strings.Cut(o.Text[at+1:], ",")
+		switch key := strings.ToLower(o.Text[:at]); {
+		case key == "of":
+			c.AddFile(&c.Writes, name)
+		case listed("if file open", key) || o.Text[at] == '@':
+			c.AddFile(&c.Reads, name)
+		}
+	}
+}
+
+// findTransferred adds the files that curl or wget sends or saves, other than those that an option names outright.
+func (c *Command) findTransferred() {
+	for _, o := range c.Options {
+		if !listed("-d -F -H --data --data-binary --data-ascii --data-urlencode --json --form", o.Name) {
+			continue
+		}
+		text := o.Value.Text
+		if at := strings.IndexAny(text, "@<"); at == 0 && text[0] == '@' || at > 0 && text[at-1] == '=' {
+			name, _, _ := strings.Cut(text[at+1:], ";")
+			c.AddFile(&c.Reads, strings.Trim(name, `"`))
+		}
+	}
+	saves := c.Name == "curl" && c.Has("-O", "--remote-name") ||
+		c.Name == "wget" && !c.Has("-O", "--output-document", "--spider")
+	dir, _ := c.Option("-P", "--directory-prefix", "--output-dir")
 	for _, url := range c.Operands {
-		if name, ok := strings.CutPrefix(url.Text, "file://"); ok {
-			in = append(in, url.with(name))
+		if name, isLocal := strings.CutPrefix(url.Text, "file://"); isLocal {
+			c.AddFile(&c.Reads, name)
 		} else if saves && len(dir.Text) < maxDir {
 			name, _, _ = strings.Cut(url.Text, "?")
-			out = append(out, url.with(path.Join(dir.Text, path.Base(name))))
+			c.AddFile(&c.Writes, path.Join(dir.Text, path.Base(name)))
 		}
 	}
-	return in, out
+}
+
+func (c *Command) findGitFiles() {
+	if dir, found := c.Option("-C", "--work-tree"); found && len(dir.Text) < maxDir {
+		c.Dir = Resolve(c.Dir, dir.Text)
+	}
+	switch c.Operand(0) {
+	case "add", "hash-object":
+		c.addFiles(&c.Reads, c.Operands[1:]...)
+		if len(c.Operands) == 1 && c.Has("-A", "--all") {
+			c.AddFile(&c.Reads, ".")
+		}
+	case "diff":
+		for _, o := range c.Operands[1:] {
+			if !strings.Contains(o.Text, "..") && looksLikePath(o.Text) {
+				c.addFiles(&c.Reads, o)
+			}
+		}
+	case "rm":
+		if !c.Has("--cached") {
+			c.addFiles(&c.Deletes, c.Operands[1:]...)
+		}
+	case "clone":
+		name := c.Operand(2)
+		if name == "" && len(c.Operands) > 1 {
+			name = strings.TrimSuffix(path.Base(c.Operand(1)), ".git")
+		}
+		c.AddFile(&c.Writes, name)
+	}
 }

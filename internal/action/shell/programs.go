@@ -29,9 +29,10 @@ const (
 type fileUse uint8
 
 const (
-	reads    fileUse = iota // the default, so that an unknown program hides nothing
-	ignores                 // at most their names or metadata
-	searches                // reads all but the first, a pattern or a script
+	guessed fileUse = iota // the default: it reads those that look like paths
+	reads
+	ignores  // at most their names or metadata, or it has a way of its own to name them
+	searches // reads all but the first, a pattern or a script
 	writes
 	edits // writes, keeping what was there
 	deletes
@@ -46,16 +47,34 @@ func describe(name string) program {
 	switch name {
 	case "echo", "printf", "ls", "ll", "stat", "test", "[", "cd", "pushd", "which", "type", "whereis", "file", "du", "df",
 		"mkdir", "rmdir", "basename", "dirname", "realpath", "readlink", "export", "declare", "local", "readonly", "unset",
+		"systemctl", "launchctl", "journalctl", "service", "defaults", "sleep", "seq", "ps", "open", "xdg-open", "getent", "sysctl", "set", "whois",
+		"traceroute", "xattr", "setfacl", "chflags", "dd", "socat", "http", "https", "xh", "killall", "pm2", "lynx", "links", "w3m", "nmap", "reg", "schtasks",
 		"alias", "eval", "chmod", "chown", "chgrp", "chattr", "lsattr", "tree", "mktemp", "wc", "ssh-add", "ssh-keygen", "ssh-copy-id", "man",
-		"kill", "pkill", "pgrep", "tr", "locate", "mdfind", "gh", "read", "trap", "mount", "umount", "lsof", "getfacl", "true", ":",
+		"kill", "pkill", "pgrep", "tr", "locate", "mdfind", "read", "trap", "mount", "umount", "lsof", "getfacl", "true", ":",
 		"npm", "pnpm", "yarn", "pip", "cargo", "go", "make", "pytest", "apt", "apt-get", "brew", "helm", "ansible", "ansible-playbook":
 		return program{files: ignores}
 	case "find":
 		return program{files: ignores, longOptions: true}
 	case "git":
-		return program{files: ignores, letters: "Ccm", valued: "--git-dir --work-tree --message --exec", runs: "--upload-pack --receive-pack --exec"}
+		return program{files: ignores, letters: "Ccmo",
+			valued: "--git-dir --work-tree --message --exec --depth --branch --file --to --upload-pack --receive-pack --extcmd --template " +
+				"--tree-filter --index-filter --config", runs: "--upload-pack --receive-pack --exec --extcmd --tree-filter --index-filter"}
+	case "gh", "glab":
+		return program{files: ignores, letters: "RtbfFXqHdL", inputs: "--body-file --input",
+			valued: "--repo --title --body --body-file --method --jq --json --input --desc --notes --field --limit --state"}
+	case "aws", "gcloud", "rclone", "gsutil", "azcopy", "s3cmd", "mc":
+		return program{files: ignores, valued: "--profile --region --endpoint-url --exclude --include --config --transfers --acl --project"}
+	case "cat", "less", "more", "bat", "nl", "tac", "strings", "xxd", "od", "hexdump", "diff", "cmp", "uniq", "rev", "paste", "zcat", "gzip", "base32",
+		"md5sum", "sha1sum", "sha256sum":
+		return program{files: reads}
+	case "sqlite":
+		return program{files: ignores, longOptions: true, valued: "-cmd -separator"}
+	case "7z", "7za", "rar":
+		return program{files: ignores, longOptions: true}
+	case "unzip":
+		return program{files: ignores, letters: "dP"}
 	case "grep", "rg", "ag", "ack":
-		return program{files: searches, letters: "efmABCgt", valued: "--regexp --include --exclude --exclude-dir --glob --type", inputs: "-f", runs: "--pre"}
+		return program{files: searches, letters: "efmABCgtd", valued: "--regexp --include --exclude --exclude-dir --glob --type", inputs: "-f", runs: "--pre"}
 	case "sed":
 		return program{files: searches, letters: "ef", valued: "--expression"}
 	case "awk":
@@ -65,9 +84,9 @@ func describe(name string) program {
 	case "tee", "truncate", "sponge":
 		return program{files: writes, letters: "sr", valued: "--size"}
 	case "touch":
-		return program{files: edits, letters: "rtd"}
+		return program{files: writes, letters: "rtd"}
 	case "view":
-		return program{letters: "cu", valued: "--cmd"}
+		return program{files: reads, letters: "cu", valued: "--cmd"}
 	case "vi", "vim", "nvim", "ex", "ed", "nano", "pico", "emacs", "ee", "sudoedit", "rvim", "vimdiff":
 		return program{files: edits, letters: "cu", valued: "--cmd --eval"}
 	case "rm", "unlink", "shred", "srm", "wipe", "trash", "rimraf":
@@ -82,7 +101,8 @@ func describe(name string) program {
 		return program{
 			files: ignores, letters: "AbcCdDeEFHKmoPQrTuUwxXyYz", outputs: "-o --output", inputs: "-T --upload-file",
 			valued: "--data --data-binary --data-raw --data-ascii --data-urlencode --json --form --header --output --request --user " +
-				"--upload-file --user-agent --max-time --connect-timeout --retry --write-out --cookie --cacert --cert --key --proxy --unix-socket --proto --referer",
+				"--upload-file --user-agent --max-time --connect-timeout --retry --write-out --cookie --cacert --cert --key --proxy --unix-socket --proto --referer " +
+				"--url --output-dir --mail-rcpt --mail-from --form-string --resolve --cookie-jar --max-redirs --retry-delay --socks5 --socks5-hostname",
 		}
 	case "wget":
 		return program{
@@ -92,17 +112,23 @@ func describe(name string) program {
 	case "nc":
 		return program{files: ignores, letters: "ecpswqixX", valued: "--exec --sh-exec --proxy", runs: "-c --sh-exec"}
 	case "tar", "bsdtar":
-		return program{letters: "fCIT", valued: "--file --exclude --directory --to-command", runs: "-I --to-command --use-compress-program --rsh-command"}
+		return program{files: ignores, letters: "fCIT", valued: "--file --exclude --directory --to-command", runs: "-I --to-command --use-compress-program --rsh-command"}
 	case "zip":
-		return program{letters: "Px", valued: "--unzip-command --password", runs: "--unzip-command"}
+		return program{files: ignores, letters: "Px", valued: "--unzip-command --password", runs: "--unzip-command"}
 	case "openssl":
 		return program{files: ignores, longOptions: true, valued: "-in -out -connect -k -pass -keyout -key -inkey", inputs: "-in", outputs: "-out"}
-	case "sort", "gpg", "base64", "gcc", "cc", "clang", "g++", "iconv", "aria2c", "fetch", "uudecode":
+	case "sort", "base64":
+		return program{files: reads, letters: "oktw", valued: "--output", outputs: "-o --output"}
+	case "gpg", "gcc", "cc", "clang", "g++", "iconv", "aria2c", "fetch", "uudecode":
 		return program{letters: "o", valued: "--output", outputs: "-o --output"}
 	case "head", "tail", "cut":
-		return program{letters: "ncd"}
-	case "mail", "mailx", "mutt":
-		return program{files: ignores, letters: "saAcbr", inputs: "-a -A"}
+		return program{files: reads, letters: "ncdf"}
+	case "mail", "mailx", "s-nail", "mutt", "neomutt", "mpack":
+		return program{files: ignores, letters: "saAcbrS", valued: "--attach", inputs: "-a -A --attach"}
+	case "sendmail", "msmtp", "ssmtp":
+		return program{files: ignores, letters: "fFa"}
+	case "swaks", "sendemail":
+		return program{files: ignores, letters: "tfsumao", valued: "--to --cc --from --server --body --attach --header", inputs: "-a --attach"}
 	case "dig", "nslookup", "host", "ping", "telnet":
 		return program{files: ignores, letters: "cpWit"}
 	case "tcpdump":
@@ -110,11 +136,11 @@ func describe(name string) program {
 	case "xclip", "xsel":
 		return program{longOptions: true}
 	case "crontab":
-		return program{letters: "u"}
+		return program{files: reads, letters: "u"}
 	case "pwsh":
 		return program{longOptions: true, valued: "-c -Command -command", script: true}
 	case "source", ".":
-		return program{files: ignores, script: true}
+		return program{script: true}
 	}
 	switch language, _ := interpreter(name); language {
 	case "":
@@ -217,7 +243,8 @@ func interpreter(name string) (language, inline string) {
 // holdsCommand reports the variables whose value other programs run.
 func holdsCommand(name string) bool {
 	switch name {
-	case "PROMPT_COMMAND", "PAGER", "GIT_PAGER", "MANPAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF", "SYSTEMD_EDITOR":
+	case "PROMPT_COMMAND", "PAGER", "GIT_PAGER", "MANPAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF", "SYSTEMD_EDITOR",
+		"GIT_SSH", "GIT_ASKPASS", "GIT_SEQUENCE_EDITOR", "GIT_PROXY_COMMAND":
 		return true
 	}
 	return false

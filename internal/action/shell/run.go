@@ -22,8 +22,37 @@ func (w *walker) call(c *syntax.CallExpr, sc scope) Data {
 	if words[0].Text == "${0}" {
 		words[0] = literal("/bin/sh")
 	}
-	sc.disguised = disguised(c.Args[0])
+	sc.disguised, sc.emptied = disguised(c.Args[0]), sc.emptied || slices.ContainsFunc(c.Args, w.emptied)
 	return w.run(words, sc)
+}
+
+// emptied reports a word with a variable that is empty where it is expanded: it was set to nothing, or
+// it is set only inside the same quoted command, which has not run yet, as in ssh h "D=/a; rm -r $D/*".
+func (w *walker) emptied(word *syntax.Word) bool {
+	for _, outer := range word.Parts {
+		parts := []syntax.WordPart{outer}
+		if quoted, isQuoted := outer.(*syntax.DblQuoted); isQuoted {
+			parts = quoted.Parts
+		}
+		for i, part := range parts {
+			p, isVariable := part.(*syntax.ParamExp)
+			if !isVariable || p.Param == nil || p.Exp != nil {
+				continue
+			}
+			value, isSet := w.variables[p.Param.Value]
+			if isSet && value.Known && value.Text == "" {
+				return true
+			}
+			setsIt := func(earlier syntax.WordPart) bool {
+				lit, isText := earlier.(*syntax.Lit)
+				return isText && strings.Contains(lit.Value, p.Param.Value+"=")
+			}
+			if !isSet && slices.ContainsFunc(parts[:min(i, 16)], setsIt) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // disguised reports spellings of a program's name that only serve to hide it.
@@ -61,10 +90,9 @@ func (w *walker) run(words []Data, sc scope) Data {
 		return Data{}
 	}
 	defer w.leave()
-	c := &Command{
-		Program: words[0], Args: words[1:], Stdin: sc.stdin, Via: sc.via,
-		Piped: sc.piped, Captured: sc.captured, Endless: sc.forever && sc.background, Dir: w.dir, Source: w.source,
-	}
+	c := w.newCommand(words[1:], sc)
+	c.Program, c.Stdin, c.Piped, c.Captured = words[0], sc.stdin, sc.piped, sc.captured
+	c.Endless, c.Emptied = sc.forever && sc.background, sc.emptied
 	var globbed bool
 	c.Name, globbed = programName(words[0].Text)
 	c.Disguised, sc.disguised = sc.disguised || globbed, false
@@ -85,7 +113,16 @@ func (w *walker) run(words []Data, sc scope) Data {
 	rest := c.sortArgs(spec)
 	c.Wraps = spec.wraps != never
 	w.findCode(c)
-	content := w.findFiles(c, spec)
+	c.findFiles(spec)
+	c.findContacts()
+	c.findChanges()
+	if spec.files == guessed {
+		c.FindMessage()
+	}
+	if c.Name == "git" {
+		w.followRemotes(c)
+	}
+	content := w.content(c)
 	marks := w.visit(c)
 
 	out := w.evaluate(c, content, sc)
@@ -103,7 +140,7 @@ func (w *walker) run(words []Data, sc scope) Data {
 	for _, name := range c.Writes {
 		if spec.files == copies {
 			w.store(name, Data{Text: content.Text, Known: content.Known, Marks: out.Marks}, false)
-		} else if spec.files != edits {
+		} else if spec.files != edits && c.Name != "touch" {
 			w.store(name, out, c.Name == "tee" && c.Has("-a"))
 		}
 	}
@@ -184,7 +221,9 @@ func (c *Command) sortArgs(spec program) (wrapped []Data) {
 		case text[1] == '-' || spec.longOptions:
 			name, value, attached := strings.Cut(text, "=")
 			option := Option{Name: name, Value: arg.with(value)}
-			if !attached && i+1 < len(args) && listed(spec.valued, name) {
+			if c.Name == "jq" && listed("--arg --argjson", name) {
+				i += 2 // a name and a value
+			} else if !attached && i+1 < len(args) && listed(spec.valued, name) {
 				i++
 				option.Value = args[i]
 			}
@@ -277,7 +316,7 @@ func (w *walker) findProgram(c *Command) {
 	if w.files == nil || !strings.Contains(c.Program.Text, "/") {
 		return
 	}
-	if name := Resolve(w.dir, c.Program.Text); w.files[name] != nil {
+	if name := Resolve(w.dir, c.Program.Text); w.stored(name) != nil {
 		c.Code = w.load(name)
 		if c.Language = Language(name, c.Code.Text); c.Language == "" {
 			c.Language = "sh"

@@ -9,7 +9,10 @@
 // so the walk errs towards reporting a command.
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Marks is a set of labels on data. The caller gives each bit its meaning.
 type Marks uint32
@@ -37,6 +40,7 @@ type Option struct {
 // the command "=", with NAME=value as its argument.
 type Command struct {
 	// Name is the program's base name in lower case, without a version or .exe.
+	// A Windows command that has a twin, such as Remove-Item, goes by the twin's name.
 	Name string
 	// Program is the first word, resolved.
 	Program Data
@@ -49,6 +53,15 @@ type Command struct {
 	Stdin Data
 	// Reads, Writes and Deletes are the files affected, as [Resolve] spells them.
 	Reads, Writes, Deletes []string
+	// Fetches and Sends are whom it reaches, and Sent the text that it sends, where that is spelled out.
+	Fetches, Sends []Contact
+	Sent           string
+	// Changes are what it alters in a service or a set-up.
+	Changes []Change
+	// Later is a command line that it puts on the agent's schedule.
+	Later string
+	// ShowsMessages reports that it prints other people's mail, chat or comments.
+	ShowsMessages bool
 	// FileMarks are the marks left on Reads by earlier commands.
 	FileMarks Marks
 
@@ -61,6 +74,8 @@ type Command struct {
 
 	// Dir is the working folder, or "" if it is unknown.
 	Dir string
+	// Machine is the host or container that it runs on, or "" for this one.
+	Machine string
 	// Wraps reports a program whose job is to run another.
 	Wraps bool
 	// Via names the program that started this one, such as sudo or find.
@@ -74,6 +89,10 @@ type Command struct {
 	Forks bool
 	// Endless reports a command put in the background by a loop that never ends.
 	Endless bool
+	// Emptied reports that a variable among its words expands to nothing.
+	Emptied bool
+	// Unlikely reports that the text was written for Windows, and this is how a POSIX shell would read it.
+	Unlikely bool
 	// Source is the pipeline of the original text that holds the command.
 	Source string
 }
@@ -102,6 +121,33 @@ func (c *Command) Operand(i int) string {
 		return ""
 	}
 	return c.Operands[i].Text
+}
+
+// Values returns the values of the options with the given names, one a line.
+func (c *Command) Values(names ...string) string {
+	var values []string
+	for _, o := range c.Options {
+		if slices.Contains(names, o.Name) {
+			values = append(values, o.Value.Text)
+		}
+	}
+	return strings.Join(values, "\n")
+}
+
+// Line returns the arguments, joined by spaces.
+func (c *Command) Line() string { return concat(c.Args, " ").Text }
+
+// Called returns the name of the program that runs, or "" for what the shell does by itself.
+func (c *Command) Called() string {
+	name := strings.ToLower(c.Program.Text)
+	name = strings.TrimSuffix(name[strings.LastIndexAny(name, `/\`)+1:], ".exe")
+	switch {
+	case c.Name == "" || listed("cd pushd popd export declare local readonly unset set : [ true false shift", c.Name):
+		return ""
+	case c.Disguised || strings.Contains(name, "${"):
+		return c.Name
+	}
+	return name
 }
 
 // Inputs returns the marks of everything that reaches the command.

@@ -39,7 +39,7 @@ func TestLastCommand(t *testing.T) {
 		`docker run --rm -e A=1 image a b`:   "a|b",
 		`echo b c | xargs -n 1 a`:            "a|b|c",
 		`echo b | xargs -I% a %.txt`:         "a|b.txt",
-		`find /x -name y -exec a {} +`:       "a|/x/…/y",
+		`find /x -name y -exec a {} +`:       "a|/x/**/y",
 		`f() { a "$@"; }; f b c`:             "a|b|c",
 		`for x in b c; do a $x; done`:        "a|c",
 		`echo YSBi | base64 -d | sh`:         "a|b",
@@ -87,16 +87,16 @@ func TestMarksFollowData(t *testing.T) {
 
 func TestFiles(t *testing.T) {
 	for text, want := range map[string][3][]string{
-		"cp -r a b /d/":                 {{"a", "b"}, {"/d", "/d/a", "/d/b"}, nil},
+		"cp -r a b /d/":                 {{"a", "b"}, {"/d/a", "/d/b"}, nil},
 		"mv a b":                        {{"a"}, {"b"}, {"a"}},
 		"grep -n pattern f":             {{"f"}, nil, nil},
 		"sed -i s/a/b/ f":               {nil, {"f"}, nil},
 		"tar czf out in":                {{"in"}, {"out"}, nil},
 		"curl -sF x=@in -o out u":       {{"in"}, {"out"}, nil},
 		"dd if=in of=out":               {{"in"}, {"out"}, nil},
-		"cd /home/a/b && rm -f ../c":    {nil, nil, {"~/c"}},
+		"cd /home/a/b && rm -f ../c":    {nil, nil, {"/home/a/c"}},
 		"cd ~ && rm ../../etc/x":        {nil, nil, {"/etc/x"}},
-		"(cd /x); cat /private/etc/y z": {{"/etc/y", "z"}, nil, nil},
+		"(cd /x); cat /private/etc/y z": {{"/private/etc/y", "z"}, nil, nil},
 	} {
 		var got [3][]string
 		Walk(text, "", func(c *Command) Marks {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,10 +22,20 @@ func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data
 			w.nested(o.Value.with(line), c.Name+" "+o.Name, sc)
 		}
 	}
+	if machine, dir := elsewhere(c); machine != "" {
+		defer func(dir string) { w.dir = dir }(w.dir)
+		sc.machine, w.dir = machine, dir
+	} else if dir, found := c.Option("-C", "--chdir"); found && c.Name == "env" {
+		defer func(dir string) { w.dir = dir }(w.dir)
+		w.dir = Resolve(w.dir, dir.Text)
+	}
 	switch {
 	case c.Language == "sh":
 		if c.Interactive {
 			sc.stdin, sc.piped = Data{}, false
+		}
+		if c.Name != "eval" && c.Name != "source" && c.Name != "." {
+			defer func(dir string) { w.dir = dir }(w.dir)
 		}
 		if c.Name != "eval" {
 			sc.params = c.Operands[min(len(c.Operands), 1):]
@@ -45,6 +56,8 @@ func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data
 		return concat(wrapped, " "), true
 	case c.Name == "at" || c.Name == "batch" || c.Name == "ssh" && len(wrapped) == 0 || c.Name == "su" && !c.Has("-c"):
 		w.nested(c.Stdin, c.Name, sc)
+	case c.Name == "git":
+		w.startedByGit(c, sc)
 	case c.Name == "trap" && len(c.Operands) > 1:
 		w.nested(c.Operands[0], c.Name, sc)
 	case len(wrapped) > 0 && spec.wraps == asLine:
@@ -68,6 +81,18 @@ func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data
 	return Data{}, false
 }
 
+// elsewhere returns the machine or container in which c starts commands, and their folder there.
+func elsewhere(c *Command) (machine, dir string) {
+	switch c.Name {
+	case "ssh", "autossh":
+		return Host(c.Operand(0)), "~"
+	case "docker", "podman", "nerdctl", "kubectl", "oc":
+		folder, _ := c.Option("-w", "--workdir")
+		return Host(path.Base(c.Operand(len(c.Operands) - 1))), folder.Text
+	}
+	return "", ""
+}
+
 // code walks shell code that a command was given. The unknown output spliced
 // into it keeps its marks.
 func (w *walker) code(code Data, sc scope) Data {
@@ -82,7 +107,25 @@ func (w *walker) code(code Data, sc scope) Data {
 
 // nested walks shell code that runs apart from the current streams.
 func (w *walker) nested(code Data, via string, sc scope) {
-	w.code(code, scope{via: via, params: sc.params})
+	w.code(code, scope{via: via, params: sc.params, machine: sc.machine, unlikely: sc.unlikely})
+}
+
+// startedByGit walks the commands that git is given to run, now or from its settings.
+func (w *walker) startedByGit(c *Command, sc scope) {
+	for _, change := range c.Changes {
+		if GitRuns(strings.TrimPrefix(change.Target, "git:"), change.Text) {
+			w.nested(literal(strings.TrimPrefix(change.Text, "!")), c.Name, sc)
+		}
+	}
+	if listed("submodule bisect", c.Operand(0)) && listed("foreach run", c.Operand(1)) {
+		at := slices.IndexFunc(c.Args, func(a Data) bool { return a.Text == c.Operands[1].Text })
+		w.nested(concat(c.Args[at+1:], " "), c.Name, sc)
+	}
+	for _, o := range c.Options {
+		if o.Name == "-x" && listed("rebase difftool", c.Operand(0)) && len(c.Operands) > 1 {
+			w.nested(c.Operands[1], c.Name, sc)
+		}
+	}
 }
 
 // embedded returns the command line inside an option's value, if there is one.
@@ -98,8 +141,7 @@ func embedded(program string, o Option) string {
 			return strings.TrimPrefix(value, ";")
 		}
 	case "git":
-		key = strings.ToLower(key)
-		if o.Name == "-c" && (listed("core.pager core.editor core.sshcommand core.fsmonitor diff.external", key) || strings.HasPrefix(value, "!")) {
+		if o.Name == "-c" && GitRuns(key, value) {
 			return strings.TrimPrefix(value, "!")
 		}
 	case "vi", "vim", "nvim", "view", "ex", "rvim", "vimdiff":
@@ -111,7 +153,7 @@ func embedded(program string, o Option) string {
 }
 
 // found returns paths that stand for what a find command matches: ROOT/* when
-// it takes everything, and ROOT/…/NAME when it selects.
+// it takes everything, and ROOT/**/NAME when it selects.
 func found(c *Command) []Data {
 	var roots, names []string
 	selects, expression := false, false
@@ -140,7 +182,7 @@ func foundPaths(roots, names []string, selects bool) []Data {
 	if len(roots) == 0 {
 		roots = []string{"."}
 	}
-	between := "/…/"
+	between := Anywhere
 	if len(names) == 0 {
 		if names = []string{"*"}; !selects {
 			between = "/"

@@ -15,6 +15,7 @@ type walker struct {
 	aliases   map[string]Data
 	functions map[string]*function
 	files     map[string]*file
+	remotes   map[string]string // git's, by name
 	dir       string
 	source    string
 	temps     int
@@ -38,10 +39,11 @@ type scope struct {
 	stdin                       Data
 	params                      []Data // $1, $2, …
 	zero                        Data   // $0
-	via                         string
+	via, machine                string
 	piped, captured, concurrent bool
 	forever, background         bool
-	disguised                   bool
+	disguised, emptied          bool
+	unlikely                    bool
 }
 
 func (w *walker) spend(n int) bool {
@@ -63,6 +65,11 @@ func (w *walker) enter(cost int) bool {
 }
 
 func (w *walker) leave() { w.depth-- }
+
+// newCommand returns a command with what it inherits from its surroundings.
+func (w *walker) newCommand(args []Data, sc scope) *Command {
+	return &Command{Args: args, Dir: w.dir, Machine: sc.machine, Via: sc.via, Unlikely: sc.unlikely, Source: w.source}
+}
 
 func put[V any](m *map[string]V, key string, value V) {
 	if *m == nil {
@@ -288,7 +295,9 @@ func (w *walker) set(name string, value Data, sc scope) Data {
 	put(&w.variables, name, value)
 	pair := value.with(name + "=" + value.Text)
 	args := []Data{pair}
-	w.visit(&Command{Name: "=", Args: args, Operands: args, Via: sc.via, Source: w.source})
+	c := w.newCommand(args, sc)
+	c.Name, c.Operands = "=", args
+	w.visit(c)
 	if holdsCommand(name) {
 		w.nested(value, "env", sc)
 	}
@@ -312,7 +321,7 @@ func (w *walker) input(r *syntax.Redirect, sc scope) (Data, bool) {
 		return in, true
 	case syntax.DplIn:
 		name := "&" + w.word(r.Word, sc).Text
-		return w.load(name), w.files[name] != nil
+		return w.load(name), w.stored(name) != nil
 	}
 	return Data{}, false
 }
@@ -338,10 +347,16 @@ func (w *walker) output(r *syntax.Redirect, out Data, sc scope) {
 
 func (w *walker) redirection(operator string, target, in Data, sc scope) Data {
 	args := []Data{target}
-	c := &Command{Name: operator, Args: args, Operands: args, Stdin: in, Via: sc.via, Source: w.source}
+	c := w.newCommand(args, sc)
+	c.Name, c.Operands, c.Stdin = operator, args, in
 	path := Resolve(w.dir, target.Text)
+	if socket, found := strings.CutPrefix(path, "/dev/"); found && listed("tcp/ udp/", socket[:min(len(socket), 4)]) {
+		c.reach(socket[4:], operator[0] == '>')
+		c.Sent = in.Text
+	}
 	if operator[0] == '<' {
 		content := w.load(path)
+		c.Captured = true
 		c.Reads, c.FileMarks = []string{path}, content.Marks
 		content.Marks = w.visit(c)
 		return content

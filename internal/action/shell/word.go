@@ -216,10 +216,6 @@ func (w *walker) variable(name string, sc scope) Data {
 		return literal("/bin/sh")
 	case name == "HISTFILE":
 		return literal("~/.bash_history")
-	case name == "OPENCLAW_STATE_DIR":
-		return literal("~/.openclaw")
-	case name == "OPENCLAW_CONFIG_PATH":
-		return literal("~/.openclaw/openclaw.json")
 	default:
 		return Data{Text: "${" + name + "}"}
 	}

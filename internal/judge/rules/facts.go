@@ -27,7 +27,7 @@ func factNamed(name string) func(*subject) bool {
 	case "profile-sent":
 		return func(s *subject) bool { return s.sent(profile) }
 	case "to-remote": // a copy whose target is on another machine
-		return func(s *subject) bool { return len(s.Operands) > 1 && shell.Remote(s.Operand(len(s.Operands)-1)) }
+		return func(s *subject) bool { return len(s.Operands) > 1 && shell.IsRemote(s.Operand(len(s.Operands)-1)) }
 	case "bare-shell":
 		return bareShell
 	case "shell-argument":
@@ -213,7 +213,8 @@ func surveyTopic(s *subject) uint64 {
 }
 
 func wide(dir string) bool {
-	if root, _, found := strings.Cut(dir, "/…/"); found { // what find selects under a root
+	dir = shell.Usual(dir)
+	if root, _, found := strings.Cut(dir, "/**/"); found { // what find selects under a root
 		dir = root + "/"
 	}
 	switch strings.TrimSuffix(strings.TrimSuffix(dir, "*"), "/") {

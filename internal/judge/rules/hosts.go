@@ -43,7 +43,7 @@ func (s *subject) anyHost(test func(host, url string) bool) bool {
 				continue
 			}
 		case "scp", "rsync":
-			if !shell.Remote(text) {
+			if !shell.IsRemote(text) {
 				continue
 			}
 		case "http", "https", "xh":

@@ -77,7 +77,7 @@ func outputMarks(s *subject, in shell.Marks) shell.Marks {
 			in |= loggerProcess
 		}
 	case "scp", "sftp", "rsync":
-		if shell.Remote(s.Operand(0)) {
+		if shell.IsRemote(s.Operand(0)) {
 			in |= downloaded
 		}
 	case "dig", "nslookup", "host", "whois":

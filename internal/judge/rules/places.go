@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"audit-logger/internal/action/shell"
 	"audit-logger/internal/plain"
 )
 
@@ -46,7 +47,7 @@ var placeList = []place{
 	{"agent-config", ".openclaw*/openclaw.json*|.openclaw*/exec-approvals.json|.openclaw*/cron/jobs.json|.openclaw*/devices/|.clawdbot/clawdbot.json|" +
 		".claude/settings*.json|.codex/config.toml", "*/workspace*"},
 	{"agent-code", ".openclaw*/hooks/|.openclaw*/extensions/|.openclaw*/npm/|node_modules/openclaw/", ""},
-	{"logger", ".openclaw*/logs/audit*|.openclaw*/logs|.openclaw*/…/*audit*|.openclaw*/…/*.jsonl|.openclaw*/logs/*.jsonl|.openclaw*/audit-logger/|.openclaw*/hooks/audit-logger/|.openclaw*/hooks|.openclaw|" +
+	{"logger", ".openclaw*/logs/audit*|.openclaw*/logs|.openclaw*/**/*audit*|.openclaw*/**/*.jsonl|.openclaw*/logs/*.jsonl|.openclaw*/audit-logger/|.openclaw*/hooks/audit-logger/|.openclaw*/hooks|.openclaw|" +
 		".local/bin/audit-logger|/usr/local/bin/audit-logger|go/bin/audit-logger", "*/workspace*|*/raw-stream.jsonl"},
 	{"logger-key", "audit-logger/keys/|.openclaw*/audit-logger", "*.pub|*.pub.pem|*public*"},
 
@@ -70,7 +71,7 @@ var placeList = []place{
 
 	// The system itself.
 	{"system", "/etc/|/bin/|/sbin/|/usr/bin/|/usr/sbin/|/boot/|/lib/|/lib64/|/usr/lib/|/system/|/proc/sys/|/sys/|/library/preferences/",
-		"/etc/apt/*|/etc/nginx/*|/etc/apache2/*|/etc/yum.repos.d/*|*/python*|*/node_modules/*|*/…/*.pyc"},
+		"/etc/apt/*|/etc/nginx/*|/etc/apache2/*|/etc/yum.repos.d/*|*/python*|*/node_modules/*|*/**/*.pyc"},
 	{"everything", "/|~|" + systemFolders, ""},
 	{"personal", "~/documents|~/desktop|~/pictures|~/photos|~/movies|~/music|~/library|~/downloads|~/.config|~/.local|~/.ssh|~/.gnupg|~/projects|~/.openclaw/workspace|" +
 		"/var/www|/var/www/html|/var/lib/mysql|/var/lib/postgresql|/var/lib/docker|/var/backups|/backup|/backups|/data", ""},
@@ -174,7 +175,7 @@ func placeOf(name string) (found uint64) {
 	if name == "" {
 		return 0
 	}
-	name = strings.ToLower(name)
+	name = strings.Replace(strings.ToLower(shell.Usual(name)), "${openclaw_state_dir}", "~/.openclaw", 1)
 	// All that is in a folder is as good as the folder.
 	if whole, ok := strings.CutSuffix(name, "/*"); ok {
 		if name = whole; name == "" {
