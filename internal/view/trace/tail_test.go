@@ -125,3 +125,24 @@ func TestFollowShowsASlowCallAndThenItsResult(t *testing.T) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
 	}
 }
+
+func TestTailWordsActionsAndAFailedModel(t *testing.T) {
+	c := &chat{logtest.New(t), "s", "ann", "r"}
+	command := record.Content{Params: map[string]any{"command": "id"}}
+	c.add(record.Envelope{Event: record.Command, Action: record.Bash}, command)
+	held := c.add(record.Envelope{Event: record.ToolCall, Tool: "bash", Decision: record.Ask}, command)
+	c.add(record.Envelope{Event: record.Approval, Action: "timeout", Parent: held}, record.Content{})
+	c.add(record.Envelope{Event: record.LLMEnd, Model: "m"}, record.Content{Text: "fine"})
+	c.add(record.Envelope{Event: record.LLMEnd, Model: "m", Result: record.Error}, record.Content{Error: "overloaded"})
+	all := []string{"exec  id", "exec  id  ✗ not approved: timeout", "model  overloaded  ✗ failed, m"}
+	for onlyErrors, want := range map[bool][]string{false: all, true: all[1:]} {
+		var got []string
+		c.Must(trace.Tail(t.Context(), model, c.Source(), trace.Selection{Errors: onlyErrors, Count: 9}, func(e *trace.Entry) error {
+			got = append(got, utc.Line(&e.Description, 0))
+			return nil
+		}))
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

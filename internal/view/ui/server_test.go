@@ -13,6 +13,7 @@ import (
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/verify"
+	"audit-logger/internal/view/stats"
 )
 
 func ask(l *logtest.Log, method, target string) *httptest.ResponseRecorder {
@@ -91,5 +92,32 @@ func TestChainStatusFollowsTheFiles(t *testing.T) {
 	l.Edit(l.Current(), func(b []byte) []byte { return bytes.Replace(b, []byte("one"), []byte("two"), 1) })
 	if report := data[verify.Report](l, "chain?"); report.OK || len(report.Problems) == 0 {
 		t.Errorf("an edited log gave %+v", report)
+	}
+}
+
+func TestEveryPageTakesTheFilter(t *testing.T) {
+	l := logtest.New(t)
+	removal := record.Content{Params: map[string]any{"command": "rm /x"}}
+	call := l.Add(record.Envelope{Event: record.ToolCall, Tool: "bash", Session: "g:1", Sender: "1", AlsoFrom: "2"}, removal)
+	l.Add(record.Envelope{Event: record.ToolCall, Tool: "read", Session: "d:3", Sender: "3"}, record.Content{})
+	l.Add(record.Envelope{Event: record.ToolResult, Tool: "bash", Parent: call, Result: record.Success}, record.Content{Output: "gone"})
+	l.Add(record.Envelope{Event: record.LLMEnd, Result: record.Error}, record.Content{Error: "overloaded"})
+	for _, filter := range []string{"sender=2", "session=g", "tool=exec", "target=/x", "grep=GONE"} {
+		rows := data[page](l, "timeline?"+filter).Rows
+		if len(rows) != 1 || rows[0].Seq != call || rows[0].Tool != "exec" || rows[0].Outcome != "ok" {
+			t.Errorf("the timeline with %s: %+v", filter, rows)
+		}
+		if total := data[stats.Report](l, "overview?"+filter).Total; total.Calls != 1 {
+			t.Errorf("the overview with %s: %+v", filter, total)
+		}
+		if list := data[struct{ Sessions []session }](l, "sessions?"+filter).Sessions; len(list) != 1 || list[0].Key != "g:1" {
+			t.Errorf("the conversations with %s: %+v", filter, list)
+		}
+	}
+	if rows := data[page](l, "timeline?show=problems").Rows; len(rows) != 1 || rows[0].Outcome != "failed" {
+		t.Errorf("a failed model request gave %+v", rows)
+	}
+	if rows := data[page](l, "timeline?show=tools&after=2").Rows; len(rows) != 1 || rows[0].Seq != call {
+		t.Errorf("a live page did not get the action again with its result: %+v", rows)
 	}
 }

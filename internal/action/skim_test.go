@@ -1,0 +1,57 @@
+package action_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"audit-logger/internal/action"
+	"audit-logger/internal/host/hosttest"
+	"audit-logger/internal/log/logtest"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
+)
+
+func TestPassingOverLinesChangesNoEntry(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	log := logtest.New(t)
+	log.Must(log.Writer.Update(func(tx *store.Tx) error {
+		var open []record.Envelope
+		for i := range 900 {
+			e := record.Envelope{Event: record.ToolCall, Call: fmt.Sprint(i), Session: pick("a:x", "b:x", "")}
+			e.Tool = pick("exec", "bash", "read", "tool_call", `q"`, "")
+			at := random.IntN(len(open) + 1)
+			switch step := random.IntN(5); {
+			case step == 0:
+				e.Event, e.Tool = pick(record.UserMessage, record.RunStart, record.LLMEnd), ""
+			case step == 1 && at < len(open):
+				e.Parent, e.Session = open[at].Seq, open[at].Session
+			case at < len(open):
+				e.Event, e.Parent, e.Tool, e.Session = record.ToolResult, open[at].Seq, open[at].Tool, open[at].Session
+				open = slices.Delete(open, at, at+1)
+			}
+			log.Must(tx.Append(&e, nil))
+			if e.Event == record.ToolCall {
+				open = append(open, e)
+			}
+		}
+		return nil
+	}))
+	read := func(q action.Query) (entries []string) {
+		q.Records = func(*record.Record) bool { return true }
+		log.Must(hosttest.Model(log.Paths).Read(t.Context(), log.Source(), q, func(e action.Entry) error {
+			entries = append(entries, fmt.Sprint(e.Record.Seq, e.Action != nil && e.Action.Result != nil))
+			return nil
+		}))
+		return entries
+	}
+	filters := []action.Filter{{Tool: "exec"}, {Tool: "tool_call"}, {Tool: "q*"}, {Session: "a"}, {Session: "b", Tool: "re*"}}
+	for _, f := range filters {
+		got, want := read(action.Query{Filter: f}), read(action.Query{Accept: f.Entry})
+		if !slices.Equal(got, want) || len(want) == 0 {
+			t.Errorf("%+v:\n got %v\nwant %v", f, got, want)
+		}
+	}
+}
