@@ -24,6 +24,7 @@
 // A start takes 10-20 s, so use one gateway for a whole file. A plain install is made once a run and then copied;
 // `install: [flags]`, `profile` and `stateDir` pay for their own. Wait for a record, a message or a file with
 // waitFor or until, never for a length of time. Run files with `node scripts/e2e/run.mjs FILE`.
+// For an agent that runs on Codex or Claude CLI, see runtimes.test.mjs.
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -57,6 +58,7 @@ export const deferred = (tool, args) => (LEGACY ? [tool, args] : ["tool_call", {
  * @property {string} [profile] run everything under `--profile`
  * @property {string} [stateDir] set OPENCLAW_STATE_DIR to this folder in the home
  * @property {Record<string, string>} [env] more environment for every process
+ * @property {import("./harness/runtimes.mjs").Runtime} [runtime] what runs the agent, in place of OpenClaw itself
  * @property {Record<string, string>} [plugins] other plugins: an id, and the body of its `register(api)`
  */
 
@@ -86,6 +88,8 @@ export class Gateway {
   #client;
   #place;
   #profile;
+  /** The gateway's PATH, as bare as launchd's. */
+  servicePath = "/usr/bin:/bin";
 
   /**
    * @param {Options} options
@@ -121,7 +125,7 @@ export class Gateway {
   }
 
   /** @param {Options} options */
-  async prepare({ install = [], plugins = {}, config: edit }) {
+  async prepare({ install = [], plugins = {}, runtime, config: edit }) {
     const { state, port } = this;
     const base = baseConfig({ state, port, model: this.model.url, telegram: this.telegram.url, pages: this.site.url });
     if (this.#place.restored) {
@@ -133,6 +137,7 @@ export class Gateway {
       if (install) await ok(this.audit("install", ...install));
       this.#place.save();
     }
+    await runtime?.setUp(this);
     this.editConfig((config) => {
       for (const [id, body] of Object.entries(plugins)) this.#addPlugin(config, id, body);
       edit?.(config);
@@ -193,7 +198,7 @@ export class Gateway {
     const { polls } = this.telegram;
     const child = spawn(process.execPath, [OPENCLAW, ...this.#profile, "gateway", "run"], {
       cwd: "/",
-      env: { ...this.env, PATH: "/usr/bin:/bin" },
+      env: { ...this.env, PATH: this.servicePath },
       stdio: ["ignore", output, output],
     });
     fs.closeSync(output);

@@ -1,8 +1,9 @@
-// A model that speaks OpenAI's chat completions and does what a test's script says.
+// A model that does what a test's script says.
 import { randomBytes } from "node:crypto";
+import { DIALECTS } from "./dialects.mjs";
 import { serve } from "./util.mjs";
 
-/** @typedef {[tool: string, args: object]} Call */
+/** @typedef {[tool: string, args: object | string]} Call */
 /**
  * One answer of the model: calls to make at once, a last word, or an HTTP error.
  * @typedef {Call[] | string | {status: number}} Answer
@@ -24,40 +25,36 @@ export async function startModel() {
   const scripts = [];
 
   /**
-   * @param {{messages: any[], tools?: any[]}} request
+   * @param {import("./dialects.mjs").Request} request
    * @returns {Promise<{answer: Answer, calls: string[]}>}
    */
-  async function play({ messages, tools }) {
-    const said = JSON.stringify(messages.filter((message) => message.role === "user"));
-    const script = scripts[Math.max(...Array.from(said.matchAll(/\(task (\d+)\)/g), (match) => Number(match[1]))) - 1];
+  async function play({ said, tools, results }) {
+    const named = Array.from(JSON.stringify(said).matchAll(/\(task (\d+)\)/g), (match) => Number(match[1]));
+    const script = scripts[Math.max(...named) - 1];
     // Requests without tools are OpenClaw's own, for titles and summaries.
-    if (!script || !tools?.length) return { answer: "Noted.", calls: [] };
-    script.tools = tools.map((tool) => tool.function.name);
-    script.results = messages.filter((message) => script.calls.includes(message.tool_call_id)).map(({ content }) => content);
+    if (!script || tools.length === 0) return { answer: "Noted.", calls: [] };
+    script.tools = tools;
+    script.results = results.filter(({ id }) => script.calls.includes(id)).map(({ text }) => text);
     const step = script.steps.shift() ?? script.reply;
     return { answer: typeof step === "function" ? await step() : step, calls: script.calls };
   }
 
-  const server = await serve(async (_request, body, response) => {
-    const { answer, calls } = await play({ messages: [], ...JSON.parse(body || "{}") });
+  const server = await serve(async (request, text, response) => {
+    // Codex tries a WebSocket first, and takes this status as the sign to use plain HTTP.
+    if (request.headers.upgrade) return response.writeHead(426).end();
+    const dialect = DIALECTS[request.url?.split("?")[0] ?? ""];
+    if (!dialect) return response.writeHead(404).end();
+    const body = JSON.parse(text);
+    const { answer, calls } = await play(dialect.read(body));
     if (typeof answer === "object" && "status" in answer) {
       response.writeHead(answer.status, { "content-type": "application/json" });
       return response.end(JSON.stringify({ error: { message: "the scripted model refuses", type: "invalid_request_error" } }));
     }
-    const delta = typeof answer === "string" ? { content: answer } : {
-      tool_calls: answer.map(([name, args], index) => {
-        const id = `call${randomBytes(6).toString("hex")}`;
-        calls.push(id);
-        return { index, id, type: "function", function: { name, arguments: JSON.stringify(args) } };
-      }),
-    };
-    const chunks = [
-      { choices: [{ index: 0, delta: { role: "assistant", ...delta } }] },
-      { choices: [{ index: 0, delta: {}, finish_reason: "content" in delta ? "stop" : "tool_calls" }] },
-      { choices: [], usage: { prompt_tokens: 312, completion_tokens: 87, total_tokens: 399 } },
-    ].map((chunk) => JSON.stringify({ id: "answer", object: "chat.completion.chunk", model: "scripted", ...chunk }));
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end([...chunks, "[DONE]"].map((data) => `data: ${data}\n\n`).join(""));
+    if (typeof answer === "string") return response.end(dialect.write(answer, body.model));
+    const uses = answer.map(([name, args]) => ({ id: `call${randomBytes(6).toString("hex")}`, name, args }));
+    calls.push(...uses.map(({ id }) => id));
+    response.end(dialect.write(uses, body.model));
   });
 
   return {

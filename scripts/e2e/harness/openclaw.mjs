@@ -22,16 +22,29 @@ export function requireTools() {
   if (!fs.existsSync(BINARY)) throw new Error(`${BINARY} is missing; run "make build"`);
   if (fs.existsSync(OPENCLAW)) return;
   if (!/^\d{4}\.[\w.-]+$/.test(VERSION)) throw new Error(`OPENCLAW_VERSION=${VERSION} is not a version such as 2026.9.6`);
-  console.error(`fetching OpenClaw ${VERSION} into ${prefix}`);
+  fetchInto(prefix, (dir) => npm("install", "--prefix", dir, "--engine-strict", `openclaw@${VERSION}`));
+}
+
+/**
+ * Fills a folder of the cache in one step, so that an interrupted fetch does not look like a finished one.
+ * @param {string} folder
+ * @param {(dir: string) => void} fill
+ */
+export function fetchInto(folder, fill) {
+  console.error(`fetching ${folder}`);
   fs.mkdirSync(CACHE, { recursive: true });
-  // An interrupted fetch must not look like a finished one.
-  const partial = fs.mkdtempSync(`${prefix}.partial-`);
+  const partial = fs.mkdtempSync(`${folder}.partial-`);
   try {
-    const args = ["install", "--prefix", partial, "--save-exact", "--engine-strict", "--no-audit", "--no-fund"];
-    execFileSync("npm", [...args, `openclaw@${VERSION}`], { stdio: ["ignore", 2, 2] });
-    fs.rmSync(prefix, { recursive: true, force: true });
-    fs.renameSync(partial, prefix);
+    fill(partial);
+    fs.rmSync(folder, { recursive: true, force: true });
+    fs.renameSync(partial, folder);
   } finally {
     fs.rmSync(partial, { recursive: true, force: true });
   }
+}
+
+/** @param {...string} args */
+export function npm(...args) {
+  const options = ["--save-exact", "--no-audit", "--no-fund"];
+  return execFileSync("npm", [...args, ...options], { stdio: ["ignore", "pipe", 2], encoding: "utf8" }).trim();
 }

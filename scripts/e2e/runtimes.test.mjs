@@ -1,0 +1,136 @@
+// An agent that runs on the real Codex, and one on the real Claude Code. Each scenario is played once, by the first
+// test that asks for it, so a test can be added anywhere or run alone.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { after, before, describe, test } from "node:test";
+import { GUEST, MEMBER, OWNER, SECRETS, createGateway, ok } from "./harness.mjs";
+import { assertOneChain, one, ran } from "./harness/check.mjs";
+import { RUNTIMES, prepareRuntimes } from "./harness/runtimes.mjs";
+import { furnish, plugins, scenarios } from "./runtime-scenarios.mjs";
+
+const skip = prepareRuntimes();
+const owner = { sender: String(OWNER), owner: true };
+const member = { sender: String(MEMBER), owner: false };
+const guest = { sender: String(GUEST), owner: false };
+const DENIED = { decision: "deny", rule: "no-forbidden" };
+
+const calls = (records) => records.filter(({ event }) => event === "tool_call");
+const callOf = (records, command, want) =>
+  one(records, (r) => r.event === "tool_call" && r.params.command === command, want);
+const resultOf = (records, { call }, want) => one(records, { event: "tool_result", call }, want);
+
+for (const runtime of RUNTIMES) {
+  describe(runtime.id, { skip }, () => {
+    const onCodex = runtime.id === "codex";
+    const played = {};
+    let gw;
+    before(async () => {
+      gw = await createGateway({ runtime, plugins });
+      furnish(gw);
+      await gw.start();
+    });
+    after(() => gw?.close());
+
+    /** Gives the turn's records, its reply, and the results that the model saw. */
+    const play = (name) => (played[name] ??= scenarios[runtime.id][name](gw));
+    const exists = (name) => fs.existsSync(path.join(gw.workspace, name));
+
+    test("a turn is recorded from its message to its reply", async () => {
+      const { records } = await play("ordinary");
+      one(records, { event: "user_message" }, { sender: owner.sender, text: /^Say hello in the shell/ });
+      ran(records, "echo hello", owner, { output: /^hello\n?$/ });
+      one(records, { event: "llm_end" }, { ...owner, provider: onCodex ? "openai" : "claude-cli" });
+      one(records, { event: "assistant_response" }, { text: "It printed hello." });
+    });
+
+    test("a command that fails keeps its output", async () => {
+      const { records, results } = await play("failure");
+      assert.match(results[0], /code 3/);
+      const { result } = ran(records, "echo oops >&2; exit 3", member, { output: /oops/ });
+      if (!onCodex) assert.equal(result.result, "error");
+    });
+
+    test("the policy stops a call, and lets the next one run", async () => {
+      const { records, results } = await play("denied");
+      assert.deepEqual(["forbidden", "allowed"].map(exists), [false, true]);
+      assert.match(results[0], /That word is forbidden/);
+      const denied = callOf(records, "touch forbidden", { ...member, ...DENIED });
+      if (!onCodex) resultOf(records, denied, { result: "blocked" });
+      callOf(records, "touch allowed", { decision: "allow" });
+    });
+
+    test("a call that another plugin blocks is recorded", async () => {
+      const { records } = await play("blocked");
+      assert.equal(exists("guarded"), false);
+      callOf(records, "touch guarded", member);
+    });
+
+    test("an MCP call has its sender, arguments and result", async () => {
+      const { records } = await play("mail");
+      const call = one(records, { event: "tool_call" }, { ...owner, tool: /email.server__draft.create$/ });
+      assert.equal(call.params.to, "team@example.com");
+      resultOf(records, call, { parent: call.seq, output: /Draft saved\./ });
+    });
+
+    test("a call of one of OpenClaw's own tools is recorded once", async () => {
+      const { records } = await play("openclawTool");
+      one(records, { event: "tool_call" }, { ...owner, tool: "agents_list" });
+    });
+
+    test("a read is recorded with what it gave", async () => {
+      const { records } = await play("read");
+      const [found, missing] = calls(records);
+      resultOf(records, found, { ...guest, tool: onCodex ? "exec" : "read", output: /water the plants/ });
+      resultOf(records, missing, { output: /No such file|does not exist/ });
+    });
+
+    test("changes to a file are recorded with their text", async () => {
+      const { records } = await play("write");
+      assert.equal(fs.readFileSync(path.join(gw.workspace, "notes.txt"), "utf8"), "second line\n");
+      const [made, changed] = calls(records);
+      resultOf(records, made, { ...guest, tool: onCodex ? "apply_patch" : "write" });
+      resultOf(records, changed, { ...guest, tool: onCodex ? "apply_patch" : "edit" });
+      assert.match(JSON.stringify(made.params), /first line/);
+      assert.match(JSON.stringify(changed.params), /second/);
+    });
+
+    test("so is a write outside the workspace", async () => {
+      const { records } = await play("sensitiveWrite");
+      const call = one(records, { event: "tool_call" }, owner);
+      assert.match(JSON.stringify(call.params), /\.ssh\/authorized_keys/);
+    });
+
+    test("a look at an image has a call and a result", async () => {
+      const { records } = await play("image");
+      const call = one(records, { event: "tool_call" }, { ...guest, tool: onCodex ? "view_image" : "read" });
+      resultOf(records, call, { output: /image/ });
+    });
+
+    if (onCodex) {
+      test("a command that outlasts its call is recorded", async () => {
+        const { records, results } = await play("background");
+        assert.match(results[0], /Process running/);
+        callOf(records, "sleep 1; echo late", owner);
+      });
+
+      test("a script's calls are recorded, and the policy stops them too", async () => {
+        const { records } = await play("codeMode");
+        ran(records, "echo from a script", owner, { output: "from a script\n" });
+        callOf(records, "touch forbidden-in-a-script", DENIED);
+        assert.equal(exists("forbidden-in-a-script"), false);
+      });
+    }
+
+    test("the whole log verifies, with nothing lost, no call twice and no credential", async () => {
+      await play("ordinary");
+      await gw.stop();
+      await ok(gw.audit("verify"));
+      assertOneChain(gw);
+      const records = gw.records();
+      assert.deepEqual(records.filter(({ event }) => ["gap", "recovery", "unknown"].includes(event)), []);
+      for (const { call } of calls(records)) one(records, { event: "tool_call", call });
+      for (const secret of Object.values(SECRETS)) assert.ok(!JSON.stringify(records).includes(secret), secret);
+    });
+  });
+}
