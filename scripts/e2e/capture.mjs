@@ -13,7 +13,7 @@ import * as builtIn from "./scenarios.mjs";
 
 const wanted = process.argv[2];
 const runtime = RUNTIMES.find(({ id }) => id === wanted);
-if (wanted && !runtime) throw new Error(`no runtime ${wanted}; there are ${RUNTIMES.map(({ id }) => id).join(" and ")}`);
+if (wanted && !runtime) throw new Error(`no runtime ${wanted}; try ${RUNTIMES.map(({ id }) => id).join(" or ")}`);
 const obstacle = runtime && prepareRuntimes();
 if (obstacle) throw new Error(obstacle);
 

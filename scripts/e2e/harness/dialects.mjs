@@ -23,7 +23,8 @@ const asText = (content) => (typeof content === "string" ? content : JSON.string
 /** @param {any[]} messages */
 const fromUser = (messages) => messages.filter((message) => message.role === "user");
 /** @param {{type: string}[]} events */
-const namedEvents = (events) => events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
+const namedEvents = (events) =>
+  events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
 
 /** @type {Dialect} OpenAI's chat completions, for OpenClaw's built-in runtime */
 const completions = {
@@ -67,10 +68,11 @@ const responses = {
   read({ input, tools = [] }) {
     /** @type {any[]} */
     const items = input;
+    const outputs = items.filter((item) => "output" in item);
     return {
       said: fromUser(items),
       tools: [...tools, ...items.flatMap((item) => item.tools ?? [])].flatMap(responseToolNames),
-      results: items.filter((item) => "output" in item).map((item) => ({ id: item.call_id, text: asText(item.output) })),
+      results: outputs.map((item) => ({ id: item.call_id, text: asText(item.output) })),
     };
   },
 

@@ -37,7 +37,8 @@ const codex = {
 
   async setUp(gw) {
     requireOffline();
-    // The gateway needs these too: at its start it looks for a newer plugin, for over a minute if npm may retry.
+    // The gateway needs these too: at its start it looks for a plugin of its own version, which takes over a minute
+    // if npm may try the network. It finds none, warns, and uses this one.
     Object.assign(gw.env, {
       npm_config_offline: "true",
       npm_config_ignore_scripts: "true",
