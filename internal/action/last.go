@@ -9,10 +9,10 @@ import (
 	"audit-logger/internal/log/store"
 )
 
-// maxSuffix and maxSuffixBytes bound the end of the log that is tried before all of it is read.
+// maxSuffix and maxSuffixBytes bound the end of the log that is held in memory. Longer ends are streamed.
 const (
-	maxSuffix      = 16_384
-	maxSuffixBytes = 24 << 20
+	maxSuffix      = 4096
+	maxSuffixBytes = 8 << 20
 )
 
 // backlog is a reading that keeps only its last entries.
@@ -27,7 +27,7 @@ type backlog struct {
 func (m *Model) readLast(ctx context.Context, source store.Source, q Query, visit func(Entry) error) error {
 	b, err := m.fromSuffix(source, q)
 	if b == nil && err == nil {
-		b, err = m.fromWhole(ctx, source, q)
+		b, err = m.fromStream(ctx, source, q)
 	}
 	if err != nil {
 		return err
@@ -56,12 +56,9 @@ func (b *backlog) settle() error {
 // fromSuffix returns nil if no end of the log of a fair size will do.
 func (m *Model) fromSuffix(source store.Source, q Query) (found *backlog, err error) {
 	var suffix []step // newest first
-	var damage []func()
 	size, tryAt, whole := 0, 8*q.Last.Value+32, true
 	back := m.newWalk(source, Visitor{}).source
-	if source.Damaged != nil {
-		back.Damaged = func(place store.Place, err error) { damage = append(damage, func() { source.Damaged(place, err) }) }
-	}
+	reportDamage := holdDamage(&back)
 	err = back.Backward(nil, func(r *record.Record) error {
 		suffix, size = append(suffix, step{Record: *r.Clone()}), size+len(r.Line)
 		full := len(suffix) >= maxSuffix || size >= maxSuffixBytes
@@ -82,11 +79,22 @@ func (m *Model) fromSuffix(source store.Source, q Query) (found *backlog, err er
 		found, err = m.fromSteps(source, q, suffix)
 	}
 	if found != nil {
-		for _, report := range damage {
+		reportDamage()
+	}
+	return found, err
+}
+
+// holdDamage keeps a source's damaged lines back until report is called, as the same lines may be read again.
+func holdDamage(source *store.Source) (report func()) {
+	var held []func()
+	if damaged := source.Damaged; damaged != nil {
+		source.Damaged = func(place store.Place, err error) { held = append(held, func() { damaged(place, err) }) }
+	}
+	return func() {
+		for _, report := range held {
 			report()
 		}
 	}
-	return found, err
 }
 
 func (m *Model) fromSteps(source store.Source, q Query, newestFirst []step) (*backlog, error) {
@@ -114,19 +122,42 @@ func (b *backlog) sure() bool {
 	})
 }
 
-func (m *Model) fromWhole(ctx context.Context, source store.Source, q Query) (*backlog, error) {
+// fromStream tries the ends of the log that are a small part of it, and then all of it.
+func (m *Model) fromStream(ctx context.Context, source store.Source, q Query) (*backlog, error) {
+	last, err := source.Last()
+	if err != nil {
+		return nil, err
+	}
+	inOrder := last != nil && len(source.Paths) == 0 // files that the user named need not be
+	for reach := int64(4 * maxSuffix); inOrder && reach <= last.Seq/8; reach *= 4 {
+		b := m.newBacklog(source, q)
+		end := b.source
+		end.After, end.Progress = max(end.After, last.Seq-reach), nil
+		reportDamage := holdDamage(&end)
+		if err := b.read(ctx, end); err != nil {
+			return nil, err
+		}
+		if b.sure() {
+			reportDamage()
+			return b, nil
+		}
+	}
 	b := m.newBacklog(source, q)
+	return b, b.read(ctx, b.source)
+}
+
+// read takes in what a source holds now.
+func (b *backlog) read(ctx context.Context, past store.Source) error {
 	saw := b.saw
 	b.saw = func(s *step) error {
 		b.newest.Seq, b.newest.TS = s.Seq, s.TS
 		return saw(s)
 	}
-	past := b.source
 	past.Follow = false
 	if err := b.scan(ctx, past); err != nil {
-		return nil, err
+		return err
 	}
-	return b, b.settle()
+	return b.settle()
 }
 
 // deliver gives the entries, and for a follower those that come after them.
