@@ -11,6 +11,7 @@ import (
 // Vocabulary says what one host's tools mean. It is safe for concurrent use.
 type Vocabulary interface {
 	Talk
+	Customs
 	// Name is the "app" of the host's records.
 	Name() string
 	// IsShell reports whether a tool runs a shell.

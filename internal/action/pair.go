@@ -51,6 +51,8 @@ type step struct {
 	note   any
 	// skimmed, if set, stands for a run of tools' records that were not decoded, by their parents.
 	skimmed []int64
+	// unpaired says that the visitor wants it as a record only.
+	unpaired bool
 }
 
 // add takes the log's next record.
@@ -60,6 +62,9 @@ func (p *pairer) add(s *step) error {
 			p.supersede(parent)
 		}
 		return nil
+	}
+	if s.unpaired {
+		return p.saw(s)
 	}
 	r := &s.Record
 	p.firstSeq = cmp.Or(p.firstSeq, r.Seq)

@@ -18,6 +18,8 @@ const margin = time.Hour
 type Visitor struct {
 	// Keep passes over lines before they are decoded. It runs on several goroutines.
 	Keep func(line []byte) bool
+	// Pair picks the records that actions are made of. The others go only to Record. It runs on several goroutines.
+	Pair func(*record.Record) bool
 	// Prepare does the work that needs no other record, on several goroutines.
 	// If the record may begin an action, a is that action. The note goes to Record.
 	Prepare func(r *record.Record, a *Action) (note any)
@@ -163,6 +165,10 @@ func (w *walk) decode(steps []step, chunk *store.Chunk) []step {
 func (w *walk) prepare(steps []step) {
 	for i := range steps {
 		s := &steps[i]
+		if w.Pair != nil && !w.Pair(&s.Record) {
+			s.unpaired = true
+			continue
+		}
 		if role := partOf(&s.Record); role == start || role == whole {
 			s.action = w.model.Alone(&s.Record)
 		}

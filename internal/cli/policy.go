@@ -1,21 +1,21 @@
 package cli
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/action"
+	"audit-logger/internal/judge"
 	"audit-logger/internal/judge/policy"
-	"audit-logger/internal/log/record"
 	"audit-logger/internal/plain"
+	"audit-logger/internal/view/report"
 )
 
 func init() { register("policy", newPolicy) }
@@ -64,70 +64,75 @@ func newPolicyCheck(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [POLICY]",
 		Short: "Validate a policy file, and warn of rules that may not do what they seem to",
-		Long:  "Validates a policy file, by default the one in force. It exits 1 if the file is\nbroken: such a file denies every call.",
+		Long: `Validates a policy file, by default the one in force. It exits 1 if the file is
+broken, which denies every call, or has a rule that can never match.`,
 		Example: `  audit-logger policy check
   audit-logger policy check draft.yaml`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		p, path, err := a.loadPolicy(strings.Join(args, ""))
-		if errors.Is(err, policy.ErrNone) || path == "" {
-			return err
-		}
-		if err != nil {
-			fmt.Fprintf(a.Stderr, "audit-logger: %s\n", plain.Block(err.Error()))
-			if *asJSON {
-				return cmp.Or(a.printJSON(map[string]any{"ok": false, "file": path, "error": err.Error()}), error(ExitFinding))
-			}
-			return ExitFinding
-		}
-		source, err := a.source(&readFlags{}, nil)
-		if err != nil {
-			return err
-		}
-		warnings, err := p.Warnings(cmd.Context(), source)
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return a.printJSON(map[string]any{"ok": true, "file": path, "name": p.Name, "policy": p.Hash, "rules": p.Rules(), "warnings": append([]string{}, warnings...)})
-		}
-		fmt.Fprintf(a.Stdout, "OK: %s has %s, and by default it %s\nIts hash in records is %s\n", plain.Line(path), plain.Count(p.Rules(), "rule"),
-			map[string]string{policy.Allow: "allows", policy.Ask: "asks", policy.Deny: "denies"}[p.Default], p.Hash)
-		for _, warning := range warnings {
-			fmt.Fprintf(a.Stdout, "warning: %s\n", plain.Line(warning))
-		}
-		return nil
+		return a.checkPolicy(cmd.Context(), strings.Join(args, ""), *asJSON)
 	}
 	return cmd
 }
 
-// stoppedCall is a line of `policy test --json`.
-type stoppedCall struct {
-	Seq     int64  `json:"seq"`
-	TS      string `json:"ts"`
-	Tool    string `json:"tool"`
-	Sender  string `json:"sender,omitempty"`
-	Session string `json:"session,omitempty"`
-	policy.Verdict
-	Params any `json:"params,omitempty"`
+func (a *App) checkPolicy(ctx context.Context, file string, asJSON bool) error {
+	p, path, err := a.loadPolicy(file)
+	if errors.Is(err, policy.ErrNone) || path == "" {
+		return err
+	}
+	if err == nil {
+		err = p.Faults(a.model())
+	}
+	if err != nil {
+		return a.failPolicy(path, err, asJSON)
+	}
+	source, err := a.source(&readFlags{}, nil)
+	if err != nil {
+		return err
+	}
+	warnings, err := p.Warnings(ctx, a.model(), source)
+	if err != nil {
+		return err
+	}
+	return a.printAs(asJSON, report.NewChecked(p, path, warnings))
+}
+
+func (a *App) failPolicy(path string, fault error, asJSON bool) error {
+	fmt.Fprintf(a.Stderr, "audit-logger: %s\n", plain.Block(fault.Error()))
+	if asJSON {
+		if err := a.printJSON(map[string]any{"ok": false, "file": path, "error": fault.Error()}); err != nil {
+			return err
+		}
+	}
+	return ExitFinding
+}
+
+// printAs prints a result as a line of JSON, or as its text.
+func (a *App) printAs(asJSON bool, result fmt.Stringer) error {
+	if asJSON {
+		return a.printJSON(result)
+	}
+	_, err := io.WriteString(a.Stdout, result.String())
+	return err
 }
 
 func newPolicyTest(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test [POLICY.yaml] [FILE|FOLDER|-]...",
 		Short: "Replay the log, and show the calls that a policy would have stopped",
-		Long:  "Replays the log's tool calls against a policy, by default the one in force. It\nchanges nothing, and exits 1 if a call would have been denied or held for approval.",
+		Long: `Replays the log's tool calls against a policy, by default the one in force. It
+changes nothing, and exits 1 if a call would have been denied or held for approval.`,
 		Example: `  audit-logger policy test
   audit-logger policy test draft.yaml --since 7d
   audit-logger policy test draft.yaml --json | jq -r .rule | sort | uniq -c`,
 	}
-	read := addReadFlags(cmd)
+	read, filter := addReadFlags(cmd), addFilterFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print each stopped call as a line of JSON")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		var path string
-		if len(files) > 0 && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(files[0]))) {
+		if len(files) > 0 && namesPolicy(files[0]) {
 			path, files = files[0], files[1:]
 		}
 		p, _, err := a.loadPolicy(path)
@@ -138,39 +143,33 @@ func newPolicyTest(a *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		tally, err := p.Replay(cmd.Context(), a.model(), source, func(r *record.Record, v policy.Verdict) error {
-			if *asJSON {
-				return a.printJSON(stoppedCall{r.Seq, r.TS, r.Tool, r.Sender, r.Session, v, r.Params()})
-			}
-			_, err := fmt.Fprintf(a.Stdout, "#%-6d %s  %-4s  %s  %s  %s %s\n", r.Seq, r.Time().Local().Format(time.DateTime), v.Decision, ruleLabel(v.Rule),
-				plain.Clip(cmp.Or(r.Sender, "-"), 40), plain.Clip(r.Tool, 60), plain.Clip(cmp.Or(r.Param("command"), string(r.Raw("params"))), 100))
-			return err
-		})
-		if err != nil {
+		if err := filter.Check(); err != nil {
 			return err
 		}
-		if !*asJSON {
-			printTally(a.Stdout, tally)
-		}
-		if tally.Blind > 0 {
-			a.note("%s could not be judged: a rule reads arguments that the log does not show", plain.Count(tally.Blind, "call"))
-		}
-		if tally.Denied+tally.Asked > 0 {
-			return ExitFinding
-		}
-		return nil
+		return a.testPolicy(cmd.Context(), p, judge.Scope{Source: source, Filter: *filter}, *asJSON)
 	}
 	return cmd
 }
 
-func ruleLabel(id string) string { return plain.Line(cmp.Or(id, "(default_action)")) }
+func namesPolicy(file string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(file)))
+}
 
-func printTally(w io.Writer, t policy.Tally) {
-	if len(t.ByRule) > 0 {
-		fmt.Fprintln(w)
+func (a *App) testPolicy(ctx context.Context, p *policy.Policy, scope judge.Scope, asJSON bool) error {
+	tally, err := p.Replay(ctx, a.model(), scope, func(stopped *action.Action, v policy.Verdict) error {
+		return a.printAs(asJSON, report.NewStopped(stopped, v))
+	})
+	if err == nil && !asJSON {
+		_, err = io.WriteString(a.Stdout, report.Tally(tally))
 	}
-	fmt.Fprintf(w, "Of %s, %s would have been denied and %s held for approval.\n", plain.Count(t.Calls, "call"), plain.Number(t.Denied), plain.Number(t.Asked))
-	for _, id := range slices.SortedFunc(maps.Keys(t.ByRule), func(a, b string) int { return cmp.Or(t.ByRule[b]-t.ByRule[a], strings.Compare(a, b)) }) {
-		fmt.Fprintf(w, "%9s  %s\n", plain.Number(t.ByRule[id]), ruleLabel(id))
+	if err != nil {
+		return err
 	}
+	for _, note := range report.TallyNotes(tally) {
+		a.note("%s", note)
+	}
+	if tally.Denied+tally.Asked > 0 {
+		return ExitFinding
+	}
+	return nil
 }

@@ -11,17 +11,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/action/describe"
 	"audit-logger/internal/config"
 	"audit-logger/internal/judge/review"
 	"audit-logger/internal/judge/rules"
 	"audit-logger/internal/log/store"
+	"audit-logger/internal/view/report"
 )
 
 func init() { register("review", newReview) }
 
 type reviewFlags struct {
 	*readFlags
+	filter                         *action.Filter
 	failOn                         string
 	json, all, follow, news, rules bool
 }
@@ -43,7 +46,7 @@ Exits 1 when a finding is as severe as --fail-on.`,
   audit-logger review --follow
   audit-logger review --new --fail-on medium`,
 	}
-	f, flags := &reviewFlags{readFlags: addReadFlags(cmd)}, cmd.Flags()
+	f, flags := &reviewFlags{readFlags: addReadFlags(cmd), filter: addFilterFlags(cmd)}, cmd.Flags()
 	flags.StringVar(&f.failOn, "fail-on", "high", "exit 1 from this `severity` up: low, medium, high or none")
 	flags.BoolVar(&f.json, "json", false, "print every finding as a line of JSON")
 	flags.BoolVarP(&f.all, "all", "a", false, "show every finding, low ones too, not one screen")
@@ -62,21 +65,41 @@ Exits 1 when a finding is as severe as --fail-on.`,
 	return cmd
 }
 
-func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
-	threshold, err := config.ParseSeverity(f.failOn)
+// threshold returns the severity from which a review fails.
+func (f *reviewFlags) threshold() (rules.Severity, error) {
 	if f.failOn == "none" {
-		threshold = rules.High + 1
-	} else if err != nil {
-		return fmt.Errorf("--fail-on: %w, or none", err)
+		return rules.High + 1, nil
 	}
-	if f.news && len(files) > 0 {
+	severity, err := config.ParseSeverity(f.failOn)
+	if err != nil {
+		return 0, fmt.Errorf("--fail-on: %w, or none", err)
+	}
+	return severity, nil
+}
+
+func (f *reviewFlags) check(files []string) error {
+	switch {
+	case f.news && len(files) > 0:
 		return errors.New("--new keeps its place in the state folder's own log: leave out the files")
+	case f.news && !f.filter.IsZero():
+		return errors.New("--new would move past the findings that a filter hides: give --since instead")
+	}
+	return f.filter.Check()
+}
+
+func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
+	threshold, err := f.threshold()
+	if err != nil {
+		return err
+	}
+	if err := f.check(files); err != nil {
+		return err
 	}
 	paths, cfg, err := a.settings()
 	if err != nil {
 		return err
 	}
-	o := review.Options{Model: a.model(), State: paths, Config: cfg.Review}
+	o := review.Options{Model: a.model(), Filter: *f.filter, State: paths, Config: cfg.Review}
 	period, err := a.reviewWindow(&o, f, files)
 	if err != nil {
 		return err
@@ -90,20 +113,20 @@ func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 	if f.follow {
 		o.Live = func(found *review.Finding) error { return a.printFinding(found, style, f.json, least) }
 	}
-	report, err := review.Run(cmd.Context(), o)
+	result, err := review.Run(cmd.Context(), o)
 	switch {
 	case err != nil || f.follow:
 	case f.json:
-		for _, found := range report.Findings {
+		for _, found := range result.Findings {
 			err = cmp.Or(err, a.printJSON(found))
 		}
-	case !f.news || report.Worst() >= least:
-		_, err = io.WriteString(a.Stdout, report.Text(style, period, f.all))
+	case !f.news || result.Worst() >= least:
+		_, err = io.WriteString(a.Stdout, report.Review(result, style, period, f.all))
 	}
-	if err == nil && f.news && report.End.Seq > 0 {
-		err = report.End.Save(markPath(paths))
+	if err == nil && f.news && result.End.Seq > 0 {
+		err = result.End.Save(markPath(paths))
 	}
-	if err == nil && report.Worst() >= threshold {
+	if err == nil && result.Worst() >= threshold {
 		return ExitFinding
 	}
 	return err
@@ -115,7 +138,8 @@ func markPath(paths config.Paths) string {
 
 // reviewWindow sets what is to be reviewed, and names it.
 func (a *App) reviewWindow(o *review.Options, f *reviewFlags, files []string) (period string, err error) {
-	if o.Source, err = a.source(f.readFlags, files); err != nil {
+	o.Source, err = a.source(f.readFlags, files)
+	if err != nil {
 		return "", err
 	}
 	o.Source.Follow = f.follow
@@ -147,7 +171,7 @@ func (a *App) printFinding(f *review.Finding, style describe.Style, asJSON bool,
 		return a.printJSON(f)
 	}
 	if f.Severity >= least {
-		_, err = io.WriteString(a.Stdout, f.Text(style))
+		_, err = io.WriteString(a.Stdout, report.Finding(f, style))
 	}
 	return err
 }
@@ -157,7 +181,7 @@ func (a *App) listRules(asJSON bool) (err error) {
 		if asJSON {
 			err = a.printJSON(r)
 		} else {
-			_, err = fmt.Fprintf(a.Stdout, "%-11s %-22s %-6s %-9s %s\n", r.Kind, r.ID, r.Severity, r.Technique, r.Reason)
+			_, err = io.WriteString(a.Stdout, report.Rule(r))
 		}
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/config"
+	"audit-logger/internal/judge"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
@@ -17,6 +18,7 @@ type Gate struct {
 	Label func(*store.Tx, string) string
 
 	model  *action.Model
+	judge  *judge.Judge // which knows the calls that this process has been asked about
 	watch  config.Watch
 	counts string
 	policy *Policy // nil while the file is missing or broken
@@ -24,36 +26,63 @@ type Gate struct {
 
 // NewGate returns the gate of a state folder. It touches nothing yet.
 func NewGate(paths config.Paths, model *action.Model) *Gate {
-	return &Gate{model: model, watch: config.Watch{Path: paths.Policy()}, counts: filepath.Join(paths.Own(), "limits")}
+	return &Gate{
+		model: model, judge: judge.New(model),
+		watch: config.Watch{Path: paths.Policy()}, counts: filepath.Join(paths.Own(), "limits"),
+	}
 }
 
 // Judge sets Decision, Rule, Policy and Reason of a tool call that is the next
 // record of tx. Without a policy file it does nothing, and with a broken one it denies.
 func (g *Gate) Judge(tx *store.Tx, e *record.Envelope, params any) {
-	// The watch cannot tell a missing file from one that is out of reach, so only a good one is trusted to it.
-	if g.policy == nil || g.watch.Changed() {
-		g.policy = nil
-		text, err := read(g.watch.Path)
-		if errors.Is(err, ErrNone) {
-			return
-		}
-		if err == nil {
-			e.Policy = record.Sum(text).String()
-			g.policy, err = Parse(text)
-		}
-		if err != nil {
-			e.Decision, e.Reason = Deny, "policy.yaml is broken, so every call is denied (see `audit-logger policy check`): "+err.Error()
-			return
-		}
+	hash, err := g.refresh()
+	if errors.Is(err, ErrNone) {
+		return
+	}
+	e.Policy = hash
+	if err != nil {
+		e.Decision = Deny
+		e.Reason = "policy.yaml is broken, so every call is denied (see `audit-logger policy check`): " + err.Error()
+		return
 	}
 	now := tx.Now()
 	if at := e.Time(); !at.IsZero() && at.Before(now) {
 		now = at // the record's own time, so that the log bears out the decision
 	}
-	c := newCall(g.model, e, params)
+	c := g.callOf(e, params)
 	if g.Label != nil {
 		c.stored = func(name string) string { return g.Label(tx, name) }
 	}
-	v := g.policy.judge(c, now, fileLedger{g.counts, tx.Seq() + 1})
-	e.Decision, e.Rule, e.Reason, e.Policy = v.Decision, v.Rule, v.Reason, g.policy.Hash
+	v := g.policy.decide(c, now, fileLedger{g.counts, tx.Seq() + 1})
+	e.Decision, e.Rule, e.Reason = v.Decision, v.Rule, v.Reason
+	if v.Decision != Deny && !c.wrapper {
+		g.judge.Started(c.action)
+	}
+}
+
+// refresh reads the file again if it has changed, and returns its hash.
+func (g *Gate) refresh() (hash string, err error) {
+	// The watch cannot tell a missing file from one that is out of reach, so only a good one is trusted to it.
+	if g.policy != nil && !g.watch.Changed() {
+		return g.policy.Hash, nil
+	}
+	g.policy = nil
+	text, err := read(g.watch.Path)
+	if err != nil {
+		return "", err
+	}
+	g.policy, err = Parse(text)
+	return record.Sum(text).String(), err
+}
+
+func (g *Gate) callOf(e *record.Envelope, params any) *call {
+	c := &judge.Case{Action: g.model.Draft(e, params)}
+	if g.policy.readsRisk() {
+		c = judge.Examine(c.Action)
+		g.judge.Weigh(c)
+	}
+	if g.model.IsWrapper(e) {
+		return newWrapperCall(e, c, func() any { return params })
+	}
+	return newCall(c)
 }

@@ -35,7 +35,7 @@ func judgeIn(tx *store.Tx, g *Gate, e record.Envelope) (*record.Envelope, error)
 	return &e, tx.Append(&e, nil)
 }
 
-func judge(l *logtest.Log, g *Gate, e record.Envelope) (judged *record.Envelope) {
+func ask(l *logtest.Log, g *Gate, e record.Envelope) (judged *record.Envelope) {
 	l.Must(l.Writer.Update(func(tx *store.Tx) (err error) {
 		judged, err = judgeIn(tx, g, e)
 		return err
@@ -44,7 +44,7 @@ func judge(l *logtest.Log, g *Gate, e record.Envelope) (judged *record.Envelope)
 }
 
 func exec(l *logtest.Log, g *Gate) *record.Envelope {
-	return judge(l, g, record.Envelope{Tool: "exec"})
+	return ask(l, g, record.Envelope{Tool: "exec"})
 }
 
 func TestGateFollowsTheFile(t *testing.T) {

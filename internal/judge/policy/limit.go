@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"audit-logger/internal/log/disk"
@@ -30,7 +31,7 @@ func (r *rule) allowance(c *call) allowance {
 	key := r.id + "\n" + r.limit.scope + "\n"
 	switch r.limit.scope {
 	case perTool:
-		key += c.tool
+		key += strings.ToLower(c.action.Tool)
 	case perAgent:
 		key += c.Agent
 	}

@@ -24,9 +24,9 @@ import (
 
 // The values of a record's "decision".
 const (
-	Allow = "allow"
-	Ask   = "ask"
-	Deny  = "deny"
+	Allow = record.Allow
+	Ask   = record.Ask
+	Deny  = record.Deny
 )
 
 // severity orders decisions. No decision is the least severe.
@@ -51,6 +51,11 @@ type Policy struct {
 
 // Rules returns how many rules there are.
 func (p *Policy) Rules() int { return len(p.rules) }
+
+// readsRisk reports whether a rule asks what the judge has found.
+func (p *Policy) readsRisk() bool {
+	return slices.ContainsFunc(p.rules, func(r *rule) bool { return r.match.risk != 0 })
+}
 
 type rule struct {
 	id, reason string
@@ -140,7 +145,8 @@ func Parse(text []byte) (p *Policy, err error) {
 	}
 	p = &Policy{Name: f.Name, Hash: record.Sum(text).String(), Default: Allow}
 	if !f.DefaultAction.IsZero() {
-		if p.Default = decisionOf(&f.DefaultAction); p.Default == "" {
+		p.Default = decisionOf(&f.DefaultAction)
+		if p.Default == "" {
 			return nil, config.AtLine(&f.DefaultAction, errors.New("default_action is allow, deny or require_approval"))
 		}
 	}
@@ -178,11 +184,13 @@ type noter func(format string, args ...any)
 
 func (r *rule) parse(doc *ruleDoc, note noter) (err error) {
 	limited := strings.EqualFold(resolve(&doc.Action).Value, "rate_limit")
-	if r.decision = decisionOf(&doc.Action); r.decision == "" && !limited {
+	r.decision = decisionOf(&doc.Action)
+	if r.decision == "" && !limited {
 		return config.AtLine(&doc.ID, errors.New("action is allow, deny, require_approval or rate_limit"))
 	}
 	if limited || doc.RateLimit != nil || doc.Inline != (limitDoc{}) {
-		if r.limit, err = parseLimit(doc); err != nil {
+		r.limit, err = parseLimit(doc)
+		if err != nil {
 			return config.AtLine(&doc.ID, err)
 		}
 		// As in Signet, a limit on a rule that stops calls says from which call on it does.
@@ -203,10 +211,8 @@ func (r *rule) parse(doc *ruleDoc, note noter) (err error) {
 		return err
 	}
 	if r.decision == Allow && r.match.risk != 0 {
-		return config.AtLine(&doc.ID, errors.New("risk matches that severity and above, so this would allow the worst: deny by risk instead"))
-	}
-	if r.decision != Deny && r.match.namesWrapper() && len(r.match.params) > 0 {
-		note("its params are those of the tool that %s calls, not id and args", record.WrapperTool)
+		const why = "risk matches that severity and above, so this would allow the worst: deny by risk instead"
+		return config.AtLine(&doc.ID, errors.New(why))
 	}
 	return nil
 }
@@ -231,7 +237,8 @@ func parseLimit(doc *ruleDoc) (*limit, error) {
 	case !slices.Contains([]string{"", perTool, perAgent, global}, l.Scope):
 		return nil, fmt.Errorf("scope is %s, %s or %s, not %q", perTool, perAgent, global, l.Scope)
 	}
-	return &limit{int64(*l.MaxCalls), time.Duration(seconds * float64(time.Second)), cmp.Or(l.Scope, perTool), Deny}, nil
+	window := time.Duration(seconds * float64(time.Second))
+	return &limit{int64(*l.MaxCalls), window, cmp.Or(l.Scope, perTool), Deny}, nil
 }
 
 // resolve returns the node that an alias stands for.

@@ -26,7 +26,13 @@ func decide(t testing.TB, p *Policy, line string, counts ledger) Verdict {
 	if err := r.Decode([]byte(line)); err != nil {
 		t.Fatal(line, err)
 	}
-	return p.judge(newCall(hosttest.Model(config.Paths{}), &r.Envelope, r.Params()), time.Unix(1e9, 0), counts)
+	return p.decide(callFor(p, &r.Envelope, r.Params()), time.Unix(1e9, 0), counts)
+}
+
+func callFor(p *Policy, e *record.Envelope, params any) *call {
+	g := NewGate(config.Paths{}, hosttest.Model(config.Paths{}))
+	g.policy, e.Event = p, record.ToolCall
+	return g.callOf(e, params)
 }
 
 // TestMatch reads a match's answer off two policies: unsure is denied by a deny rule, and not allowed by an allow rule.
@@ -45,12 +51,33 @@ func TestMatch(t *testing.T) {
 		{`{tool: "a*a"}`, `"tool":"a"`, no},
 		{`{tool: {not_one_of: [read]}}`, `"tool":"read"`, no},
 		{`{tool: {contains: mail, not_one_of: mail__list}}`, `"tool":"mail__send"`, yes},
+		{`{tool: cron}`, `"tool":"automations"`, yes},
+		{`{tool: "billing__*"}`, `"tool":"mcp__billing__pay"`, yes},
+		{`{tool: "mcp__billing__*"}`, `"tool":"billing__pay"`, yes},
+		{`{tool: "group:fs"}`, `"tool":"edit"`, yes},
+		{`{tool: "group:fs"}`, `"tool":"exec"`, no},
+		{`{tool: "g*"}`, `"tool":"edit"`, no},
+		{`{tool: {contains: fs}}`, `"tool":"edit"`, no},
+		{`{tool: {not_one_of: ["group:fs", cron]}}`, `"tool":"automations"`, no},
+		{`{tool: {not_one_of: ["group:fs", cron]}}`, `"tool":"exec"`, yes},
+		{`{target: "mcp://mail"}`, `"tool":"mcp__mail__send"`, yes},
 		{`{target: "mcp://mail"}`, `"tool":"mail__send"`, yes},
 		{`{target: {not_one_of: ["mcp://mail"]}}`, `"tool":"exec"`, yes},
 		{`{agent: main, channel: telegram}`, `"agent":"main","channel":"slack"`, no},
 
 		{`{sender: 1001}`, `"sender":"1001"`, yes},
 		{`{sender: +15550100}`, `"sender":"+15550100"`, yes},
+		{`{sender: "telegram:1002"}`, `"sender":"1002","channel":"telegram"`, yes},
+		{`{sender: "telegram:*"}`, `"sender":"1002","channel":"telegram"`, yes},
+		{`{sender: "tele*"}`, `"sender":"1002","channel":"telegram"`, no},
+		{`{sender: "telegram:1002"}`, `"sender":"1002","channel":"irc"`, no},
+		{`{sender: "telegram:1002"}`, `"sender":"1002"`, unsure},
+		{`{sender: "telegram:1002"}`, `"sender":"1003"`, no},
+		{`{sender: "telegram:1002"}`, `"sender":"1001","also_from":"1002","channel":"telegram"`, unsure},
+		{`{sender: {not_one_of: ["telegram:1001"]}}`, `"sender":"1001","channel":"telegram"`, no},
+		{`{sender: {not_one_of: ["telegram:1001"]}}`, `"sender":"1001","channel":"irc"`, yes},
+		{`{sender: "@ann:example.org"}`, `"sender":"@ann:example.org","channel":"matrix"`, yes},
+		{`{sender: "matrix:@ann:example.org"}`, `"sender":"@ann:example.org","channel":"matrix"`, yes},
 		{`{sender: 007}`, `"sender":"7"`, no},
 		{`{sender: 1001}`, `"tool":"exec"`, no},
 		{`{sender: "*"}`, `"tool":"exec"`, no},
@@ -71,6 +98,11 @@ func TestMatch(t *testing.T) {
 		{`{params.command: [ls, pwd]}`, `"params":{"command":"pwd"}`, yes},
 		{`{params.command: {not_one_of: [ls]}}`, `"params":{}`, no},
 		{`{params.command: ls}`, `"params":"ls"`, no},
+		{`{params.targetUrl: x}`, `"tool":"browser","params":{"target_url":"x"}`, yes},
+		{`{params.target_url: x}`, `"tool":"browser","params":{"targetUrl":"x"}`, yes},
+		{`{params.target_url: x}`, `"tool":"browser","params":{"target_url":"x","targetUrl":"y"}`, unsure},
+		{`{params.targetUrl: x}`, `"tool":"own__tool","params":{"target_url":"x"}`, no},
+		{`{when: '.params.targetUrl == "x"'}`, `"tool":"browser","params":{"target_url":"x"}`, yes},
 		{`{params.force: True}`, `"params":{"force":true}`, yes},
 		{`{params.force: true}`, `"params":{"force":"true"}`, yes},
 		{`{params.n: {gt: 1000}}`, `"params":{"n":1000}`, no},
@@ -167,7 +199,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestFailingWhenDeniesAndQuotesNothing(t *testing.T) {
-	for _, filter := range []string{`.params.token | tonumber`, `error(.params.token)`, `def f: f; f`, `.params.token | halt_error`} {
+	for _, filter := range []string{`.params.token | tonumber`, `error(.params.token)`, `def f: f; f`, `def f: 1+f; f`, `.params.token | halt_error`} {
 		v := decide(t, mustParse(t, "version: 1\nrules: [{id: r, action: deny, match: {when: '"+filter+"'}}]"), `{"params":{"token":"hunter2"}}`, nil)
 		if v.Decision != Deny || strings.Contains(v.Reason, "hunter2") || !strings.Contains(v.Reason, `"when" failed`) {
 			t.Errorf("%s: %+v", filter, v)
@@ -239,7 +271,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		params, _ := record.Unmarshal([]byte(arguments))
-		v := p.judge(newCall(hosttest.Model(config.Paths{}), &record.Envelope{Tool: "exec", AlsoFrom: "?"}, params), time.Now(), memoryLedger{})
+		v := p.decide(callFor(p, &record.Envelope{Tool: "exec", AlsoFrom: "?"}, params), time.Now(), memoryLedger{})
 		if severity(v.Decision) < 0 || v.Decision != Allow && v.Reason == "" {
 			t.Errorf("%+v", v)
 		}

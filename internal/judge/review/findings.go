@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"audit-logger/internal/action/describe"
+	"audit-logger/internal/judge"
 	"audit-logger/internal/judge/rules"
 	"audit-logger/internal/log/record"
 )
@@ -50,30 +51,35 @@ type Finding struct {
 
 	Count int64 `json:"count"`
 	// Blocked is how many of those times it was stopped.
-	Blocked int64   `json:"blocked,omitempty"`
-	Seqs    []int64 `json:"seqs"`
-	First   string  `json:"first,omitempty"`
-	Last    string  `json:"last,omitempty"`
-
+	Blocked int64    `json:"blocked,omitempty"`
+	Seqs    []int64  `json:"seqs"`
+	First   string   `json:"first,omitempty"`
+	Last    string   `json:"last,omitempty"`
 	Who     []string `json:"who,omitempty"`
-	Session string   `json:"session,omitempty"`
-	Tool    string   `json:"tool,omitempty"`
+
+	// Seq and TS are of its worst occurrence, which the remaining fields describe.
+	Seq     int64  `json:"seq,omitempty"`
+	TS      string `json:"ts,omitempty"`
+	Session string `json:"session,omitempty"`
+	Tool    string `json:"tool,omitempty"`
 	// Detail is the start of the command, message or other subject.
 	Detail string `json:"detail,omitempty"`
 	// Evidence is the part of a longer command that met the rule.
 	Evidence string `json:"evidence,omitempty"`
-	// Untrusted is the outside content that the run had read, the latest first.
-	Untrusted []Content `json:"untrusted,omitempty"`
+	// Untrusted is the outside content behind an injection, the latest first.
+	Untrusted []judge.Source `json:"untrusted,omitempty"`
 
-	seq  int64     // of the record that Detail is from
+	harm harm      // of the worst occurrence
 	told time.Time // when Live last heard of it
 }
 
-// Content is a record that brought in text from outside.
-type Content struct {
-	Seq    int64  `json:"seq"`
-	Tool   string `json:"tool"`
-	Detail string `json:"detail,omitempty"`
+// flagged is an occurrence on its way to a group.
+type flagged struct {
+	// findings are the worst first. The first that is not silenced is reported, and names the others.
+	findings []Finding
+	// about and subject say which occurrences of a rule are the same finding.
+	about   string
+	subject uint64
 }
 
 // groupKey says which findings are the same one.
@@ -85,105 +91,154 @@ type groupKey struct {
 	severity rules.Severity // set where a worse finding is another finding
 }
 
-// check is a rule of review's own.
-type check struct {
-	kind     Kind
-	id       string
-	severity rules.Severity
-	reason   string
+// flag reports that an action or a record met a check. Those about the same thing are grouped.
+func (v *reviewer) flag(e *entry, f Finding, about string) {
+	if e.inWindow {
+		v.submit(e, flagged{findings: []Finding{f}, about: about})
+	}
 }
 
-// finding starts a finding of this rule.
-func (c *check) finding() Finding {
-	return Finding{Kind: c.kind, Rule: c.id, Severity: c.severity, Reason: c.reason}
+// submit applies the filter. An action's findings wait for release, because its result may be what passes it.
+func (v *reviewer) submit(e *entry, o flagged) {
+	switch {
+	case e.action != nil:
+		e.waiting = append(e.waiting, o)
+	case o.findings[0].Kind == BlindSpot || v.Filter.IsZero() || v.Filter.Record(v.Model, e.Record):
+		v.admit(e, o)
+	}
 }
 
-// flag reports that a record met a check. Those about the same thing are grouped.
-func (v *reviewer) flag(e *entry, f Finding, about string) *Finding {
-	if e.zone != inWindow || v.silenced(e, f.Kind, f.Rule) {
-		return nil
+// release reports an action's findings, if it passes the filter.
+func (v *reviewer) release(e *entry) {
+	if !e.action.Picked {
+		return
 	}
-	return v.add(e, &f, groupKey{kind: f.Kind, rule: f.Rule, about: about})
+	for _, o := range e.waiting {
+		v.admit(e, o)
+	}
+	e.waiting = nil
 }
 
-// add puts one more occurrence in a group, which it returns.
-func (v *reviewer) add(e *entry, f *Finding, key groupKey) *Finding {
-	g := v.groups[key]
-	if g == nil && len(v.groups) >= maxGroups {
-		key = groupKey{kind: key.kind, rule: key.rule, severity: f.Severity}
-		g = v.groups[key]
+// admit applies the silences.
+func (v *reviewer) admit(e *entry, o flagged) {
+	heard := slices.DeleteFunc(o.findings, func(f Finding) bool { return v.silenced(e, &f) })
+	if len(heard) == 0 {
+		return
 	}
-	worse := g == nil || f.Severity > g.Severity
-	if g == nil {
-		g = new(Finding)
-		*g = *f
-		g.Seqs, g.Who = []int64{}, nil
-		v.groups[key] = g
-		v.describe(g, e)
-	} else if worse {
-		g.Severity, g.Reason = f.Severity, f.Reason
+	f := &heard[0]
+	for _, lesser := range heard[1:] {
+		f.Also = append(f.Also, lesser.Rule)
 	}
-	for _, seq := range f.Seqs {
-		v.list(g, seq)
+	key := groupKey{kind: f.Kind, rule: f.Rule, about: o.about, subject: o.subject}
+	if f.Kind == Command {
+		key.severity = f.Severity
 	}
-	v.list(g, e.Seq)
-	g.Count += 1 + int64(len(f.Seqs))
-	g.First, g.Last = min(cmp.Or(g.First, e.TS), e.TS), max(g.Last, e.TS)
-	if e.Decision == "deny" || e.Result == record.Blocked {
-		g.Blocked++
+	if f.Kind == Injection {
+		key.about = judge.RunOf(&e.Envelope)
 	}
-	if len(f.Who) == 0 {
-		f.Who = []string{describe.Who(&e.Envelope)}
-	}
-	if who := f.Who[0]; who != "" && len(g.Who) < maxWho && !slices.Contains(g.Who, who) {
-		g.Who = append(g.Who, who)
-	}
-	if v.Live != nil && v.err == nil && (worse || e.Time().Sub(g.told) >= pause) {
-		g.told = e.Time()
-		v.tell(e, *f)
-	}
-	return g
+	e.complete(f)
+	v.add(e, f, key)
 }
 
-// tell passes a single occurrence to Live.
-func (v *reviewer) tell(e *entry, f Finding) {
-	v.describe(&f, e)
-	f.Count, f.First, f.Last = 1+int64(len(f.Seqs)), e.TS, e.TS
-	if f.Seqs = append([]int64{}, f.Seqs...); e.Seq > 0 {
+// complete makes a finding of one occurrence. Its Seqs may hold earlier ones that only now turn out to be part of it.
+func (e *entry) complete(f *Finding) {
+	f.Count, f.Seq, f.TS = 1+int64(len(f.Seqs)), e.Seq, judge.TimeOf(e.Record)
+	f.First, f.Last, f.harm = f.TS, f.TS, e.harm()
+	if e.Seq > 0 {
 		f.Seqs = append(f.Seqs, e.Seq)
 	}
-	if e.Decision == "deny" {
+	if c := e.action; c != nil && f.Kind == Command && c.Rewritten() {
+		f.Seqs = append(f.Seqs, c.Result.Seq)
+	}
+	if e.action != nil && e.action.Outcome() == record.Blocked {
 		f.Blocked = 1
 	}
-	if f.Who[0] == "" {
-		f.Who = nil
-	}
-	v.err = v.Live(&f)
-}
-
-func (v *reviewer) list(g *Finding, seq int64) {
-	if seq > 0 && (v.seqs < maxSeqs || len(g.Seqs) == 0) {
-		g.Seqs = append(g.Seqs, seq)
-		v.seqs++
+	if who := describe.Who(&e.Envelope); len(f.Who) == 0 && who != "" {
+		f.Who = []string{who}
 	}
 }
 
-// describe fills in what the finding is about from its first record.
-func (v *reviewer) describe(f *Finding, e *entry) {
-	f.seq, f.Session, f.Tool = e.Seq, e.Session, cmp.Or(f.Tool, e.Tool)
+// add puts an occurrence in its group.
+func (v *reviewer) add(e *entry, f *Finding, key groupKey) {
+	if v.groups[key] == nil && len(v.groups) >= maxGroups {
+		key = groupKey{kind: key.kind, rule: key.rule, severity: f.Severity}
+	}
+	g := v.groups[key]
+	if g == nil {
+		g = &Finding{Seqs: []int64{}, First: f.First}
+		v.groups[key] = g
+	}
+	isNews := v.Live != nil && (f.Severity > g.Severity || f.harm > g.harm || e.Time().Sub(g.told) >= pause)
+	isWorst := cmp.Or(cmp.Compare(f.Severity, g.Severity), cmp.Compare(f.harm, g.harm), cmp.Compare(g.Seq, f.Seq)) > 0
+	if isWorst || isNews {
+		e.describe(f)
+	}
+	if isWorst {
+		g.show(f)
+	}
+	v.count(g, f)
+	if isNews && v.err == nil {
+		g.told = e.Time()
+		f.Seqs = append([]int64{}, f.Seqs...)
+		v.err = v.Live(f)
+	}
+}
+
+// show makes an occurrence the one that its group shows.
+func (g *Finding) show(f *Finding) {
+	all := *g
+	*g = *f
+	g.Count, g.Blocked, g.Seqs, g.First, g.Last, g.told = all.Count, all.Blocked, all.Seqs, all.First, all.Last, all.told
+	g.Who = slices.Clone(f.Who)
+	g.addWho(all.Who)
+}
+
+func (v *reviewer) count(g, f *Finding) {
+	g.Count += f.Count
+	g.Blocked += f.Blocked
+	g.First, g.Last = min(g.First, f.First), max(g.Last, f.Last)
+	g.addWho(f.Who)
+	if v.listed < maxSeqs || len(g.Seqs) == 0 {
+		g.Seqs = append(g.Seqs, f.Seqs...)
+		v.listed += len(f.Seqs)
+	}
+}
+
+func (g *Finding) addWho(people []string) {
+	for _, who := range people {
+		if len(g.Who) < maxWho && !slices.Contains(g.Who, who) {
+			g.Who = append(g.Who, who)
+		}
+	}
+}
+
+// describe fills in what a finding is about.
+func (e *entry) describe(f *Finding) {
+	f.Session, f.Tool = e.Session, e.tool()
 	if f.Detail == "" {
-		f.Detail = describe.OneLine(v.subject(e))
+		f.Detail = describe.OneLine(e.subject())
 	}
-	if f.Evidence = describe.OneLine(f.Evidence); f.Evidence == f.Detail {
+	f.Evidence = describe.OneLine(f.Evidence)
+	if f.Evidence == f.Detail {
 		f.Evidence = ""
 	}
 }
 
-func (v *reviewer) subject(e *entry) string {
-	if e.Event != record.ToolCall && e.Event != record.ToolResult {
-		return describe.Body(&e.Record)
+func (e *entry) tool() string {
+	switch {
+	case e.Event == record.Cron, e.Event == record.Command && e.action != nil:
+		return describe.Title(&e.Envelope) // which says more than that it is a shell
+	case e.action != nil:
+		return e.action.Tool
 	}
-	return v.Model.Alone(&e.Record).Subject()
+	return e.Tool
+}
+
+func (e *entry) subject() string {
+	if e.action == nil || e.Event == record.Cron {
+		return describe.Body(e.Record)
+	}
+	return e.action.Subject()
 }
 
 // ranked orders the findings: by severity, then kind, then what was not stopped,
@@ -205,12 +260,4 @@ func (v *reviewer) ranked() []*Finding {
 		)
 	})
 	return findings
-}
-
-// Worst returns the highest severity found, or zero.
-func (r *Report) Worst() rules.Severity {
-	if len(r.Findings) == 0 {
-		return 0
-	}
-	return r.Findings[0].Severity
 }

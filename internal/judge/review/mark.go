@@ -23,9 +23,13 @@ type Mark struct {
 	Standing []string `json:"standing,omitempty"`
 }
 
-func (m *Mark) moveTo(l *record.Line) {
-	m.Log, m.Seq = string(l.Log), l.Seq
-	m.Time, _ = record.ParseTime(string(l.TS), time.UTC) // a zero time only widens the next review
+// moveTo takes the mark on to a sealed record.
+func (m *Mark) moveTo(r *record.Record) {
+	if m.Log == "" {
+		line, _ := record.Split(r.Line) // it is sealed
+		m.Log = string(line.Log)
+	}
+	m.Seq, m.Time = r.Seq, r.Time()
 }
 
 // End returns the mark at the end of a log, or nil if it is empty.
@@ -34,9 +38,8 @@ func End(source store.Source) (*Mark, error) {
 	if last == nil {
 		return nil, err
 	}
-	m := &Mark{}
-	m.moveTo(last)
-	return m, nil
+	at, _ := record.ParseTime(string(last.TS), time.UTC) // a zero time only widens the next review
+	return &Mark{Log: string(last.Log), Seq: last.Seq, Time: at}, nil
 }
 
 // LoadMark reads a saved mark. It returns nil if there is none, or if the log

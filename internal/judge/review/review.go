@@ -1,19 +1,20 @@
 // Package review reads a stretch of the log and says what deserves a look.
 //
-// One pass does it all. Workers decode records and judge calls (scan.go), and
-// the checks that need the log's order then see each record in turn: calls.go,
-// senders.go, rhythm.go and blind.go. What they find is silenced and grouped in
-// findings.go.
+// One pass does it all. Package judge gives each action with its findings, and
+// review adds what only the log as a whole shows: senders.go, loops.go, hours.go
+// and blind.go. checks.go lists those rules, and says how to add one. What is
+// found is silenced in settings.go, and grouped in findings.go.
 package review
 
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/config"
+	"audit-logger/internal/judge"
+	"audit-logger/internal/judge/rules"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
@@ -24,6 +25,8 @@ type Options struct {
 	// Source is the log. Its Since and Until bound what is reported: earlier
 	// records are read too, as the baseline.
 	Source store.Source
+	// Filter narrows what is reported, and changes no judgement. Holes in the log are reported whatever it says.
+	Filter action.Filter
 	// State has the keys that check the chain. Only its own log is checked.
 	State  config.Paths
 	Config config.Review
@@ -38,123 +41,180 @@ type Options struct {
 type Report struct {
 	// Findings are ranked, the most urgent first.
 	Findings []*Finding `json:"findings"`
-	Records  int64      `json:"records"`
-	Calls    int64      `json:"calls"`
-	Silenced int64      `json:"silenced"`
+	// Records are all those of the window, and Calls the actions that pass the filter.
+	Records  int64 `json:"records"`
+	Calls    int64 `json:"calls"`
+	Silenced int64 `json:"silenced"`
 	// Verified reports whether the chain was checked. Damage is a finding.
 	Verified bool `json:"verified"`
 	// End is where the next review of new records starts.
 	End Mark `json:"-"`
 }
 
+// Worst returns the highest severity found, or zero.
+func (r *Report) Worst() rules.Severity {
+	if len(r.Findings) == 0 {
+		return 0
+	}
+	return r.Findings[0].Severity
+}
+
+const (
+	maxSessions = 2048
+	maxPeople   = 100_000
+)
+
 // reviewer is the state of one pass.
 type reviewer struct {
 	Options
+	*settings
 	ctx    context.Context
 	report Report
 	err    error // from Live
 
-	since, lead string // as "ts": where the window starts, and the context before it
-	zone        *time.Location
-	rules       []userRule
-	silences    []silence
-
-	reasons struct{ burst, hours string } // formatted once
-
 	groups map[groupKey]*Finding
-	seqs   int
+	listed int // the "seq"s in all groups
 
-	calls    [callMemory]call
-	runs     recent[run]
-	sessions recent[session]
-	people   recent[person]
-	baseline bool     // there are records from before the window
-	off      *entry   // the record that switched recording off, if it lies before the window
-	held     []*entry // see checkReload
+	sessions  judge.Recent[session]
+	people    judge.Recent[person]
+	baseline  bool            // there are records from before the window
+	off       *entry          // the record that switched recording off, if it lies before the window
+	unsettled []*entry        // see checkReload
+	matched   map[int64][]int // the user's rules that the latest calls met, by "seq"
 }
 
 // Run reviews a log, in memory that does not grow with it.
 func Run(ctx context.Context, o Options) (*Report, error) {
-	v := &reviewer{Options: o, ctx: ctx, zone: cmp.Or(o.Config.Timezone.Location, time.Local), groups: map[groupKey]*Finding{}}
-	v.runs.limit, v.sessions.limit, v.people.limit = 2048, 2048, 100_000
-	if err := v.compile(); err != nil {
+	settings, err := compile(o.Config)
+	if err != nil {
 		return nil, err
 	}
+	v := &reviewer{Options: o, settings: settings, ctx: ctx, groups: map[groupKey]*Finding{}}
+	v.sessions.Limit, v.people.Limit = maxSessions, maxPeople
 	if o.After != nil {
-		v.Source.Since, v.report.End = o.After.Time, *o.After
-		v.report.End.Standing = nil
-	}
-	if since := v.Source.Since; !since.IsZero() {
-		v.since, v.lead = record.Timestamp(since), record.Timestamp(since.Add(-leadTime))
+		v.Source.Since = o.After.Time
 	}
 	if err := v.checkChain(); err != nil {
 		return nil, err
 	}
-	v.Source.CaughtUp = func() error {
-		if v.releaseOverdue(); v.err != nil || o.Source.CaughtUp == nil {
-			return v.err
-		}
-		return o.Source.CaughtUp()
-	}
 	if err := v.scan(); err != nil {
 		return nil, err
 	}
-	v.releaseHeld()
-	v.stillOff()
+	v.settleReloads()
+	v.checkStillOff()
 	v.report.Findings = v.ranked()
 	return &v.report, v.err
 }
 
-// see passes one record to each check.
-func (v *reviewer) see(e *entry) {
-	if e.zone == inWindow {
+// ownLog reports whether the state's own log is under review, and not files given by name.
+func (v *reviewer) ownLog() bool { return len(v.Source.Paths) == 0 }
+
+func (v *reviewer) scan() error {
+	if v.ownLog() {
+		// The scan passes over old records, and the last one may be among them.
+		end, err := End(v.Source)
+		if err != nil {
+			return err
+		}
+		if end != nil {
+			end.Standing = v.report.End.Standing
+			v.report.End = *end
+		}
+	}
+	scope := judge.Scope{Source: v.Source, Filter: v.Filter}
+	scope.Source.Damaged, scope.Source.CaughtUp = v.damaged, v.caughtUp
+	if v.After != nil {
+		scope.After = record.Some(v.After.Seq)
+	}
+	return judge.Walk(v.ctx, v.Model, scope, judge.Visitor{
+		Baseline: tellsBaseline, Prepare: v.matchUserRules, Began: v.began, Record: v.record, Ended: v.ended,
+	})
+}
+
+func (v *reviewer) caughtUp() error {
+	v.settleOverdueReloads()
+	if v.err != nil || v.Source.CaughtUp == nil {
+		return v.err
+	}
+	return v.Source.CaughtUp()
+}
+
+// entry is what a finding is about: an action, or a record that is no part of one.
+type entry struct {
+	*record.Record             // an action's first
+	action         *judge.Case // nil for a record
+	inWindow       bool
+
+	args     uint64    // a hash of the action's arguments, or 0 if they cannot be read
+	waiting  []flagged // the action's findings, until it is known how it ended and whether the filter passes it
+	reported bool      // its judgement has been flagged
+}
+
+func (v *reviewer) host(e *entry) action.Vocabulary { return v.Model.Host(&e.Envelope) }
+
+// entryOf returns an action's entry.
+func entryOf(c *judge.Case) *entry {
+	e, known := c.Note.(*entry)
+	if !known {
+		e = &entry{action: c, inWindow: c.InWindow, args: hashArguments(c.Action)}
+		c.Note = e
+	}
+	e.Record = c.First // which moves when the action leaves the reader's buffer
+	return e
+}
+
+// began passes an action to the checks that need only its call.
+func (v *reviewer) began(c *judge.Case) error {
+	e := entryOf(c)
+	v.checkSenders(e)
+	v.checkPace(e)
+	v.checkHours(e)
+	if v.Live != nil {
+		v.checkJudgement(e)
+		v.release(e)
+	}
+	return v.err
+}
+
+// ended passes an action to the checks that need to know how it went.
+func (v *reviewer) ended(c *judge.Case) error {
+	e := entryOf(c)
+	if c.Picked {
+		v.report.Calls++
+	}
+	v.checkProgress(e)
+	v.checkOutcome(e)
+	v.release(e)
+	return v.err
+}
+
+// record passes a record to the checks of records. C is the action that it is part of, or nil.
+func (v *reviewer) record(r *record.Record, zone judge.Zone, c *judge.Case, note any) error {
+	e := &entry{Record: r, inWindow: zone == judge.Window}
+	if e.inWindow {
 		v.report.Records++
 	} else {
 		v.baseline = true
 	}
-	v.checkSenders(e)
+	if r.Seq > v.report.End.Seq && r.Sealed && v.ownLog() {
+		v.report.End.moveTo(r)
+	}
 	v.checkRecording(e)
-	if e.zone == inBaseline {
-		return
+	if c == nil && (zone == judge.Baseline || !v.Model.IsWrapper(&r.Envelope)) {
+		v.checkSenders(e)
+	}
+	if zone == judge.Baseline {
+		return v.err
 	}
 	v.checkReload(e)
-	v.checkBlindSpots(e)
-	v.checkActions(e)
-	v.checkUserRules(e)
-	if e.isCall() {
-		if e.zone == inWindow {
-			v.report.Calls++
-		}
-		v.checkLoops(e)
+	if c == nil {
+		v.checkRecord(e)
+		v.checkJob(e)
 	}
-	v.checkHours(e)
+	if matches, _ := note.([]int); len(matches) > 0 {
+		v.checkUserRules(e, c, matches)
+	}
+	return v.err
 }
 
-// recent is a map that forgets the entries that have gone longest unused.
-type recent[V any] struct {
-	now, before map[string]*V
-	limit       int
-}
-
-func (m *recent[V]) find(key string) *V {
-	if v := m.now[key]; v != nil {
-		return v
-	}
-	return m.before[key]
-}
-
-// use returns the entry for key, making one if need be.
-func (m *recent[V]) use(key string) *V {
-	v := m.now[key]
-	if v != nil {
-		return v
-	}
-	if v = m.before[key]; v == nil {
-		v = new(V)
-	}
-	if m.now == nil || len(m.now) >= m.limit {
-		m.before, m.now = m.now, map[string]*V{}
-	}
-	m.now[strings.Clone(key)] = v // a copy, so as not to keep the whole envelope
-	return v
-}
+func (v *reviewer) zone() *time.Location { return cmp.Or(v.Config.Timezone.Location, time.Local) }

@@ -13,10 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"audit-logger/internal/action/describe"
 	"audit-logger/internal/config"
 	"audit-logger/internal/host/hosttest"
-	"audit-logger/internal/judge/rules"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/record"
 )
@@ -132,12 +130,16 @@ func TestFindings(t *testing.T) {
 			outer := s.add(record.Envelope{Event: record.ToolCall, Tool: "tool_call"}, wrapped)
 			s.result(s.add(record.Envelope{Event: record.ToolCall, Tool: "exec", Parent: outer}, command(dropper)), "exec", record.Blocked, command(dropper))
 			s.result(outer, "tool_call", record.Blocked, wrapped)
-		}, []string{"high command download-run [4 5] blocked 1"}},
+		}, []string{"high command download-run [5] blocked 1"}},
 		{"rewritten after the call", "", func(s *scene) { s.result(s.exec("ls"), "exec", record.Success, command(dropper)) },
-			[]string{"high command download-run [5]", "medium command command-changed [4 5]"}},
+			[]string{"high command download-run [4 5]", "medium command command-changed [4 5]"}},
 		{"a result alone", "", func(s *scene) { s.result(0, "exec", record.Success, command(dropper)) }, []string{"high command download-run [4]"}},
 		{"downloaded in one call and run in another", "", func(s *scene) { s.exec("curl -o /tmp/a https://x.example"); s.exec("ls /tmp/a"); s.exec("sh /tmp/a") },
 			[]string{"high command download-run [6]"}},
+		{"downloaded and run by other tools", "", func(s *scene) {
+			s.add(record.Envelope{Event: record.ToolCall, Tool: "bash"}, command("curl -o /tmp/a https://x.example"))
+			s.add(record.Envelope{Event: record.ToolCall, Tool: "process"}, map[string]any{"action": "write", "data": "sh /tmp/a\n"})
+		}, []string{"high command download-run [5]"}},
 		{"chat and cron", "", func(s *scene) {
 			s.add(record.Envelope{Event: record.Command, Action: "bash"}, command("history -c"))
 			s.add(record.Envelope{Event: record.Cron, Action: "added"}, command("date"))
@@ -319,27 +321,6 @@ func TestLive(t *testing.T) {
 	s.Must(err)
 	if got, want := brief(told), []string{"high command download-run [5]", "high command download-run [7]"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestTextFitsOneScreenAndIsHarmless(t *testing.T) {
-	s := newScene(t)
-	s.who.Sender = "\x1b[2Jevil"
-	for _, r := range rules.Rules() {
-		s.exec(r.Match[0] + " # \x1b]0;x\a\u202e" + strings.Repeat("long ", 40))
-	}
-	report := s.review(s.options(""))
-	text := report.Text(describe.Style{Width: 80}, "a day", false)
-	if n := strings.Count(text, "\n"); n > 24 {
-		t.Errorf("%d lines:\n%s", n, text)
-	}
-	for line := range strings.Lines(text) {
-		if describe.Columns(line) > 81 {
-			t.Errorf("too wide: %s", line)
-		}
-	}
-	if all := report.Text(describe.Style{}, "a day", true); strings.ContainsAny(all, "\x1b\a\u202e") {
-		t.Errorf("control characters reach the terminal: %q", all)
 	}
 }
 

@@ -1,10 +1,12 @@
 package review
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/judge/rules"
 	"audit-logger/internal/log/record"
 )
@@ -14,6 +16,8 @@ var (
 	unlistedSender = check{Sender, "unlisted-sender", rules.Medium, "is not in review.senders"}
 	guestShell     = check{Sender, "non-owner-exec", rules.Medium, "is not an owner, and had a part in a shell command"}
 )
+
+const maxAccounts = 16
 
 // person is what is known of one id, on each channel that it has used.
 type person struct{ accounts []account }
@@ -33,66 +37,75 @@ func (p *person) on(channel string, fresh bool) *account {
 			return a
 		}
 	}
-	p.accounts = append(p.accounts[max(0, len(p.accounts)-15):], account{channel: strings.Clone(channel), fresh: fresh})
+	if len(p.accounts) == maxAccounts {
+		p.accounts = p.accounts[1:]
+	}
+	p.accounts = append(p.accounts, account{channel: strings.Clone(channel), fresh: fresh})
 	return &p.accounts[len(p.accounts)-1]
 }
 
-// isOperator reports a client of the gateway itself: the CLI, the TUI or the web
-// chat. It holds the gateway's token, though the host does not call it an owner.
-func isOperator(e *entry, id string) bool {
-	return e.Channel == "webchat" || e.Channel == "" && id == "cli"
+// tellsBaseline picks, without decoding, the sealed lines that introduce a
+// person or show whether recording is on.
+func tellsBaseline(line []byte) bool {
+	_, rest, _ := bytes.Cut(line, []byte(`,"event":"`))
+	event, _, _ := bytes.Cut(rest, []byte(`"`))
+	switch string(event) {
+	case record.ToolResult, record.AssistantResponse, record.LLMEnd:
+		return false
+	case record.ToolCall: // the first of a run, or one outside any
+		envelope, _, _ := bytes.Cut(rest, []byte(`,"sig":"`))
+		return !bytes.Contains(envelope, []byte(`,"parent":`))
+	}
+	return true
 }
 
-func (e *entry) runsShell() bool {
-	return e.Event == record.ToolCall && (e.Tool == "exec" || e.Tool == "bash") || e.Event == record.Command && e.Action == "bash"
+// namesPeople reports whether the sender is someone who spoke or acted, and not one who was answered.
+func (e *entry) namesPeople() bool {
+	switch e.Event {
+	case record.UserMessage, record.Command, record.RunStart, record.RunInput, record.ToolCall:
+		return true
+	}
+	return e.action != nil || !e.Sealed
 }
 
 func (v *reviewer) checkSenders(e *entry) {
-	switch e.Event {
-	case record.UserMessage, record.Command, record.RunStart, record.RunInput, record.ToolCall:
-	default:
-		if e.Sealed {
-			return
-		}
+	if !e.namesPeople() {
+		return
 	}
 	if e.Sender != "" {
-		v.checkSender(e, e.Sender, true)
+		v.checkSender(e, e.Sender)
 	}
 	for _, id := range e.Others() {
-		v.checkSender(e, id, false)
+		v.checkSender(e, id)
 	}
 }
 
-func (v *reviewer) checkSender(e *entry, id string, starter bool) {
-	if isOperator(e, id) {
+func (v *reviewer) checkSender(e *entry, id string) {
+	if v.host(e).IsOperator(e.Channel, id) {
 		return
 	}
-	a := v.people.use(id).on(e.Channel, e.zone == inWindow)
-	if starter && e.Owner.Set {
+	started := id == e.Sender
+	a := v.people.Use(id).on(e.Channel, e.inWindow)
+	if started && e.Owner.Set {
 		a.owner = e.Owner
 	}
-	if e.zone != inWindow {
+	channel := cmp.Or(e.Channel, a.channel)
+	listed := slices.ContainsFunc(v.Config.Senders, func(name string) bool { return action.IsPerson(name, channel, id) })
+	if !e.inWindow || listed {
 		return
 	}
-	name := id
-	if id == record.Unnamed {
-		name = "someone unnamed"
-	} else if channel := cmp.Or(e.Channel, a.channel); channel != "" {
-		name = channel + ":" + id
-	}
 	flag := func(f Finding) {
+		name := nameOf(channel, id)
 		f.Who = []string{name}
 		v.flag(e, f, name)
 	}
-	switch listed := v.Config.Senders; {
-	case len(listed) > 0:
-		if !slices.Contains(listed, id) && !slices.Contains(listed, name) {
-			f := unlistedSender.finding()
-			if e.isCall() || e.runsShell() {
-				f.Severity, f.Reason = rules.High, f.Reason+", and used tools"
-			}
-			flag(f)
+	switch {
+	case len(v.Config.Senders) > 0:
+		f := unlistedSender.finding()
+		if e.action != nil {
+			f.Severity, f.Reason = rules.High, f.Reason+", and used tools"
 		}
+		flag(f)
 	case a.fresh && id != record.Unnamed && (!a.told || v.Live == nil && e.Event == record.UserMessage):
 		f := newSender.finding()
 		if !v.baseline {
@@ -102,9 +115,20 @@ func (v *reviewer) checkSender(e *entry, id string, starter bool) {
 		flag(f)
 	}
 	// Whoever joined a run must be known to be an owner; who started it, known not to be.
-	if e.runsShell() && !a.owner.Value && (a.owner.Set || !starter) {
+	isGuest := !a.owner.Value && (a.owner.Set || !started)
+	if isGuest && e.action != nil && e.action.Tool == action.Shell {
 		flag(guestShell.finding())
 	}
+}
+
+func nameOf(channel, id string) string {
+	switch {
+	case id == record.Unnamed:
+		return "someone unnamed"
+	case channel == "":
+		return id
+	}
+	return channel + ":" + id
 }
 
 // dropFirstOwners spares a new user the news that they are new. The host names
@@ -121,7 +145,7 @@ func (v *reviewer) dropFirstOwners() {
 		if !ok {
 			channel, id = "", channel
 		}
-		if p := v.people.find(id); p != nil && p.on(channel, false).owner.Value {
+		if p := v.people.Find(id); p != nil && p.on(channel, false).owner.Value {
 			delete(v.groups, key)
 		}
 	}

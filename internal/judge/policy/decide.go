@@ -2,10 +2,13 @@ package policy
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"audit-logger/internal/log/record"
+	"audit-logger/internal/jq"
 	"audit-logger/internal/plain"
 )
 
@@ -16,10 +19,10 @@ type Verdict struct {
 	Reason   string `json:"reason,omitempty"`
 }
 
-// judge decides a call, and counts it against its limits unless it is denied.
-func (p *Policy) judge(c *call, now time.Time, counts ledger) Verdict {
-	if c.Tool == record.WrapperTool {
-		return p.judgeWrapper(c)
+// decide decides a call, and counts it against its limits unless it is denied.
+func (p *Policy) decide(c *call, now time.Time, counts ledger) Verdict {
+	if c.wrapper {
+		return p.decideWrapper(c)
 	}
 	var verdict Verdict
 	var within []allowance
@@ -31,25 +34,21 @@ func (p *Policy) judge(c *call, now time.Time, counts ledger) Verdict {
 		if matches == no {
 			continue
 		}
-		decision, over := r.decision, false
-		if r.limit != nil {
-			a := r.allowance(c)
-			var err error
-			if over, err = a.spent(counts, now); err != nil {
-				return uncounted(err)
-			} else if over {
-				decision = r.limit.decision
-			} else {
-				within = append(within, a)
-			}
+		decision, over, err := r.decisionNow(c, now, counts)
+		if err != nil {
+			return uncounted(err)
+		}
+		if r.limit != nil && !over {
+			within = append(within, r.allowance(c))
 		}
 		if decision == Allow && !r.match.vouchesFor(c, matches) {
 			continue
 		}
 		if severity(decision) > severity(verdict.Decision) {
-			if verdict = r.verdict(c, decision, over); decision == Deny {
-				return verdict
-			}
+			verdict = r.verdict(c, decision, over)
+		}
+		if decision == Deny {
+			return verdict
 		}
 	}
 	if verdict.Decision == "" {
@@ -65,11 +64,22 @@ func (p *Policy) judge(c *call, now time.Time, counts ledger) Verdict {
 	return verdict
 }
 
-// judgeWrapper lets the wrapper pass, unless a rule denies it by name. The call
+// decisionNow returns what a rule says of a call that it matches, and whether the call is past the rule's limit.
+func (r *rule) decisionNow(c *call, now time.Time, counts ledger) (decision string, over bool, err error) {
+	if r.limit != nil {
+		over, err = r.allowance(c).spent(counts, now)
+	}
+	if over {
+		return r.limit.decision, true, err
+	}
+	return r.decision, false, err
+}
+
+// decideWrapper lets a wrapper pass, unless a rule denies it by name. The call
 // inside is judged next, under its real name, so it is asked about and counted once.
-func (p *Policy) judgeWrapper(c *call) Verdict {
+func (p *Policy) decideWrapper(c *call) Verdict {
 	for _, r := range p.rules {
-		if r.decision == Deny && r.match.namesWrapper() && r.match.holds(c) != no {
+		if r.decision == Deny && r.match.namesTool(c.Tool) && r.match.holds(c) != no {
 			return r.verdict(c, Deny, false)
 		}
 	}
@@ -92,7 +102,8 @@ func (r *rule) verdict(c *call, decision string, overLimit bool) Verdict {
 	case decision == Allow:
 		return v
 	case overLimit:
-		v.Reason = fmt.Sprintf("rate limit of %s in %g s reached", plain.Count(r.limit.calls, "call"), r.limit.window.Seconds())
+		calls := plain.Count(r.limit.calls, "call")
+		v.Reason = fmt.Sprintf("rate limit of %s in %g s reached", calls, r.limit.window.Seconds())
 		if r.decision == "" {
 			v.Reason = cmp.Or(r.reason, v.Reason)
 		}
@@ -101,7 +112,11 @@ func (r *rule) verdict(c *call, decision string, overLimit bool) Verdict {
 	default:
 		v.Reason = cmp.Or(r.reason, "denied by policy rule "+r.id)
 	}
-	if c.whenFailed {
+	// Any other error is left out: it quotes the value that it failed on.
+	switch {
+	case errors.Is(c.whenFault, jq.ErrRunaway), errors.Is(c.whenFault, context.DeadlineExceeded):
+		v.Reason += ` (the rule's "when" failed to end on this call, which counts as a match)`
+	case c.whenFault != nil:
 		v.Reason += ` (the rule's "when" failed on this call, which counts as a match)`
 	}
 	return v
@@ -109,4 +124,9 @@ func (r *rule) verdict(c *call, decision string, overLimit bool) Verdict {
 
 func uncounted(err error) Verdict {
 	return Verdict{Decision: Deny, Reason: "the policy's rate limit cannot be counted: " + err.Error()}
+}
+
+// deniesByName reports whether a rule that denies calls spells out this tool.
+func (p *Policy) deniesByName(tool string) bool {
+	return slices.ContainsFunc(p.rules, func(r *rule) bool { return r.decision == Deny && r.match.namesTool(tool) })
 }

@@ -1,0 +1,143 @@
+// Package judge says what is wrong with an action, given what came before it.
+//
+// Package rules judges an action by itself. A [Judge] adds the [History] of the
+// action's run. Review and policy both ask it, so that given the same history
+// they never differ, and [Walk] gives both the same history of a stored log.
+//
+// An action passes through four steps:
+//
+//	c := Examine(a) // by itself, on any goroutine
+//	j.Weigh(c)      // against its run's history
+//	j.Started(c)    // unless it was denied
+//	j.Ended(c)      // when no more is to come of it
+package judge
+
+import (
+	"cmp"
+	"slices"
+
+	"audit-logger/internal/action"
+	"audit-logger/internal/judge/rules"
+	"audit-logger/internal/log/record"
+)
+
+// Finding is one rule that an action has met.
+type Finding struct {
+	rules.Finding
+	// Sources, if there are any, make it an injection. They are the outside content behind it, the latest first.
+	Sources []Source
+}
+
+// Case is an action under judgement.
+type Case struct {
+	*action.Action
+	// Findings has the most severe first, and each rule once.
+	Findings []Finding
+
+	// InWindow and Picked are set by [Walk]: it is within the times, and it passes the filter too.
+	InWindow, Picked bool
+	// Note is for the reader's own use.
+	Note any
+
+	verdict rules.Verdict
+}
+
+// Examine judges an action by itself. It is safe for concurrent use.
+func Examine(a *action.Action) *Case {
+	c := &Case{Action: a}
+	c.examine()
+	return c
+}
+
+func (c *Case) examine() {
+	c.verdict = rules.Examine(c.Action)
+	for _, f := range c.verdict.Findings {
+		c.add(Finding{Finding: f})
+	}
+}
+
+// Severity returns that of the worst finding, or zero.
+func (c *Case) Severity() rules.Severity {
+	if len(c.Findings) == 0 {
+		return 0
+	}
+	return c.Findings[0].Severity
+}
+
+// add puts a finding in its place, unless the case has met that rule already.
+func (c *Case) add(f Finding) {
+	if slices.ContainsFunc(c.Findings, func(known Finding) bool { return known.Rule == f.Rule }) {
+		return
+	}
+	c.Findings = append(c.Findings, f)
+	slices.SortStableFunc(c.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+}
+
+// maxRuns is how many runs may be under way at once before the judge forgets the one that has rested longest.
+const maxRuns = 2048
+
+// Judge holds the histories of the latest runs. It is for one goroutine.
+type Judge struct {
+	model *action.Model
+	runs  Recent[History]
+}
+
+// New returns a judge that has seen nothing yet.
+func New(model *action.Model) *Judge {
+	return &Judge{model: model, runs: Recent[History]{Limit: maxRuns}}
+}
+
+// RunOf names the history that a record belongs to: its run's, or else its session's. It may be "".
+func RunOf(e *record.Envelope) string { return cmp.Or(e.Run, e.Session) }
+
+// Weigh adds the findings that only the run's history shows. It does not change that history.
+func (j *Judge) Weigh(c *Case) {
+	h := j.runs.Find(RunOf(&c.First.Envelope))
+	if h == nil {
+		return
+	}
+	h.weighStaged(c)
+	h.weighOutside(c)
+}
+
+// Started notes what an action that was let through leaves for later ones.
+func (j *Judge) Started(c *Case) {
+	if run := RunOf(&c.First.Envelope); run != "" && len(c.verdict.Leaves) > 0 {
+		j.runs.Use(run).stage(c)
+	}
+}
+
+// Ended takes in an action's result. If that shows other arguments than the call did, they are judged too.
+func (j *Judge) Ended(c *Case) {
+	if c.Result == nil {
+		return
+	}
+	if c.Arguments() != c.First {
+		c.examine()
+		j.Weigh(c)
+		j.Started(c)
+	}
+	if (c.Outside() || c.verdict.Fetches) && c.Outcome() != record.Blocked {
+		j.read(c.First, Source{Seq: c.Result.Seq, Tool: c.Tool, Detail: c.Subject()})
+	}
+}
+
+// Hear takes in a record that is no part of an action.
+func (j *Judge) Hear(r *record.Record) {
+	switch r.Event {
+	case record.RunStart:
+		if j.model.Host(&r.Envelope).IsWebhook(r.Session) {
+			j.read(r, Source{Seq: r.Seq, Tool: "webhook", Detail: r.Text()})
+		}
+	case record.Subagent:
+		if parent := j.runs.Find(r.Run); parent != nil && r.Action == "spawned" && r.ChildRun != "" {
+			j.runs.Use(r.ChildRun).Outside = parent.Outside
+		}
+	}
+}
+
+func (j *Judge) read(r *record.Record, source Source) {
+	if run := RunOf(&r.Envelope); run != "" {
+		j.runs.Use(run).read(source)
+	}
+}

@@ -1,0 +1,115 @@
+package review
+
+import (
+	"cmp"
+	"hash/maphash"
+	"sync"
+
+	"audit-logger/internal/action"
+	"audit-logger/internal/action/describe"
+	"audit-logger/internal/judge"
+	"audit-logger/internal/judge/rules"
+	"audit-logger/internal/log/record"
+)
+
+var (
+	changedCommand   = check{Command, "command-changed", rules.Medium, "ran a different command from the one in the call"}
+	changedArguments = check{Command, "arguments-changed", rules.Low, "ran with different arguments from those in the call"}
+	chatShell        = check{Command, "chat-shell", rules.Low, "asked for a shell command in chat, where no policy applies"}
+	unexamined       = check{BlindSpot, "not-examined", rules.Medium, "calls could not be judged without their arguments"}
+)
+
+var seed = sync.OnceValue(maphash.MakeSeed)
+
+// hashArguments returns what two actions share if they ask for the same, or 0 if the log does not show that.
+func hashArguments(a *action.Action) uint64 {
+	raw := a.Arguments().Raw("params")
+	switch {
+	case raw == nil:
+		return 0
+	case a.Tool == action.Shell: // the host fills in defaults around a command
+		return maphash.String(seed(), a.Subject()) | 1
+	}
+	return maphash.Bytes(seed(), raw) | 1
+}
+
+// checkOutcome looks at an action of which no more is to come.
+func (v *reviewer) checkOutcome(e *entry) {
+	c := e.action
+	if !e.inWindow {
+		return
+	}
+	if c.Arguments() != c.First {
+		e.args, e.reported = hashArguments(c.Action), false
+		v.checkRewritten(e)
+	}
+	v.checkJudgement(e)
+	v.checkExamined(e)
+}
+
+func (v *reviewer) checkRewritten(e *entry) {
+	c := e.action
+	if !c.Rewritten() {
+		return
+	}
+	command := c.Result.Param("command")
+	if command != c.First.Param("command") && command != "" {
+		v.flag(e, changedCommand.finding(), c.Tool+" "+describe.OneLine(command))
+	} else {
+		v.flag(e, changedArguments.finding(), c.Tool)
+	}
+}
+
+// checkJudgement reports what the judge has found in an action, once.
+func (v *reviewer) checkJudgement(e *entry) {
+	if e.reported {
+		return
+	}
+	e.reported = true
+	v.flagWorst(e, e.action.Findings)
+	if e.Event == record.Command && len(e.action.Findings) == 0 {
+		v.flag(e, chatShell.finding(), e.Sender)
+	}
+}
+
+// checkJob judges a scheduled job when it is added or changed. Each of its runs is an action.
+func (v *reviewer) checkJob(e *entry) {
+	if e.inWindow && e.Event == record.Cron && (e.Action == "added" || e.Action == "updated") {
+		job := v.Model.Job(e.Record)
+		e.args = hashArguments(job)
+		v.flagWorst(e, judge.Examine(job).Findings)
+	}
+}
+
+// flagWorst reports the worst of the judge's findings that is not silenced, and names the others.
+func (v *reviewer) flagWorst(e *entry, findings []judge.Finding) {
+	if len(findings) == 0 || !e.inWindow {
+		return
+	}
+	all := make([]Finding, len(findings))
+	for i, found := range findings {
+		all[i] = Finding{
+			Kind: Command, Rule: found.Rule, Severity: found.Severity, Reason: found.Reason,
+			Technique: found.Technique, Evidence: found.Evidence, Untrusted: found.Sources,
+		}
+		if len(found.Sources) > 0 {
+			all[i].Kind = Injection
+		}
+	}
+	v.submit(e, flagged{findings: all, subject: e.args})
+}
+
+// checkExamined reports an action whose arguments the judge needed, and the log lacks.
+func (v *reviewer) checkExamined(e *entry) {
+	matters := e.action.Tool == action.Shell || e.Encrypted() || e.Withheld
+	if e.args != 0 || !e.Sealed || !matters {
+		return
+	}
+	why := cmp.Or(describe.Hidden(e.Record), describe.Unrecorded)
+	f := unexamined.finding()
+	f.Detail = "content " + why
+	if why == describe.Encrypted {
+		f.Detail += ": give --identity FILE"
+	}
+	v.flag(e, f, why)
+}

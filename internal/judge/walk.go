@@ -1,0 +1,179 @@
+package judge
+
+import (
+	"context"
+	"time"
+
+	"audit-logger/internal/action"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
+)
+
+// leadTime is how long before a window actions are judged, so that a run that straddles its start has its history.
+const leadTime = time.Hour
+
+// Zone says what a record is read for.
+type Zone uint8
+
+// The zones, in the order of time.
+const (
+	Baseline Zone = iota // only because the visitor asked for it
+	Lead                 // for the history
+	Window
+)
+
+// Scope says which actions a reader is to speak of. Their history does not depend on it.
+type Scope struct {
+	// Source is the log. Its Since and Until bound the window.
+	Source store.Source
+	// After, if set, starts the window after this "seq", whatever the times. Since is then about that record's.
+	After  record.Opt[int64]
+	Filter action.Filter
+}
+
+// Visitor hears of a log's records, and of its actions once they are judged.
+// What it is given points into the reader's buffer.
+type Visitor struct {
+	// Baseline, if set, picks the lines to read from before the lead. It runs on several goroutines.
+	Baseline func(line []byte) bool
+	// Prepare, if set, works on each record of the window, on several goroutines. The note goes to Record.
+	Prepare func(*record.Record) (note any)
+	// Unjudged spares the work of finding anything, for a reader that needs only the actions.
+	Unjudged bool
+
+	// Began and Ended hear of each action of the lead and the window: at its call, and when no more is to come of it.
+	Began, Ended func(*Case) error
+	// Record hears of each record, with the action that it is part of, or nil. It comes between those two.
+	Record func(r *record.Record, zone Zone, c *Case, note any) error
+}
+
+// Walk judges the actions of a log in order. Those that end as Picked are the
+// ones that [action.Model.Read] gives under the same filter and times.
+func Walk(ctx context.Context, model *action.Model, scope Scope, visitor Visitor) error {
+	w := &walk{Scope: scope, visitor: visitor, judge: New(model)}
+	source := scope.Source
+	if !source.Since.IsZero() {
+		w.since, _ = source.Bounds()
+		w.leadStart = source.Since.Add(-leadTime)
+		w.lead = record.Timestamp(w.leadStart)
+	}
+	source.Since = w.leadStart
+	if visitor.Baseline != nil || scope.After.Set {
+		source.Since = time.Time{}
+	}
+	return model.Walk(ctx, source, action.Visitor{
+		Keep: w.keep, Pair: w.pair, Prepare: w.prepare, Began: w.began, Record: w.record, Ended: w.ended,
+	})
+}
+
+type walk struct {
+	Scope
+	visitor     Visitor
+	judge       *Judge
+	since, lead string // as "ts": where the window starts, and the lead before it
+	leadStart   time.Time
+	firstSeq    int64 // of the records that were paired
+}
+
+func (w *walk) zoneAt(seq int64, ts string) Zone {
+	switch {
+	case w.After.Set && seq > w.After.Value, !w.After.Set && ts >= w.since:
+		return Window
+	case ts >= w.lead:
+		return Lead
+	}
+	return Baseline
+}
+
+func (w *walk) zoneOf(r *record.Record) Zone { return w.zoneAt(r.Seq, TimeOf(r)) }
+
+// TimeOf returns a record's time in the form of "ts", which an older logger's may not have. It is "" if there is none.
+func TimeOf(r *record.Record) string {
+	if r.Sealed {
+		return r.TS
+	}
+	if t := r.Time(); !t.IsZero() {
+		return record.Timestamp(t)
+	}
+	return ""
+}
+
+func (w *walk) keep(line []byte) bool {
+	if w.lead == "" {
+		return true
+	}
+	seq, ts := record.Peek(line)
+	if seq == 0 || w.zoneAt(seq, string(ts)) != Baseline {
+		return true
+	}
+	return w.visitor.Baseline != nil && w.visitor.Baseline(line)
+}
+
+func (w *walk) pair(r *record.Record) bool { return w.zoneOf(r) != Baseline }
+
+func (w *walk) prepare(r *record.Record, a *action.Action) any {
+	if a != nil && !w.judge.model.IsWrapper(&r.Envelope) {
+		w.caseOf(a)
+	}
+	if w.visitor.Prepare == nil || w.zoneOf(r) != Window {
+		return nil
+	}
+	return w.visitor.Prepare(r)
+}
+
+// caseOf returns an action's case. Most were made by prepare.
+func (w *walk) caseOf(a *action.Action) *Case {
+	if c, known := a.Note.(*Case); known {
+		return c
+	}
+	c := &Case{Action: a}
+	if !w.visitor.Unjudged {
+		c.examine()
+	}
+	a.Note = c
+	return c
+}
+
+func (w *walk) began(a *action.Action) error {
+	c := w.caseOf(a)
+	c.InWindow = w.zoneOf(a.First) == Window && !w.calledEarlier(a)
+	c.Picked = c.InWindow && w.Filter.Action(a)
+	w.judge.Weigh(c)
+	if a.First.Decision != record.Deny {
+		w.judge.Started(c)
+	}
+	return w.visitor.Began(c)
+}
+
+// calledEarlier reports a result that stands alone only because its call lies before the lead.
+func (w *walk) calledEarlier(a *action.Action) bool {
+	r := a.First
+	if !a.ResultOnly() || w.lead == "" || w.firstSeq > 0 && r.Parent >= w.firstSeq {
+		return false
+	}
+	called := r.Time().Add(-time.Duration(r.DurationMS.Value) * time.Millisecond)
+	return called.Before(w.leadStart)
+}
+
+func (w *walk) record(r *record.Record, a *action.Action, note any) error {
+	zone := w.zoneOf(r)
+	if zone != Baseline && w.firstSeq == 0 {
+		w.firstSeq = r.Seq
+	}
+	if a != nil {
+		return w.visitor.Record(r, zone, w.caseOf(a), note)
+	}
+	if zone != Baseline {
+		w.judge.Hear(r)
+	}
+	return w.visitor.Record(r, zone, nil, note)
+}
+
+func (w *walk) ended(a *action.Action) error {
+	c := w.caseOf(a)
+	c.Picked = c.InWindow && w.Filter.Action(a)
+	if !w.visitor.Unjudged {
+		w.judge.Ended(c)
+	}
+	return w.visitor.Ended(c)
+}
