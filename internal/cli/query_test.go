@@ -26,7 +26,7 @@ func recipeLog(t *testing.T) *logtest.Log {
 	l := logtest.New(t)
 	use := func(tool, sender, result string, params map[string]any) {
 		e := record.Envelope{Event: record.ToolCall, Tool: tool, Sender: sender}
-		l.Add(e, record.Content{Params: params})
+		e.Parent = l.Add(e, record.Content{Params: params})
 		e.Event, e.Result = record.ToolResult, result
 		l.Add(e, record.Content{Params: params})
 	}
@@ -112,9 +112,14 @@ func TestQueryOnASealedLog(t *testing.T) {
 }
 
 func TestQueryFollowsAcrossRotation(t *testing.T) {
-	for _, args := range [][]string{{".params.command"}, {"-n", "inputs | .params.command"}} {
+	for _, args := range [][]string{
+		{".params.command // empty"}, {"-n", "inputs | .params.command // empty"}, {"--actions", ".params.command"},
+	} {
 		l := logtest.New(t)
-		l.Exec("first")
+		run := func(command string) {
+			l.Add(record.Envelope{Event: record.ToolResult, Parent: l.Exec(command)}, record.Content{})
+		}
+		run("first")
 		ctx, stop := context.WithTimeout(t.Context(), 30*time.Second)
 		r, w := io.Pipe()
 		exit := make(chan int, 1)
@@ -130,14 +135,65 @@ func TestQueryFollowsAcrossRotation(t *testing.T) {
 			}
 		}
 		expect("first")
-		l.Exec("second")
+		run("second")
 		expect("second")
 		l.NextDay()
-		l.Exec("third")
+		run("third")
 		expect("third")
 		stop()
 		if expect(""); <-exit != 0 {
 			t.Errorf("%v failed when it was stopped", args)
+		}
+	}
+}
+
+func TestQueryGivesOneResultACommand(t *testing.T) {
+	l := logtest.New(t)
+	call := func(tool, sender string, parent int64, params map[string]any) int64 {
+		e := record.Envelope{Event: record.ToolCall, Tool: tool, Sender: sender, Parent: parent}
+		return l.Add(e, record.Content{Params: params})
+	}
+	answer := func(seq int64, result string) {
+		l.Add(record.Envelope{Event: record.ToolResult, Parent: seq, Result: result}, record.Content{})
+	}
+	answer(call("exec", "1001", 0, map[string]any{"command": "ls && pwd"}), record.Success)
+	wrapper := call("tool_call", "1001", 0, map[string]any{"id": "email-server__send"})
+	answer(call("email-server__send", "1001", wrapper, nil), record.Error)
+	answer(wrapper, record.Error)
+	answer(call("bash", "2002", 0, map[string]any{"command": "date"}), record.Blocked)
+	for want, args := range map[string][]string{
+		"ls && pwd\ndate\n":                {`select(.tool | startswith("exec")) | .params.command`},
+		"exec\nemail-server__send\nexec\n": {".tool"},
+		"blocked\n":                        {".result", "--sender", "2002"},
+		"3\n":                              {"-s", "length"},
+	} {
+		out, errs, code := runIn(t, l.State, "", append([]string{"query", "--actions", "-r"}, args...)...)
+		if out != want || errs != "" || code != 0 {
+			t.Errorf("%v: exit %d, stderr %q, stdout\n%s", args, code, errs, out)
+		}
+	}
+}
+
+func TestQueryOptionsDoAsInJq(t *testing.T) {
+	if _, err := exec.LookPath("jq"); err != nil && os.Getenv("CI") == "" {
+		t.Skip("jq is not installed")
+	}
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("log.jsonl", []byte(`{"b":[1,{}],"a":"x"}`+"\n"+`{"a":2}`+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range []string{
+		`--tab . log.jsonl`, `--indent 1 . log.jsonl`, `--indent 7 . log.jsonl`, `--tab --indent 3 . log.jsonl`,
+		`--unbuffered -c .a log.jsonl`, `-nc --slurpfile all log.jsonl '$all | map(.a)'`,
+		`-nc --rawfile text log.jsonl '$text, $ARGS.named'`, `-nc '$ARGS.positional' --args a 1`,
+		`-nc --args '$ARGS.positional' a --jsonargs 1 '{"a":null}'`, `-c '[.a, $ARGS.positional]' log.jsonl --args x`,
+		`-nc '$ARGS.positional' --args -- -a`,
+	} {
+		args, _ := shell.Fields(line, func(string) string { return "" })
+		want, err := exec.Command("jq", args...).Output()
+		got, _, code := runIn(t, ".", "", append([]string{"query"}, args...)...)
+		if err != nil || code != 0 || got != string(want) {
+			t.Errorf("%s: exit %d, and\n%sbut jq: %v, and\n%s", line, code, got, err, want)
 		}
 	}
 }

@@ -72,9 +72,9 @@ func (a *App) root(args []string) *cobra.Command {
 		Use:   "audit-logger",
 		Short: "The flight recorder for OpenClaw agents",
 		Long:  "Records what an OpenClaw agent does in a signed log, and tells you what it did,\nwho caused it, whether it was dangerous, and that the record is unchanged.",
-		Example: `  audit-logger install
+		Example: `  audit-logger query --actions -r 'select(.tool == "exec") | .params.command'
+  audit-logger install
   audit-logger review
-  audit-logger query 'select(.event == "tool_call" and .tool == "exec") | .params.command'
   audit-logger verify`,
 		Version:          Version,
 		SilenceErrors:    true,

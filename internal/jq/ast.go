@@ -90,13 +90,14 @@ func constant(s *gojq.String) (string, bool) {
 	return s.Str, true
 }
 
-// shapes returns the keys of each object that q spells out, in the order written.
-func shapes(q *gojq.Query) (all [][]string) {
-	for _, object := range nodes[gojq.Object](q) {
+// Shapes returns the keys of each object that the filter spells out, in the order written.
+func (f *Filter) Shapes() (all [][]string) {
+	for _, object := range nodes[gojq.Object](f.query) {
 		var keys []string
 		for _, kv := range object.KeyVals {
 			key, _ := constant(kv.KeyString)
-			if key += kv.Key; kv.Val == nil && len(kv.Key) > 1 && key[0] == '$' {
+			key += kv.Key
+			if kv.Val == nil && len(kv.Key) > 1 && key[0] == '$' {
 				key = key[1:]
 			}
 			if !slices.Contains(keys, key) {

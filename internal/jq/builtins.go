@@ -2,7 +2,9 @@ package jq
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math/big"
 	"slices"
@@ -28,13 +30,13 @@ func (f *Filter) prelude() []*gojq.FuncDef {
 	// gojq's `..` tries .[] on every scalar, and spends most of its time wording the errors that it drops.
 	recursion, _ := gojq.Parse(`def recurse: ., if _iterable then .[] | recurse else empty end; .`)
 	defs = append(defs, recursion.FuncDefs...)
-	if f.stream != nil {
+	if f.messages != nil {
 		defs = append(defs, &gojq.FuncDef{Name: "inputs", Body: call("_inputs")}, &gojq.FuncDef{Name: "input", Body: call("_input")})
 	}
 	return defs
 }
 
-func (f *Filter) builtins(input *reader) []gojq.CompilerOption {
+func (f *Filter) builtins(input Stream) []gojq.CompilerOption {
 	options := []gojq.CompilerOption{
 		gojq.WithVariables(f.names),
 		gojq.WithFunction("_fromdate", 0, 0, fromDate),
@@ -53,27 +55,42 @@ func (f *Filter) builtins(input *reader) []gojq.CompilerOption {
 			return gojq.NewIter[any]()
 		}),
 	}
-	if f.stream == nil {
+	if f.messages == nil {
 		return options
+	}
+	say := func(text string) {
+		input.Flush()
+		_, _ = io.WriteString(f.messages, text)
 	}
 	return append(options,
 		gojq.WithIterFunction("_inputs", 0, 0, func(any, []any) gojq.Iter { return input }),
-		gojq.WithFunction("_input", 0, 0, func(any, []any) any { return input.one() }),
-		gojq.WithFunction("input_filename", 0, 0, func(any, []any) any { return input.filename() }),
-		gojq.WithFunction("input_line_number", 0, 0, func(any, []any) any { return input.place().Line }),
+		gojq.WithFunction("_input", 0, 0, func(any, []any) any {
+			if v, more := input.Next(); more {
+				return v
+			}
+			return errors.New("no more inputs")
+		}),
+		gojq.WithFunction("input_filename", 0, 0, func(any, []any) any {
+			file, _ := input.Place()
+			return file
+		}),
+		gojq.WithFunction("input_line_number", 0, 0, func(any, []any) any {
+			_, line := input.Place()
+			return line
+		}),
 		gojq.WithFunction("debug", 0, 0, func(v any, _ []any) any {
-			input.say(f.stream, message([]any{"DEBUG:", v})+"\n")
+			say(Message([]any{"DEBUG:", v}) + "\n")
 			return v
 		}),
 		gojq.WithFunction("stderr", 0, 0, func(v any, _ []any) any {
-			input.say(f.stream, message(v))
+			say(Message(v))
 			return v
 		}),
 	)
 }
 
-// message returns a string as it is, and any other value as JSON, fit for a terminal.
-func message(v any) string {
+// Message returns a string as it is, and any other value as JSON, fit for a terminal.
+func Message(v any) string {
 	if s, ok := v.(string); ok {
 		return plain.Block(s)
 	}

@@ -3,6 +3,7 @@ package jq
 import (
 	"encoding/json"
 	"errors"
+	"iter"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -48,6 +49,24 @@ func (o Object) decode(n *need, into map[string]any) map[string]any {
 		}
 	}
 	return into
+}
+
+// DecodeAll returns the whole object. Its strings are parts of text, which must be a copy of o.Text.
+func (o Object) DecodeAll(text string) map[string]any { return o.decodeAll(text, nil) }
+
+// Names returns the names of the members, in their order.
+func (o Object) Names() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if len(o.Members) == 0 {
+			return
+		}
+		text := string(o.Text[:o.Members[len(o.Members)-1].NameEnd])
+		for _, m := range o.Members {
+			if !yield(unescape(text[m.Name:m.NameEnd])) {
+				return
+			}
+		}
+	}
 }
 
 // decodeAll takes a copy of o's text, which then serves every string.
@@ -156,12 +175,14 @@ func unescape(s string) string {
 	for ; i >= 0; i = strings.IndexByte(s, '\\') {
 		b.WriteString(s[:i])
 		c := s[i+1]
-		if s = s[i+2:]; c != 'u' {
+		s = s[i+2:]
+		if c != 'u' {
 			b.WriteByte("\n\"\\\t\r/\b\f"[strings.IndexByte(`n"\tr/bf`, c)])
 			continue
 		}
 		r := record.HexRune(s[:4])
-		if s = s[4:]; utf16.IsSurrogate(r) && strings.HasPrefix(s, `\u`) {
+		s = s[4:]
+		if utf16.IsSurrogate(r) && strings.HasPrefix(s, `\u`) {
 			if pair := utf16.DecodeRune(r, record.HexRune(s[2:6])); pair != utf8.RuneError {
 				r, s = pair, s[6:]
 			}

@@ -4,7 +4,7 @@
 // checked without being decoded (scan.go), only the fields that the filter can
 // read are decoded (needs.go), and a leading select is asked once for all the
 // records that it cannot tell apart (guard.go), whose fields are found by
-// searching (sieve.go).
+// searching (search.go). A Plan offers these to a caller with many records.
 package jq
 
 import (
@@ -30,10 +30,10 @@ type Filter struct {
 	code  *gojq.Code
 	needs *need // of a record that is the filter's input
 
-	names   []string // of variables, with their "$"
-	values  []any
-	options []gojq.CompilerOption
-	stream  io.Writer
+	names    []string // of variables, with their "$"
+	values   []any
+	options  []gojq.CompilerOption
+	messages io.Writer
 }
 
 // An Option lets a filter see more than its input.
@@ -60,8 +60,8 @@ func WithModules(dirs ...string) Option {
 }
 
 // WithStream allows input, inputs and input_filename, which have records to
-// give under Print, and debug and stderr, which write to messages.
-func WithStream(messages io.Writer) Option { return func(f *Filter) { f.stream = messages } }
+// give in a Program, and debug and stderr, which write to messages.
+func WithStream(messages io.Writer) Option { return func(f *Filter) { f.messages = messages } }
 
 // Compile parses a filter. An empty one is ".". An error shows where the fault is.
 func Compile(filter string, options ...Option) (*Filter, error) {
@@ -74,11 +74,11 @@ func Compile(filter string, options ...Option) (*Filter, error) {
 	if err != nil {
 		return nil, f.locate(err)
 	}
-	f.code, err = f.compile(f.withCheckedProducts(), &reader{})
+	f.code, err = f.compile(f.withCheckedProducts(), noStream{})
 	if err != nil {
 		return nil, f.locate(err)
 	}
-	f.needs, _ = f.analyse(f.query, eachRecord)
+	f.needs, _ = f.analyse(f.query, EachRecord)
 	return f, nil
 }
 
@@ -96,7 +96,7 @@ func (f *Filter) Reads(field string) bool { return f.needs.reads(field) }
 func (f *Filter) String() string { return f.text }
 
 // compile compiles the filter, or a query made from it, with our builtins.
-func (f *Filter) compile(q *gojq.Query, input *reader) (*gojq.Code, error) {
+func (f *Filter) compile(q *gojq.Query, input Stream) (*gojq.Code, error) {
 	body := *q
 	body.Meta, body.Imports = nil, nil
 	whole := &gojq.Query{Imports: f.query.Imports, FuncDefs: f.prelude(), Term: group(&body)}
@@ -148,7 +148,7 @@ func (f *Filter) MatchValue(ctx context.Context, value any) (bool, error) {
 		if err, failed := v.(error); failed {
 			return false, matchError(err)
 		}
-		if !more || truthy(v) {
+		if !more || Truthy(v) {
 			return more, nil
 		}
 	}
@@ -177,4 +177,5 @@ func (f *Filter) Match(ctx context.Context, line []byte) (bool, error) {
 	return f.MatchValue(ctx, o.decode(f.needs, nil))
 }
 
-func truthy(v any) bool { return v != nil && v != false }
+// Truthy reports whether jq takes a value for true.
+func Truthy(v any) bool { return v != nil && v != false }

@@ -13,39 +13,39 @@ const (
 	maxConditions = 8
 )
 
-// guard is the select, or several, that every record meets first. Records that
+// compiledGuard is the select, or several, that every record meets first. Records that
 // agree in all that it can learn get the same verdict, so gojq is asked about
 // one of them, and the others need no decoding.
-type guard struct {
+type compiledGuard struct {
 	code   *gojq.Code
 	values []any
 	needs  *need
 }
 
-// newGuard returns the filter's guard, or nil.
-func (f *Filter) newGuard(m mode) *guard {
+// compileGuard returns the filter's guard, or nil.
+func (f *Filter) compileGuard(m Mode) *compiledGuard {
 	if !f.transparent() {
 		return nil
 	}
-	var g *guard
+	var g *compiledGuard
 	var selects *gojq.Query
 	for i, condition := range conditions(firstStages(f.query, m)) {
 		if i == maxConditions || inOrder(condition) || calls(condition, "now", "halt", "halt_error") > 0 {
 			break
 		}
 		next := call("select", condition)
-		if own, _ := f.analyse(next, eachRecord); own.all() || g != nil && own.open() {
+		if own, _ := f.analyse(next, EachRecord); own.all() || g != nil && own.open() {
 			break // with this condition few records would be alike
 		}
 		if selects != nil {
 			next = pipe(selects, next)
 		}
-		code, err := f.compile(next, nil)
+		code, err := f.compile(next, noStream{})
 		if err != nil {
 			break // it uses a variable or label of the filter's
 		}
-		needs, _ := f.analyse(next, eachRecord)
-		g, selects = &guard{code, f.values, needs}, next
+		needs, _ := f.analyse(next, EachRecord)
+		g, selects = &compiledGuard{code, f.values, needs}, next
 	}
 	return g
 }
@@ -66,14 +66,14 @@ func conditions(pipeline []*gojq.Query) (all []*gojq.Query) {
 }
 
 // firstStages returns the pipeline that each record enters, if there is just one.
-func firstStages(q *gojq.Query, m mode) []*gojq.Query {
+func firstStages(q *gojq.Query, m Mode) []*gojq.Query {
 	switch reads := readsStream(q); {
 	case calls(q, "input_filename", "input_line_number") > 0:
-	case m == eachRecord && reads == 0:
+	case m == EachRecord && reads == 0:
 		return stages(q)
-	case m == slurped && reads == 0:
+	case m == Slurped && reads == 0:
 		return overElements(stages(q))
-	case m == nullInput && reads == 1:
+	case m == NullInput && reads == 1:
 		for _, part := range nodes[gojq.Query](q) {
 			all := stages(part)
 			if _, ok := called(all[0], "inputs", 0); ok {
@@ -99,53 +99,89 @@ func overElements(pipeline []*gojq.Query) []*gojq.Query {
 	return nil
 }
 
-// verdict is what a guard does with a record: drops it, fails on it, or neither.
-type verdict struct {
-	drop bool
-	err  error
+// Verdict is what a guard does with a record: drops it, fails on it, or neither.
+type Verdict struct {
+	Drop bool
+	Err  error
 }
 
-// verdicts is one goroutine's memory of a guard.
-type verdicts struct {
-	*guard
-	known        map[string]verdict
+// Guard applies a filter's leading selects, and remembers their verdicts. It is for one goroutine.
+// That of a filter without any has no verdict on anything.
+type Guard struct {
+	*compiledGuard
+	search       *fieldSearch
+	known        map[string]Verdict
 	key, lastKey []byte
-	last         verdict
+	last         Verdict
 	credit       int // hits less misses
 }
 
-// pay reports whether the records are enough like each other for verdicts to save time.
-func (v *verdicts) pay() bool { return v.guard != nil && v.credit > -maxVerdicts }
-
-func (v *verdicts) of(ctx context.Context, o Object) verdict {
-	if !v.pay() {
-		return verdict{}
+// NewGuard returns a guard that has seen no record yet.
+func (p *Plan) NewGuard() *Guard {
+	if p.guard == nil {
+		return &Guard{}
 	}
-	if v.key = v.needs.appendKey(v.key[:0], o); len(v.key) > maxKey {
-		return verdict{}
-	}
-	if v.credit++; v.known == nil || !bytes.Equal(v.key, v.lastKey) {
-		v.last = v.lookUp(ctx, o)
-		v.key, v.lastKey = v.lastKey, v.key
-	}
-	return v.last
+	return &Guard{compiledGuard: p.guard, search: newFieldSearch(p.guard.needs)}
 }
 
-func (v *verdicts) lookUp(ctx context.Context, o Object) verdict {
-	found, ok := v.known[string(v.key)]
+// Active reports whether there is a guard, and the records are enough like each other for it to save time.
+func (g *Guard) Active() bool { return g.compiledGuard != nil && g.credit > -maxVerdicts }
+
+// Reads reports whether a field can make any difference to a verdict.
+func (g *Guard) Reads(field string) bool { return g.compiledGuard != nil && g.needs.reads(field) }
+
+// Search sets the lines that OfLine looks at.
+func (g *Guard) Search(lines []byte) {
+	if g.search != nil {
+		g.search.reset(lines)
+	}
+}
+
+// OfLine returns the end of the line at an offset and its verdict, without scanning
+// it. The verdict is empty unless a search for the guard's fields is sure of them.
+func (g *Guard) OfLine(ctx context.Context, at int) (end int, v Verdict) {
+	if g.search == nil || !g.Active() {
+		return 0, v
+	}
+	o, sure := g.search.line(at)
+	if !sure {
+		return 0, v
+	}
+	return at + len(o.Text), g.Of(ctx, o)
+}
+
+// Of returns the verdict on a record.
+func (g *Guard) Of(ctx context.Context, o Object) Verdict {
+	if !g.Active() {
+		return Verdict{}
+	}
+	g.key = g.needs.appendKey(g.key[:0], o)
+	if len(g.key) > maxKey {
+		return Verdict{}
+	}
+	g.credit++
+	if g.known == nil || !bytes.Equal(g.key, g.lastKey) {
+		g.last = g.lookUp(ctx, o)
+		g.key, g.lastKey = g.lastKey, g.key
+	}
+	return g.last
+}
+
+func (g *Guard) lookUp(ctx context.Context, o Object) Verdict {
+	found, ok := g.known[string(g.key)]
 	if ok {
 		return found
 	}
-	v.credit -= 2
-	result, more := v.code.RunWithContext(ctx, o.decode(v.needs, nil), v.values...).Next()
+	g.credit -= 2
+	result, more := g.code.RunWithContext(ctx, o.decode(g.needs, nil), g.values...).Next()
 	if ctx.Err() != nil {
-		return verdict{} // the run is over, and it was not the filter that failed
+		return Verdict{} // the run is over, and it was not the filter that failed
 	}
-	found.drop = !more
-	found.err, _ = result.(error)
-	if v.known == nil || len(v.known) == maxVerdicts {
-		v.known = map[string]verdict{}
+	found.Drop = !more
+	found.Err, _ = result.(error)
+	if g.known == nil || len(g.known) == maxVerdicts {
+		g.known = map[string]Verdict{}
 	}
-	v.known[string(v.key)] = found
+	g.known[string(g.key)] = found
 	return found
 }

@@ -112,15 +112,6 @@ func (rs refs) probe(p probe) {
 	}
 }
 
-// mode is how records reach a filter.
-type mode int
-
-const (
-	eachRecord mode = iota
-	nullInput
-	slurped
-)
-
 // analysis follows the parts of a record through a filter.
 type analysis struct {
 	*Filter
@@ -135,13 +126,13 @@ type binding struct {
 
 // analyse returns what q needs of each record, and whether a result may hold
 // one unchanged. That needs no decoding, because it is printed from its line.
-func (f *Filter) analyse(q *gojq.Query, m mode) (root *need, passes bool) {
+func (f *Filter) analyse(q *gojq.Query, m Mode) (root *need, passes bool) {
 	root = &need{}
 	if !f.transparent() {
 		return &need{whole: true}, true
 	}
 	a := &analysis{Filter: f, record: refs{{need: root}}}
-	for _, r := range a.query(q, [...]refs{eachRecord: a.record, slurped: a.record.wrap(1)}[m]) {
+	for _, r := range a.query(q, [...]refs{EachRecord: a.record, Slurped: a.record.wrap(1)}[m]) {
 		if r.need == root {
 			passes = true
 		} else {

@@ -7,15 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"audit-logger/internal/jq/jqtest"
 	"audit-logger/internal/log/record"
-
-	"github.com/itchyny/gojq"
 )
 
 func FuzzDecode(f *testing.F) {
 	r := rand.New(rand.NewPCG(2, 2))
 	for range 300 {
-		line := generate(r, "LINE", 0)
+		line := jqtest.Generate(r, "LINE")
 		f.Add(line)
 		if line != "" {
 			at := r.IntN(len(line))
@@ -29,7 +28,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add(`{"a":` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + "}")
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		want, valid := standardDecode(text)
+		want, valid := jqtest.StandardDecode(text)
 		got, err := DecodeValue([]byte(text))
 		if valid != (err == nil) || !reflect.DeepEqual(got, want) {
 			t.Fatalf("%q gave %#v, %v, want %#v", text, got, err, want)
@@ -37,9 +36,6 @@ func FuzzDecode(f *testing.F) {
 		_, isObject := want.(map[string]any)
 		if got, err := Decode([]byte(text)); isObject != (err == nil) || isObject && !reflect.DeepEqual(got, want) {
 			t.Fatalf("%q gave the record %#v, %v, want %#v", text, got, err, want)
-		}
-		if want, _ := gojq.Marshal(text); !bytes.Equal(appendString(nil, text), want) {
-			t.Fatalf("%q is written as %s, want %s", text, appendString(nil, text), want)
 		}
 	})
 }

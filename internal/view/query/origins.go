@@ -1,4 +1,4 @@
-package jq
+package query
 
 import (
 	"maps"
@@ -34,7 +34,8 @@ func (o *origins) add(m map[string]any, line string) {
 	if o.lines == nil {
 		o.lines = map[uintptr]origin{}
 	}
-	if o.added++; o.added%256 == 0 {
+	o.added++
+	if o.added%256 == 0 {
 		o.sweep()
 	}
 	o.lines[uintptr(address(m))] = origin{weak.Make((*byte)(address(m))), weak.Make(unsafe.StringData(line)), len(line)}
@@ -43,7 +44,8 @@ func (o *origins) add(m map[string]any, line string) {
 // sweep forgets dead records just after a collection. During one, to look at a record is to keep it.
 func (o *origins) sweep() {
 	sample := []metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}}
-	if metrics.Read(sample); sample[0].Value.Uint64() > o.swept {
+	metrics.Read(sample)
+	if sample[0].Value.Uint64() > o.swept {
 		o.swept = sample[0].Value.Uint64()
 		maps.DeleteFunc(o.lines, func(_ uintptr, v origin) bool { return v.record.Value() == nil })
 	}

@@ -9,14 +9,14 @@ import (
 	"audit-logger/internal/log/record"
 )
 
-// sieve finds a guard's fields by searching a whole chunk for their names,
+// fieldSearch finds a guard's fields by searching a whole chunk for their names,
 // which is several times faster than scanning each line.
 //
 // In valid JSON without a \u escape, a name of letters and digits has one
 // spelling. So a line without it lacks the field, and where it stands once,
 // between "," and ":" and before any nested object, it is the field. Every other
-// line is left to scan. What the sieve cannot see is damage elsewhere in a line.
-type sieve struct {
+// line is left to Scan. What the search cannot see is damage elsewhere in a line.
+type fieldSearch struct {
 	names   []needle
 	data    []byte
 	members []record.Member
@@ -28,9 +28,9 @@ type needle struct {
 	next int
 }
 
-// newSieve returns nil if the search would not be sound, or would take too many passes.
-func newSieve(n *need) *sieve {
-	s := &sieve{}
+// newFieldSearch returns nil if the search would not be sound, or would take too many passes.
+func newFieldSearch(n *need) *fieldSearch {
+	s := &fieldSearch{}
 	for _, field := range n.fields {
 		if field.name == "" || strings.Trim(field.name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 			return nil
@@ -43,7 +43,7 @@ func newSieve(n *need) *sieve {
 	return s
 }
 
-func (s *sieve) reset(data []byte) {
+func (s *fieldSearch) reset(data []byte) {
 	s.data = data
 	for i := range s.names {
 		s.names[i].next = -1
@@ -51,10 +51,11 @@ func (s *sieve) reset(data []byte) {
 }
 
 // line returns the line that starts at an offset, with only the guard's members, if it is sure of them.
-func (s *sieve) line(start int) (o Object, sure bool) {
+func (s *fieldSearch) line(start int) (o Object, sure bool) {
 	end := start + indexOdd(s.data[start:])
 	line := s.data[start:end]
-	if end == len(s.data) || s.data[end] != '\n' || !bytes.HasPrefix(line, []byte(record.Opening)) || line[len(line)-1] != '}' {
+	ended := end < len(s.data) && s.data[end] == '\n'
+	if !ended || !bytes.HasPrefix(line, []byte(record.Opening)) || line[len(line)-1] != '}' {
 		return o, false
 	}
 	s.members = s.members[:0]
@@ -68,14 +69,18 @@ func (s *sieve) line(start int) (o Object, sure bool) {
 		}
 		at := n.next - start
 		colon := at + len(n.text)
-		if n.seek(s.data, n.next+1); n.next < end || line[at-1] != ',' || line[colon] != ':' || bytes.IndexByte(line[1:at], '{') >= 0 {
+		n.seek(s.data, n.next+1)
+		repeated := n.next < end
+		if repeated || line[at-1] != ',' || line[colon] != ':' || bytes.IndexByte(line[1:at], '{') >= 0 {
 			return o, false
 		}
 		after := record.CheckedEnd(line, colon+1)
 		if after < 0 || after == len(line) || line[after] != ',' && after != len(line)-1 {
 			return o, false
 		}
-		s.members = append(s.members, record.Member{Name: int32(at + 1), NameEnd: int32(colon - 1), Value: int32(colon + 1), End: int32(after)})
+		s.members = append(s.members, record.Member{
+			Name: int32(at + 1), NameEnd: int32(colon - 1), Value: int32(colon + 1), End: int32(after),
+		})
 	}
 	return Object{line, s.members}, true
 }
@@ -83,7 +88,8 @@ func (s *sieve) line(start int) (o Object, sure bool) {
 // seek moves to the first occurrence from an offset on, or to the end of data.
 func (n *needle) seek(data []byte, from int) {
 	for n.next = from; ; n.next++ {
-		if n.next += indexName(data[n.next:], n.text); n.next == len(data) || bytes.HasPrefix(data[n.next:], n.text) {
+		n.next += indexName(data[n.next:], n.text)
+		if n.next == len(data) || bytes.HasPrefix(data[n.next:], n.text) {
 			return
 		}
 	}

@@ -1,40 +1,42 @@
-package jq
+package query
 
 import (
 	"github.com/itchyny/gojq"
 
-	"audit-logger/internal/log/store"
+	"audit-logger/internal/jq"
 )
 
-// maxHeld is how much output a chunk may hold before it waits for its turn.
+// maxHeld is how much output a batch may hold before it waits for its turn.
 const maxHeld = 1 << 20
 
-// inParallel runs the filter on several chunks at once.
+// inParallel runs the filter on several batches at once.
 func (p *printing) inParallel() error {
-	code, err := p.compile(pipe(call(eachName), p.query), nil)
+	program, err := p.filter.Program(nil)
 	if err != nil {
 		return err
 	}
-	return store.Scan(p.ctx, p.source, func(c *store.Chunk) *task {
-		t := &task{printing: p, batch: p.sift(c), code: code, value: map[string]any{}}
+	return readBatches(p, func(b *batch) *task {
+		t := &task{printing: p, batch: b, program: program, value: map[string]any{}}
 		t.encoder = encoder{Format: p.Format, out: t.out, shapes: p.shapes, stored: t.appendStored}
 		t.advance()
 		return t
-	}, func(c *store.Chunk, t *task) error {
+	}, func(t *task) error {
 		err := p.flush(&t.encoder)
 		for ; err == nil && !t.done; err = p.flush(&t.encoder) {
 			t.advance()
 		}
 		if p.Failed == 0 && t.sum.Failed > 0 {
-			p.Failure, p.FailedAt = t.sum.Failure, c.Place(t.failedAt)
+			p.Failure, p.FailedAt = t.sum.Failure, t.place(t.failedAt)
 		}
 		if t.sum.Results > 0 {
 			p.LastTrue = t.sum.LastTrue
 		}
 		if err == nil && t.err != nil {
-			err, t.records = t.err, t.entry.number
+			err, t.inputs = t.err, t.entry.number
 		}
-		p.Records, p.Failed, p.Results = p.Records+t.records, p.Failed+t.sum.Failed, p.Results+t.sum.Results
+		p.Inputs += t.inputs
+		p.Failed += t.sum.Failed
+		p.Results += t.sum.Results
 		t.out = t.encoder.out
 		p.release(t.batch)
 		return err
@@ -45,7 +47,7 @@ func (p *printing) inParallel() error {
 type task struct {
 	*printing
 	*batch
-	code    *gojq.Code
+	program *jq.Program
 	results gojq.Iter
 	encoder encoder
 
@@ -63,13 +65,14 @@ type task struct {
 func (t *task) Next() (any, bool) {
 	for t.next < len(t.entries) {
 		t.entry = t.entries[t.next]
-		if t.next++; t.entry.err != nil {
+		t.next++
+		if t.entry.err != nil {
 			t.fail(t.entry.err)
 			continue
 		}
 		clear(t.value)
 		t.encoder.current = t.entry.Object
-		return t.entry.decode(t.needs, t.value), true
+		return t.plan.Decode(t.entry.Object, t.value), true
 	}
 	return nil, false
 }
@@ -82,7 +85,8 @@ func (t *task) appendStored(b []byte, m map[string]any) []byte {
 }
 
 func (t *task) fail(err error) {
-	if t.sum.Failed++; t.sum.Failed == 1 {
+	t.sum.Failed++
+	if t.sum.Failed == 1 {
 		t.sum.Failure, t.failedAt = err.Error(), t.entry.at
 	}
 }
@@ -91,15 +95,16 @@ func (t *task) fail(err error) {
 func (t *task) advance() {
 	for !t.done && len(t.encoder.out) < maxHeld {
 		if t.results == nil {
-			t.results = t.code.RunWithContext(t.ctx, t, t.values...)
+			t.results = t.program.Run(t.ctx, t)
 		}
 		v, more := t.results.Next()
-		switch err, failed := v.(error); {
+		err, failed := v.(error)
+		switch {
 		case !more:
 			t.done = true
 		case !failed:
 			t.encoder.result(v)
-			t.sum.Results, t.sum.LastTrue = t.sum.Results+1, truthy(v)
+			t.sum.Results, t.sum.LastTrue = t.sum.Results+1, jq.Truthy(v)
 		case t.fatal(err):
 			t.done, t.err = true, err
 		default:

@@ -1,7 +1,8 @@
-package jq
+package query
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"audit-logger/internal/jq"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/plain"
 )
@@ -20,6 +22,7 @@ type Format struct {
 	Raw      bool // strings without quotes
 	Join     bool // no newline after a result
 	Pretty   bool
+	Indent   string // of one level when Pretty; two spaces if empty
 	Colour   bool
 	SortKeys bool
 	// Terminal makes control and bidirectional characters visible.
@@ -35,7 +38,7 @@ type encoder struct {
 	// shapes are the keys of the objects that the filter spells out.
 	shapes [][]string
 	// current is the record in hand, whose order a changed copy keeps.
-	current Object
+	current jq.Object
 
 	compact []byte
 }
@@ -48,7 +51,8 @@ func (e *encoder) result(v any) {
 	case isString && e.Raw:
 		e.out = append(e.out, s...)
 	case e.Pretty || e.Colour || e.Terminal:
-		if e.compact = e.value(e.compact[:0], v); e.Terminal {
+		e.compact = e.value(e.compact[:0], v)
+		if e.Terminal {
 			e.compact = plain.JSON(e.compact)
 		}
 		e.out = e.layOut(e.out, e.compact)
@@ -113,10 +117,9 @@ func (e *encoder) keys(m map[string]any, keys []string) []string {
 			return shape
 		}
 	}
-	if o := e.current; !e.SortKeys && !lacks("ts") && len(o.Members) <= 2*cap(keys) && len(o.Members) > 0 {
-		names := string(o.Text[:o.Members[len(o.Members)-1].NameEnd])
-		for _, at := range o.Members {
-			if key := unescape(names[at.Name:at.NameEnd]); !lacks(key) && !slices.Contains(keys, key) {
+	if !e.SortKeys && !lacks("ts") && len(e.current.Members) <= 2*cap(keys) {
+		for key := range e.current.Names() {
+			if !lacks(key) && !slices.Contains(keys, key) {
 				keys = append(keys, key)
 			}
 		}
@@ -138,11 +141,13 @@ func appendString(b []byte, s string) []byte {
 	b = append(b, '"')
 	for ok := utf8.ValidString(s) && bytes.IndexByte(text, 0x7f) < 0; ok; {
 		n := record.NextSpecial(text, 0)
-		if b = append(b, text[:n]...); n == len(text) {
+		b = append(b, text[:n]...)
+		if n == len(text) {
 			return append(b, '"')
 		}
 		escape := bytes.IndexByte([]byte("\n\"\\\t\r"), text[n])
-		if ok = escape >= 0; ok {
+		ok = escape >= 0
+		if ok {
 			b, text = append(b, '\\', `n"\tr`[escape]), text[n+1:]
 		}
 	}
@@ -160,12 +165,12 @@ const (
 
 // layOut indents and colours valid JSON. It works on the text, so keys keep their order and numbers their digits.
 func (f Format) layOut(b, text []byte) []byte {
-	depth := 0
+	depth, indent := 0, cmp.Or(f.Indent, "  ")
 	newline := func() {
 		if f.Pretty {
 			b = append(b, '\n')
 			for range depth {
-				b = append(b, "  "...)
+				b = append(b, indent...)
 			}
 		}
 	}
@@ -173,7 +178,8 @@ func (f Format) layOut(b, text []byte) []byte {
 		c, next := text[i], record.SkipSpace(text, i+1)
 		switch c {
 		case '{', '[':
-			if b = append(b, c); text[next] == '}' || text[next] == ']' {
+			b = append(b, c)
+			if text[next] == '}' || text[next] == ']' {
 				b, next = append(b, text[next]), record.SkipSpace(text, next+1)
 			} else {
 				depth++
@@ -187,7 +193,8 @@ func (f Format) layOut(b, text []byte) []byte {
 			b = append(b, c)
 			newline()
 		case ':':
-			if b = append(b, c); f.Pretty {
+			b = append(b, c)
+			if f.Pretty {
 				b = append(b, ' ')
 			}
 		default:

@@ -1,14 +1,13 @@
-package jq
+package query
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"iter"
 
 	"github.com/itchyny/gojq"
 
+	"audit-logger/internal/jq"
 	"audit-logger/internal/log/store"
 )
 
@@ -19,7 +18,7 @@ func (p *printing) inSeries() error {
 	var stop func()
 	r.pull, stop = iter.Pull(r.batches)
 	defer stop()
-	code, err := p.compile(pipe(call(eachName), p.query), r)
+	program, err := p.filter.Program(r)
 	if err != nil {
 		return err
 	}
@@ -27,39 +26,42 @@ func (p *printing) inSeries() error {
 	if p.NullInput {
 		inputs = gojq.NewIter[any](nil)
 	}
-	err = r.run(code, inputs)
+	err = r.run(program, inputs)
 	return cmp.Or(r.err, p.flush(&r.encoder), err)
 }
 
-func (r *reader) run(code *gojq.Code, inputs gojq.Iter) error {
-	results := code.RunWithContext(r.ctx, inputs, r.values...)
+func (r *reader) run(program *jq.Program, inputs gojq.Iter) error {
+	results := program.Run(r.ctx, inputs)
 	for r.Limit <= 0 || r.Results < r.Limit {
 		v, more := results.Next()
-		switch err, failed := v.(error); {
+		err, failed := v.(error)
+		switch {
 		case !more || r.err != nil: // a result from part of the input would be a wrong one
 			return r.err
 		case !failed:
 			r.encoder.result(v)
-			if r.Results, r.LastTrue = r.Results+1, truthy(v); len(r.encoder.out) > 64<<10 {
+			r.Results, r.LastTrue = r.Results+1, jq.Truthy(v)
+			if r.Unbuffered || len(r.encoder.out) > 64<<10 {
 				r.err = r.flush(&r.encoder)
 			}
 		case r.fatal(err):
 			return err
-		case r.mode != eachRecord && r.batch != nil:
+		case r.mode() != jq.EachRecord && r.batch != nil:
 			return fmt.Errorf("the filter failed at %s: %w", r.place(), err)
-		case r.mode != eachRecord:
+		case r.mode() != jq.EachRecord:
 			return fmt.Errorf("the filter failed: %w", err)
 		default:
-			if r.Failed++; r.Failed == 1 {
+			r.Failed++
+			if r.Failed == 1 {
 				r.Failure, r.FailedAt = err.Error(), r.place()
 			}
-			results = code.RunWithContext(r.ctx, inputs, r.values...)
+			results = program.Run(r.ctx, inputs)
 		}
 	}
 	return nil
 }
 
-// reader gives gojq one record after another. Its zero value has none.
+// reader gives gojq one record after another. It is the filter's jq.Stream.
 type reader struct {
 	*printing
 	encoder encoder
@@ -67,21 +69,20 @@ type reader struct {
 	pull    func() (*batch, bool)
 	err     error // of reading or writing
 
-	batch    *batch
-	next     int // of its entries
-	earlier  int // records before it
-	path     any
-	hasSlurp bool
+	batch   *batch
+	next    int // of its entries
+	earlier int // records before it
+	path    string
+	slurped bool
 }
 
 func (r *reader) batches(yield func(*batch) bool) {
-	err := store.Scan(r.ctx, r.source, func(c *store.Chunk) *batch {
-		b := r.sift(c)
+	err := readBatches(r.printing, func(b *batch) *batch {
 		for i := range b.entries {
 			r.decode(&b.entries[i])
 		}
 		return b
-	}, func(_ *store.Chunk, b *batch) error {
+	}, func(b *batch) error {
 		if !yield(b) {
 			return store.ErrStop
 		}
@@ -93,7 +94,7 @@ func (r *reader) batches(yield func(*batch) bool) {
 
 // Next returns the next input: a record, or under Slurp all of them.
 func (r *reader) Next() (any, bool) {
-	if r.printing == nil || r.hasSlurp {
+	if r.slurped {
 		return nil, false
 	}
 	if !r.Slurp {
@@ -103,36 +104,33 @@ func (r *reader) Next() (any, bool) {
 	for v, more := r.record(); more; v, more = r.record() {
 		all = append(all, v)
 	}
-	r.hasSlurp = true
+	r.slurped = true
 	return all, true
-}
-
-func (r *reader) one() any {
-	if v, ok := r.Next(); ok {
-		return v
-	}
-	return errors.New("no more inputs")
 }
 
 func (r *reader) record() (any, bool) {
 	for r.batch == nil || r.next == len(r.batch.entries) {
 		if r.batch != nil {
-			r.earlier += r.batch.records
+			r.earlier += r.batch.inputs
 		}
-		r.batch, r.next, r.Records, r.encoder.current = nil, 0, r.earlier, Object{}
+		r.batch, r.next, r.Inputs, r.encoder.current = nil, 0, r.earlier, jq.Object{}
 		// The next chunk may be a long time coming.
-		if r.err = cmp.Or(r.err, r.flush(&r.encoder)); r.err != nil {
+		r.Flush()
+		if r.err != nil {
 			return nil, false
 		}
 		var more bool
-		if r.batch, more = r.pull(); !more {
+		r.batch, more = r.pull()
+		if !more {
 			return nil, false
 		}
-		r.path = r.batch.chunk.File.Path
+		if r.batch.chunk != nil {
+			r.path = r.batch.chunk.File.Path
+		}
 	}
 	e := &r.batch.entries[r.next]
-	r.next, r.Records = r.next+1, r.earlier+e.number
-	if r.mode == eachRecord {
+	r.next, r.Inputs = r.next+1, r.earlier+e.number
+	if r.mode() == jq.EachRecord {
 		r.encoder.current = e.Object
 	}
 	if e.line != "" {
@@ -142,40 +140,39 @@ func (r *reader) record() (any, bool) {
 }
 
 func (r *reader) decode(e *entry) {
-	if r.needs.all() {
+	if r.plan.Whole() {
 		e.line = string(e.Text)
-		e.value = e.decodeAll(e.line, nil)
-	} else if e.value = e.decode(r.needs, nil); r.passes {
+		e.value = e.DecodeAll(e.line)
+		return
+	}
+	e.value = r.plan.Decode(e.Object, nil)
+	if r.plan.Passes() {
 		e.value[lineField] = storedLine(e.Text)
 	}
 }
 
 func (r *reader) appendStored(b []byte, m map[string]any) []byte {
-	if r.needs.all() {
+	if r.plan.Whole() {
 		return append(b, r.origins.find(m)...)
 	}
 	line, _ := m[lineField].(storedLine)
 	return append(b, line...)
 }
 
-// say writes a message, after the results that came before it.
-func (r *reader) say(w io.Writer, text string) {
-	if r.printing != nil {
-		r.err = cmp.Or(r.err, r.flush(&r.encoder))
-	}
-	_, _ = io.WriteString(w, text)
-}
+// Flush implements jq.Stream.
+func (r *reader) Flush() { r.err = cmp.Or(r.err, r.flush(&r.encoder)) }
 
-func (r *reader) filename() any {
-	if r.path == store.Stdin {
-		return nil
+// Place implements jq.Stream.
+func (r *reader) Place() (file any, line int) {
+	if r.path != "" && r.path != store.Stdin {
+		file = r.path
 	}
-	return r.path
+	return file, r.place().Line
 }
 
 func (r *reader) place() store.Place {
 	if r.batch == nil {
 		return store.Place{}
 	}
-	return r.batch.chunk.Place(r.batch.entries[r.next-1].at)
+	return r.batch.place(r.batch.entries[r.next-1].at)
 }
