@@ -2,7 +2,6 @@ package action
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -93,14 +92,15 @@ func (s *skimmer) judge(spelled []byte) toolVerdict {
 		return verdict
 	}
 	tool := string(spelled)
-	verdict.wrapper = slices.ContainsFunc(s.model.hosts, func(host Vocabulary) bool { return host.IsWrapper(tool) })
-	verdict.wanted = tool == "" || strings.Contains(tool, `\`) || slices.ContainsFunc(s.model.hosts, func(host Vocabulary) bool {
+	verdict.wanted = tool == "" || strings.Contains(tool, `\`) // only decoding tells what it is
+	for _, host := range s.model.hosts {
 		a := &Action{Tool: tool, host: host}
 		if host.IsShell(tool) {
 			a.Tool = Shell
 		}
-		return s.filter.hasTool(a)
-	})
+		verdict.wanted = verdict.wanted || s.filter.hasTool(a)
+		verdict.wrapper = verdict.wrapper || host.IsWrapper(tool)
+	}
 	s.tools[tool] = verdict
 	return verdict
 }

@@ -47,7 +47,9 @@ func TestPassingOverLinesChangesNoEntry(t *testing.T) {
 		}))
 		return entries
 	}
-	filters := []action.Filter{{Tool: "exec"}, {Tool: "tool_call"}, {Tool: "q*"}, {Session: "a"}, {Session: "b", Tool: "re*"}}
+	filters := []action.Filter{
+		{Tool: "exec"}, {Tool: "tool_call"}, {Tool: "q*"}, {Session: "a"}, {Session: "b", Tool: "re*"},
+	}
 	for _, f := range filters {
 		got, want := read(action.Query{Filter: f}), read(action.Query{Accept: f.Entry})
 		if !slices.Equal(got, want) || len(want) == 0 {

@@ -33,7 +33,8 @@ func twoSessions(t *testing.T) *logtest.Log {
 }
 
 func ask(t *testing.T, log *logtest.Log, verb, arguments string) (string, error) {
-	return agenttool.Session{Model: hosttest.Model(log.Paths), Source: log.Source(), Key: "mine"}.Answer(t.Context(), verb, strings.NewReader(arguments))
+	session := agenttool.Session{Model: hosttest.Model(log.Paths), Source: log.Source(), Key: "mine"}
+	return session.Answer(t.Context(), verb, strings.NewReader(arguments))
 }
 
 func TestAnswers(t *testing.T) {
@@ -75,7 +76,8 @@ func TestBadArguments(t *testing.T) {
 			t.Errorf("%.30s: %v", arguments, err)
 		}
 	}
-	if _, err := (agenttool.Session{Model: hosttest.Model(log.Paths), Source: log.Source()}).Answer(t.Context(), "search", strings.NewReader("{}")); err == nil {
+	keyless := agenttool.Session{Model: hosttest.Model(log.Paths), Source: log.Source()}
+	if _, err := keyless.Answer(t.Context(), "search", strings.NewReader("{}")); err == nil {
 		t.Error("without a session, the records that have none were searched")
 	}
 }

@@ -83,7 +83,8 @@ func (r *Row) label() string {
 	if r.Effect == "" {
 		return cmp.Or(plain.Line(r.Key), "(none)")
 	}
-	return describe.Pad(string(r.Effect), effectWidth) + cmp.Or(plain.Line(r.Key), "(others: narrow the filter to see them)")
+	name := cmp.Or(plain.Line(r.Key), "(others: narrow the filter to see them)")
+	return describe.Pad(string(r.Effect), effectWidth) + name
 }
 
 func (r *Report) blockedTable(style describe.Style) string {

@@ -32,7 +32,8 @@ func write(t testing.TB, envelopes ...envelope) *logtest.Log {
 
 func compute(t testing.TB, s store.Source, by ...Dimension) *Report {
 	t.Helper()
-	report, err := Compute(t.Context(), hosttest.Model(config.Paths{}), s, Options{By: by, Location: time.FixedZone("", 5*3600+1800)})
+	options := Options{By: by, Location: time.FixedZone("", 5*3600+1800)}
+	report, err := Compute(t.Context(), hosttest.Model(config.Paths{}), s, options)
 	if err != nil {
 		t.Fatal(err)
 	}

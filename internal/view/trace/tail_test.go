@@ -83,7 +83,9 @@ func TestTheLastEntriesAreTheEndOfAll(t *testing.T) {
 			open = slices.Delete(open, at, at+1)
 		}
 	}
-	for _, f := range []trace.Selection{{}, {Errors: true}, {Filter: action.Filter{Tool: "exec"}}, {Filter: action.Filter{Tool: "tool_*"}}} {
+	for _, f := range []trace.Selection{
+		{}, {Errors: true}, {Filter: action.Filter{Tool: "exec"}}, {Filter: action.Filter{Tool: "tool_*"}},
+	} {
 		all := tail(t, c.Source(), f, trace.All)
 		for n := range len(all) + 1 {
 			if got := tail(t, c.Source(), f, n); !slices.Equal(got, all[len(all)-n:]) {
@@ -137,7 +139,8 @@ func TestTailWordsActionsAndAFailedModel(t *testing.T) {
 	all := []string{"exec  id", "exec  id  ✗ not approved: timeout", "model  overloaded  ✗ failed, m"}
 	for onlyErrors, want := range map[bool][]string{false: all, true: all[1:]} {
 		var got []string
-		c.Must(trace.Tail(t.Context(), model, c.Source(), trace.Selection{Errors: onlyErrors, Count: 9}, func(e *trace.Entry) error {
+		pick := trace.Selection{Errors: onlyErrors, Count: 9}
+		c.Must(trace.Tail(t.Context(), model, c.Source(), pick, func(e *trace.Entry) error {
 			got = append(got, utc.Line(&e.Description, 0))
 			return nil
 		}))

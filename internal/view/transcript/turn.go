@@ -80,7 +80,7 @@ func (h history) turnOf(answer *record.Record) turnID {
 		switch recent := age < deliveryLag; {
 		case settled && !recent:
 			return id
-		case r.Event == record.LLMEnd && recent && answer.Text() != "" && unsaid(h.host, answer.Text(), []string{r.Text()}) == "":
+		case r.Event == record.LLMEnd && recent && h.repeats(answer, r):
 			return turnID{}
 		case settled:
 		case isMessage(r.Event):
@@ -92,6 +92,11 @@ func (h history) turnOf(answer *record.Record) turnID {
 		}
 	}
 	return id
+}
+
+// repeats reports whether an answer has words, and only those of an earlier one.
+func (h history) repeats(answer, earlier *record.Record) bool {
+	return answer.Text() != "" && unsaid(h.host, answer.Text(), []string{earlier.Text()}) == ""
 }
 
 // turn is a conversation's records from a message up to an answer.

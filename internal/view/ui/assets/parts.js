@@ -52,11 +52,13 @@ export function nothing(view, text) {
 export const outcome = ({ outcome: text, level }) => text && el("span.badge", { "data-level": level }, text);
 
 /** @param {Description} record */
-export const title = (record) => el("strong", record.title, record.event === "tool_result" && !record.action && el("span.muted", " result"));
+export const title = (record) =>
+  el("strong", record.title, record.event === "tool_result" && !record.action && el("span.muted", " result"));
 
 /** @param {Description} record */
 export function detail({ detail: text, hidden, tool, error }) {
-  return hidden ? el("span.detail.muted", `Content ${hidden}`) : el(tool ? "code.detail" : "span.detail", [text, error].filter(Boolean).join(" → "));
+  if (hidden) return el("span.detail.muted", `Content ${hidden}`);
+  return el(tool ? "code.detail" : "span.detail", [text, error].filter(Boolean).join(" → "));
 }
 
 /**
