@@ -88,7 +88,7 @@ func roleOf(a argument, holder role) role {
 		return newFile
 	case isLocalPath(a.value) && named != link:
 		return file
-	case named != identifier && (isEmail(a.value) || isAccount(a.value) || isPhone(a.value)):
+	case named != identifier && IsAddress(a.value):
 		return address
 	case (holder == address || holder == party) && (a.name == "id" || a.name == "login"):
 		return holder
@@ -109,6 +109,12 @@ func roleByName(name string) role {
 			return owner
 		}
 	}
+	if len(words) > 1 && (last == "token" || last == "key") {
+		if NamesObject(words[len(words)-2]) {
+			return identifier
+		}
+		return secret
+	}
 	if last == "path" && slices.Contains([]string{"output", "out", "dest", "destination", "save", "new"}, first) {
 		return newFile
 	}
@@ -116,6 +122,16 @@ func roleByName(name string) role {
 		return address
 	}
 	return roleByWord(last)
+}
+
+// NamesObject reports whether a word before "token" or "key" makes it the id of an object, as in doc_token.
+func NamesObject(word string) bool {
+	switch word {
+	case "doc", "docx", "document", "file", "folder", "obj", "object", "wiki", "sheet", "spreadsheet", "table", "record",
+		"image", "media", "space", "parent", "whiteboard", "minute", "issue", "project":
+		return true
+	}
+	return false
 }
 
 // roleByWord knows the last word of a name, without a final s.
@@ -156,6 +172,9 @@ func isLocalPath(value string) bool {
 	isPath := onDrive || slices.ContainsFunc([]string{"/", "~/", "./", "../", "file://"}, hasPrefix)
 	return isPath && !strings.Contains(value, "\n")
 }
+
+// IsAddress reports whether a value has the shape of a mail address, an account or a phone number.
+func IsAddress(value string) bool { return isEmail(value) || isAccount(value) || isPhone(value) }
 
 func isEmail(value string) bool {
 	user, domain, _ := strings.Cut(value, "@")

@@ -130,9 +130,11 @@ func (p Params) Words(name string) (words []string) {
 	return words
 }
 
+var commandNames = [...]string{"command", "cmd", "argv"}
+
 // Command returns the command among the arguments, which may be a line or a list of words.
 func (p Params) Command() string {
-	for _, name := range [...]string{"command", "cmd", "argv"} {
+	for _, name := range commandNames {
 		if line := cmp.Or(p.Text(name), shell.Join(p.Words(name))); line != "" {
 			return line
 		}
@@ -147,6 +149,9 @@ func (p Params) Shell() []Script {
 		return nil
 	}
 	script := Script{Language: "sh", Text: line, Dir: p.Text("workdir", "cwd")}
+	for _, name := range commandNames {
+		script.Parts = append(script.Parts, p.Words(name)...)
+	}
 	env, _ := p["env"].(map[string]any)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		script.Env = append(script.Env, fmt.Sprintf("%s=%v", name, env[name]))

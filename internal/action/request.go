@@ -23,6 +23,8 @@ type Request struct {
 type Script struct {
 	// Language is "sh", or an interpreter's name.
 	Language, Text string
+	// Parts are the arguments that Text was put together from, where it is not simply one of them.
+	Parts []string
 	// Dir is the folder that it starts in, if the call names one. Env holds NAME=value.
 	Dir string
 	Env []string

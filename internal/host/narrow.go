@@ -1,6 +1,9 @@
 package host
 
 import (
+	"slices"
+	"unicode/utf8"
+
 	"audit-logger/internal/log/record"
 )
 
@@ -64,7 +67,7 @@ func narrow(b, raw []byte, budget, depth int) []byte {
 		return append(b, raw...)
 	}
 	if depth == maxNarrowing || budget < 2 || raw[0] != '{' && raw[0] != '[' {
-		return record.AppendString(b, string(raw))
+		return appendCut(b, raw)
 	}
 	var all []member
 	if !members(raw, func(m member) bool {
@@ -110,7 +113,7 @@ func narrowMany(b, raw []byte, budget int) []byte {
 				restAt = m.at
 			}
 		}
-		if restAt == 0 || m.name != nil && m.value[0] == '"' && record.HoldsCode(string(m.name[1:len(m.name)-1])) {
+		if restAt == 0 || m.name != nil && m.value[0] == '"' && holdsCode(record.String(m.name)) {
 			b = m.append(b)
 		}
 		return restAt == 0 || m.name != nil
@@ -123,7 +126,17 @@ func narrowMany(b, raw []byte, budget int) []byte {
 	if raw[0] == '{' {
 		b = append(b, `"cut":`...)
 	}
-	return append(record.AppendString(b, string(raw[restAt:len(raw)-1])), raw[len(raw)-1])
+	return append(appendCut(b, raw[restAt:len(raw)-1]), raw[len(raw)-1])
+}
+
+// appendCut appends JSON as a string. The note tells readers that they cannot see the values in it.
+func appendCut(b, raw []byte) []byte {
+	return record.AppendString(b, string(raw)+record.CutNote(utf8.RuneCount(raw)))
+}
+
+// holdsCode reports whether an argument of this name may be run. The tool is not known yet.
+func holdsCode(name string) bool {
+	return slices.Contains([]string{"command", "cmd", "script", "code", "input", "data", "text", "literal"}, name)
 }
 
 func (m member) appendName(b []byte) []byte {

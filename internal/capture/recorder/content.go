@@ -2,12 +2,10 @@ package recorder
 
 import (
 	"errors"
-	"fmt"
-	"maps"
-	"unicode/utf8"
 
 	"filippo.io/age"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/capture/redact"
 	"audit-logger/internal/config"
 	"audit-logger/internal/host"
@@ -19,6 +17,7 @@ import (
 // settings is the config, ready for use. It does not change.
 type settings struct {
 	config     *config.Config
+	draft      func(record.Envelope, any) *action.Action
 	redactor   *redact.Redactor
 	recipients []age.Recipient
 	warning    string // set when the config is broken
@@ -26,8 +25,8 @@ type settings struct {
 
 // loadSettings never fails. A broken config may have been meant to hide
 // something, so only envelopes are recorded until it is mended.
-func loadSettings(path string) *settings {
-	s := &settings{}
+func loadSettings(path string, draft func(record.Envelope, any) *action.Action) *settings {
+	s := &settings{draft: draft}
 	var err error
 	if s.config, err = config.Load(path); err == nil {
 		s.redactor, err = redact.New(s.config.Patterns())
@@ -35,10 +34,16 @@ func loadSettings(path string) *settings {
 	if err != nil {
 		s.config = &config.Config{Content: config.None}
 		s.redactor, _ = redact.New(nil) // only the user's patterns can fail
-		s.warning = "recording envelopes only, because the config is broken: " + s.redactor.Text(err.Error())
+		s.warning = "recording envelopes only, because the config is broken: " + s.redactor.Label(err.Error())
 	}
 	s.recipients = s.config.Recipients()
 	return s
+}
+
+// draft returns the action of an event that is yet to be stored, in the vocabulary of the recorder's host.
+func (r *Recorder) draft(e record.Envelope, params any) *action.Action {
+	e.Add("app", r.app)
+	return r.model.Draft(&e, params)
 }
 
 // label returns an envelope string as it is stored. The tag keeps two redacted senders or sessions apart.
@@ -63,57 +68,20 @@ func (s *settings) content(e *host.Event, level config.Content) ([]byte, error) 
 	case config.Tools:
 		c.Text = ""
 	}
-	c.Params, c.Output = s.redactor.Value(c.Params), s.redactor.Output(c.Output, c.Params)
-	c.Error = s.redactor.Text(c.Error)
-	if e.Event == record.Command && e.Action == record.Bash {
-		// Read as a shell would, like the whole command in params.
-		c.Text = s.redactor.Command(c.Text)
-	}
-	c.Text = s.redactor.Text(c.Text)
-
-	stored, err := c.Encode(s.recipients)
-	if !errors.Is(err, record.ErrContentSize) {
-		return stored, err
-	}
-	// However much surrounds a command, the command is what stays.
-	code, rest := splitCode(c.Params)
-	encoded, err := record.Marshal(rest)
-	if err != nil {
-		return nil, err
-	}
-	params := map[string]any{"cut": s.redactor.Text(string(encoded))}
-	c.Params = params
-	for keep := 2 << 20; ; keep = keep * 3 / 4 {
-		for name, text := range code {
-			params[name] = keepEnds(text, keep)
+	call := s.draft(e.Envelope, c.Params)
+	stored := record.Content{Params: s.redactor.Arguments(c.Params, call)}
+	// Escapes can make text six times as long.
+	for limit := record.MaxText; ; limit /= 2 {
+		stored.Output = s.redactor.Output(c.Output, limit, call)
+		stored.Error = s.redactor.Output(c.Error, limit, call)
+		if e.Event == record.Command && e.Action == record.Bash {
+			stored.Text = s.redactor.Command(c.Text, limit) // as a shell would read it, like the command in params
+		} else {
+			stored.Text = s.redactor.Text(c.Text, limit)
 		}
-		if stored, err = c.Encode(s.recipients); !errors.Is(err, record.ErrContentSize) || keep == 0 {
-			return stored, err
+		encoded, err := stored.Encode(s.recipients)
+		if !errors.Is(err, record.ErrContentSize) || limit == 0 {
+			return encoded, err
 		}
 	}
-}
-
-// splitCode parts params into its commands and the rest.
-func splitCode(params any) (code map[string]string, rest any) {
-	m, ok := params.(map[string]any)
-	if !ok {
-		return nil, params
-	}
-	code, others := map[string]string{}, maps.Clone(m)
-	for name, value := range m {
-		if text, ok := value.(string); ok && record.HoldsCode(name) {
-			code[name] = text
-			delete(others, name)
-		}
-	}
-	return code, others
-}
-
-// keepEnds shortens s to about n bytes by cutting out its middle.
-func keepEnds(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	end := s[len(plain.Prefix(s, len(s)-n/2)):]
-	return fmt.Sprintf("%s\n%s…[cut: %d characters]", plain.Prefix(s, n/2), end, utf8.RuneCountInString(s))
 }

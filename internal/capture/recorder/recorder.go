@@ -32,6 +32,7 @@ type Recorder struct {
 	app     string // the host's name, unless it is the one that records need not name
 	paths   config.Paths
 	writer  *store.Writer
+	model   *action.Model
 	gate    *policy.Gate
 	version string
 
@@ -55,6 +56,7 @@ func New(h host.Host, writer *store.Writer, model *action.Model, version string)
 		Warn:    func(string) {},
 		paths:   paths,
 		writer:  writer,
+		model:   model,
 		gate:    policy.NewGate(paths, model),
 		version: version,
 		watch:   config.Watch{Path: paths.Config()},
@@ -82,7 +84,7 @@ type batch struct {
 
 func (r *Recorder) newBatch() *batch {
 	if r.watch.Changed() {
-		r.settings = loadSettings(r.watch.Path)
+		r.settings = loadSettings(r.watch.Path, r.draft)
 	}
 	return &batch{settings: r.settings, host: r.host}
 }

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // form is the way in which a name is given its value. It decides how much an unquoted word must prove.
 type form uint8
@@ -27,7 +30,8 @@ func (sc *scanner) name(i int) {
 	}
 	n := name{start: dotted.back(s, i), end: dotted.skip(s, i)}
 	sc.nameDone = n.end
-	if !oneOf(at(s, n.end), "=: \t\r\n\"'`\\]>*%\x1b") {
+	foreign := at(s, n.end) >= utf8.RuneSelf
+	if !foreign && !oneOf(at(s, n.end), "=: \t\r\n\"'`\\]>*%\x1b,;|") {
 		return
 	}
 	if at(s, n.start-1) == '\\' && oneOf(s[n.start], "nrt") {
@@ -50,7 +54,14 @@ func (sc *scanner) name(i int) {
 	if n.kind == public || n.kind == inQuery && !query || strings.HasSuffix(text, ".") {
 		return
 	}
-	if !sc.pair(n) {
+	if n.kind >= credential {
+		sc.columns(n.start)
+	}
+	switch {
+	case foreign:
+		sc.label(n.kind, n.end)
+	case oneOf(at(s, n.end), ",;|"):
+	case !sc.pair(n):
 		sc.afterName(n, query)
 	}
 }
@@ -126,6 +137,8 @@ func (sc *scanner) afterColon(n name, i int, quotedName bool) {
 		if line := space.skip(s, dash.skip(s, start+1)); blank.has(s, line-1) {
 			sc.value(n.kind, formSpaced, line, n)
 		}
+	case quotedName && at(s, start) == '{':
+		sc.nestedValue(n.kind, start+1)
 	case quotedName && newline.has(s, start):
 		sc.quoted(n.kind, space.skip(s, start))
 	case !sc.typed(n, start):
@@ -209,6 +222,9 @@ func (sc *scanner) sentence(n name, i int) {
 			j = strings.Index(words, " "+verb) + 1
 		}
 		if strings.HasPrefix(words[j:], verb) {
+			if verb == "to " && sc.isSent(n, i+len(verb)) {
+				return
+			}
 			// "pass to" and "secret is" start many ordinary sentences.
 			if word := strings.ToLower(s[n.start:n.end]); verb == "to " && word == "pass" {
 				n.kind = doubtful
@@ -219,6 +235,24 @@ func (sc *scanner) sentence(n name, i int) {
 			return
 		}
 	}
+}
+
+// isSent reports whether the word at i is a recipient, as in "send the password to x", and not its new value.
+func (sc *scanner) isSent(n name, i int) bool {
+	word := ahead(sc.s, i, sample)
+	if word = strings.Trim(word[:space.until(word, 0)], `"'.,`); isAddress(word) {
+		return true
+	}
+	sent := false
+	for lead := range strings.FieldsSeq(strings.ToLower(behind(sc.s, n.start, 96))) {
+		switch lead {
+		case "send", "sent", "sending", "forward", "mail", "email", "post", "upload", "give", "copy", "submit", "text", "dm":
+			sent = true
+		case "change", "changed", "set", "reset", "update", "updated":
+			sent = false
+		}
+	}
+	return sent
 }
 
 // stray reads a word that only its place ties to a name, as in "use password x", so it must look like a secret itself.

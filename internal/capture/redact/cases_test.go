@@ -7,6 +7,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"audit-logger/internal/action"
+	"audit-logger/internal/config"
+	"audit-logger/internal/host/hosttest"
+	"audit-logger/internal/log/record"
 )
 
 var (
@@ -29,6 +34,16 @@ func expand(rng *rand.Rand, s string) string {
 		return string(out)
 	})
 	return strings.NewReplacer("⏎", "\n", "␛", "\x1b").Replace(s)
+}
+
+const commandLimit = record.MaxArgument
+
+func (r *Redactor) text(s string) string    { return r.Text(s, record.MaxText) }
+func (r *Redactor) command(s string) string { return r.Command(s, commandLimit) }
+func (r *Redactor) arguments(v any) any     { return r.Arguments(v, draft("any", v)) }
+
+func draft(tool string, params any) *action.Action {
+	return hosttest.Model(config.Paths{}).Draft(&record.Envelope{Event: record.ToolResult, Tool: tool}, params)
 }
 
 func newRand(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 1)) }
@@ -59,7 +74,7 @@ func examples(t testing.TB, rng *rand.Rand, files ...string) []example {
 
 func TestExamples(t *testing.T) {
 	var r Redactor
-	for file, redact := range map[string]func(string) string{"text.txt": r.Text, "commands.txt": r.Command} {
+	for file, redact := range map[string]func(string) string{"text.txt": r.text, "commands.txt": r.command} {
 		t.Run(file, func(t *testing.T) {
 			for seed := uint64(0); seed < 50 && !t.Failed(); seed++ {
 				for _, ex := range examples(t, newRand(seed), "both.txt", file) {
@@ -78,7 +93,7 @@ func TestWindowsLineEnds(t *testing.T) {
 	var r Redactor
 	for _, ex := range examples(t, newRand(0), "both.txt", "text.txt") {
 		in, want := strings.ReplaceAll(ex.in+"\n", "\n", "\r\n"), strings.ReplaceAll(ex.want+"\n", "\n", "\r\n")
-		if got := r.Text("\ufeff" + in); got != "\ufeff"+want {
+		if got := r.text("\ufeff" + in); got != "\ufeff"+want {
 			t.Errorf("\n got %q\nwant %q", got, want)
 		}
 	}
@@ -99,8 +114,5 @@ func TestEveryShape(t *testing.T) {
 				t.Errorf("%s: got %q", prefix, r.Label(ex.in))
 			}
 		}
-	}
-	if n := len(keywordIndex().keywords); n > 256 {
-		t.Errorf("%d keywords overflow the index's bytes", n)
 	}
 }

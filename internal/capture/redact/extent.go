@@ -80,6 +80,8 @@ func (sc *scanner) quoted(k kind, i int) bool {
 		sc.add(start, end)
 	case k != credential || !space.any(s[start:end]):
 		sc.whole(k, start, end)
+	case !isInert(s[start:end]):
+		sc.amongWords(k, start, end)
 	}
 	return true
 }
@@ -113,6 +115,8 @@ func (sc *scanner) whole(k kind, start, end int) {
 		sc.whole(doubtful, start, end)
 	case isSecret(k, v):
 		sc.add(start, end)
+	case k >= doubtful && space.any(v) && !isInert(v):
+		sc.amongWords(k, start, end)
 	case k >= credential && at(v, anyToken.skip(v, 0)) == '$': // "literal${MORE}"
 		sc.whole(doubtful, start, start+anyToken.skip(v, 0))
 	}
@@ -141,6 +145,10 @@ func (sc *scanner) bare(k kind, f form, i int, n name) {
 		return
 	}
 	head := ahead(s, i, sample)
+	if k == password && isAppPassword(head) {
+		sc.add(i, i+appPasswordLen)
+		return
+	}
 	end := i + wordEnd(head, 0)
 	long := end == i+sample
 	if comma := strings.IndexByte(s[i:end], ','); comma >= 0 && strings.ContainsAny(s[i+comma:end], "=:") {
@@ -173,6 +181,18 @@ func (sc *scanner) bare(k kind, f form, i int, n name) {
 	if !operator.any(v) {
 		sc.lastBare = span{start: i, end: end}
 	}
+}
+
+const appPasswordLen = len("abcd efgh ijkl mnop")
+
+// isAppPassword reports whether text starts with the four groups of four letters that Google issues.
+func isAppPassword(text string) bool {
+	for i := 0; i < appPasswordLen; i += 5 {
+		if lower.skip(text, i) != i+4 || i > 0 && text[i-1] != ' ' || isProse(text[i:i+4]) {
+			return false
+		}
+	}
+	return !alnum.has(text, blank.skip(text, appPasswordLen))
 }
 
 // trimEnd drops the punctuation that belongs to the text around a value.
@@ -253,7 +273,8 @@ func (sc *scanner) isExpression(k kind, f form, i, end int, n name) bool {
 	}
 	ident = strings.ReplaceAll(ident, "?.", ".")
 	if !(identifier | dot).all(ident) || digit.has(ident, 0) || isRandom(ident) || len(ident) >= 10 && isUneven(ident) {
-		return f != formShell && (len(v) < 4 || !alnum.any(v) || f == formProse && !digit.any(v) && (letter|dash|plusSlash).all(v))
+		isWord := f == formProse && (letter|dash|plusSlash).all(v) && !isRandom(v)
+		return f != formShell && (len(v) < 4 || !alnum.any(v) || isWord)
 	}
 	next := at(s, end)
 	if next == '(' || next == '<' && f != formShell && upper.has(v, 0) {

@@ -18,6 +18,10 @@ func (sc *scanner) passwordHash(i int) {
 		end++
 	}
 	if last := line[strings.LastIndexByte(line[:end], '$')+1 : end]; len(last) >= 30 && isRandom(last) {
-		sc.add(i+end-len(last), i+end)
+		start := i + end - len(last)
+		if sc.mode == modeCommand && followsBcryptCost(sc.s, start-1) {
+			start-- // a shell would read $[ as arithmetic
+		}
+		sc.add(start, i+end)
 	}
 }

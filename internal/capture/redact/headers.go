@@ -10,6 +10,9 @@ func (sc *scanner) authorization(i int, f form) {
 	case "digest", "oauth", "aws4-hmac-sha256", "signature":
 		line := ahead(s, end, 2*sample)
 		line = line[:newline.until(line, 0)]
+		if !strings.Contains(strings.TrimRight(line, "=\"' "), "=") {
+			sc.bare(doubtful, formShell, blank.skip(s, end), name{})
+		}
 		for _, field := range [...]string{"response=", "ignature="} {
 			if j := strings.Index(line, field); j >= 0 {
 				sc.value(credential, formShell, end+j+len(field), name{})

@@ -1,11 +1,15 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"audit-logger/internal/action"
+)
 
 // isSecret reports whether v, the whole value of a name of kind k, should go.
 func isSecret(k kind, v string) bool {
 	switch {
-	case k == public || isInert(v):
+	case k == public || isInert(v) || isSentence(v) || k < password && isTicker(v):
 		return false
 	case k <= doubtful:
 		return anyToken.all(strings.ReplaceAll(v, "%", "")) && isRandom(v)
@@ -35,6 +39,15 @@ func isPlaceholder(v string) bool {
 	return false
 }
 
+// isFiller reports whether a password only fills its place, because the user's name is the key.
+func isFiller(v string) bool { return len(v) <= 1 || v == "x-oauth-basic" || v == "api_token" }
+
+// isTicker reports whether v names a currency, as USDC and stETH do, or is a contract's address.
+func isTicker(v string) bool {
+	symbol := strings.TrimSuffix(v[min(lower.skip(v, 0), 3):], ".e")
+	return len(symbol) >= 3 && len(symbol) <= 5 && upper.all(symbol) || len(v) == 42 && v[1] == 'x' && isAddress(v)
+}
+
 // isDollarWord reports whether v, where nothing expands it, is likelier a password such as $uperman than a variable.
 func isDollarWord(v string) bool {
 	return len(v) >= 6 && v[0] == '$' && alnum.all(v[1:]) && lower.any(v) && classify(v) == public
@@ -55,6 +68,33 @@ func isPath(v string) bool {
 		return len(v) < 16 || !base64Std.all(v) || !isScrambled(v) && !isUneven(v) && !strings.Contains(v, "+")
 	}
 	return v == "~" || letter.has(v, 0) && strings.HasPrefix(v[1:], `:\`)
+}
+
+// isAddress reports whether v says where something goes: a mail address, an account or a phone number.
+func isAddress(v string) bool {
+	user, domain, isMail := strings.Cut(v, "@")
+	if !isMail {
+		return action.IsAddress(v)
+	}
+	// Passwords have an @ too, but seldom a domain after it.
+	top := domain[strings.LastIndexByte(domain, '.')+1:]
+	return action.IsAddress(v) && (dotted | plusSlash).all(user) && dotted.all(domain) && len(top) >= 2 && lower.all(top)
+}
+
+// isSentence reports whether v is words for a reader, which may be an instruction, and not a passphrase.
+func isSentence(v string) bool {
+	words, joining := 0, false
+	for word := range strings.FieldsSeq(v) {
+		words++
+		switch strings.ToLower(word) {
+		case "the", "to", "and", "of", "a", "in", "is", "for", "with", "your", "not", "previous":
+			joining = true // none is in the list that wallets draw their phrases from
+		}
+		if joining && words >= 6 || words >= 3 && isAddress(strings.TrimRight(word, ".,")) {
+			return true
+		}
+	}
+	return false
 }
 
 func isURL(v string) bool {

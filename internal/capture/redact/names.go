@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"audit-logger/internal/action"
+)
 
 // kind is what a name says about its value. The order is from the least secret to the most.
 type kind uint8
@@ -16,7 +20,7 @@ const (
 )
 
 // nameStems has a part of every name that classify does not call public.
-const nameStems = "pass pwd _pw psk _pat secret token key auth cred cookie sig code= cvv cvc card mnemonic identified pw: pw= access refresh jwt bearer salt seed appid"
+const nameStems = "pass pwd _pw psk _pat secret token key auth cred cookie sig code= cvv cvc card mnemonic identified pw: pw= access refresh jwt bearer salt seed appid _session"
 
 // maxName bounds the work on one name. Its end is what counts.
 const maxName = 96
@@ -31,6 +35,9 @@ func classify(name string) kind {
 	}
 	before := words.pop()
 	if k := classifyEnd(before, last, !lower.any(name)); k != public || describesSecret(last) {
+		return k
+	}
+	if k := classifyForeign(name); k != public {
 		return k
 	}
 	// TOKEN_GITHUB, passwordForAdmin.
@@ -89,6 +96,10 @@ func classifyEnd(before, last []byte, capitals bool) kind {
 			return doubtful // a test's verdict, a compiler's pass
 		}
 		return password
+	case "session":
+		if capitals && len(before) > 0 { // BW_SESSION unlocks a password manager
+			return doubtful
+		}
 	case "number":
 		if string(before) == "card" {
 			return password
@@ -96,7 +107,7 @@ func classifyEnd(before, last []byte, capitals bool) kind {
 	case "key":
 		return classifyKey(before)
 	case "token":
-		if isPlainToken(before) {
+		if isPlainToken(before) || action.NamesObject(string(before)) {
 			return public
 		}
 		return credential
@@ -125,8 +136,11 @@ func classifyKey(before []byte) kind {
 	if isSecretKey(before) {
 		return credential
 	}
+	if action.NamesObject(string(before)) {
+		return public
+	}
 	switch string(before) {
-	case "session", "idempotency", "public", "pub", "publishable", "cache", "partition", "sort", "foreign", "row", "object",
+	case "session", "idempotency", "public", "pub", "publishable", "cache", "partition", "sort", "foreign", "row",
 		"project", "issue", "dedupe", "dedup", "thread", "message", "conversation", "route", "host", "site", "lock", "item", "s":
 		return public
 	}
@@ -142,11 +156,12 @@ func isSecretKey(before []byte) bool {
 	return false
 }
 
-// isPlainToken reports whether a word before "token" makes it a cursor, or a unit of a model or a parser.
+// isPlainToken reports whether a word before "token" makes it a cursor, a currency, or a unit of a model or a parser.
 func isPlainToken(before []byte) bool {
 	switch string(before) {
 	case "page", "next", "prev", "previous", "continuation", "pagination", "sync", "cancel", "cancellation", "idempotency", "progress",
-		"per", "first", "last", "start", "end", "stop", "eos", "bos", "pad", "unk", "sep", "cls", "mask", "unexpected", "expected":
+		"per", "first", "last", "start", "end", "stop", "eos", "bos", "pad", "unk", "sep", "cls", "mask", "unexpected", "expected",
+		"from", "to", "base", "quote", "buy", "sell", "input", "output":
 		return true
 	}
 	return false
@@ -174,7 +189,7 @@ func isQualifier(word []byte) bool {
 func describesSecret(word []byte) bool {
 	switch string(word) {
 	case "id", "ids", "name", "file", "path", "dir", "url", "uri", "endpoint", "type", "count", "ref", "arn", "version", "env",
-		"address", "mint", "budget", "limit", "usage", "at", "expiry", "fingerprint", "stdin", "key", "keys", "token",
+		"address", "mint", "symbol", "contract", "in", "out", "budget", "limit", "usage", "at", "expiry", "fingerprint", "stdin", "key", "keys", "token",
 		"go", "js", "mjs", "ts", "py", "rs", "md", "txt", "yaml", "yml":
 		return true
 	}

@@ -48,8 +48,7 @@ func (sc *scanner) keyAfter(i int) {
 			break
 		}
 		adjacent := isLineBreak(strings.TrimLeft(s[last:start], "-"))
-		piped := sc.mode == modeCommand && at(s, (quote|blank).skip(s, i)) == '|' // a payload on its way to a decoder
-		if piped || !isKeyLine(run) && !sc.endsKey(run, i, adjacent, lines) {
+		if sc.isPiped(i) || !isKeyLine(run) && !sc.endsKey(run, i, adjacent, lines) {
 			continue
 		}
 		// In a command each line keeps its own Mark, so that a shell sees as many lines as before.
@@ -60,6 +59,11 @@ func (sc *scanner) keyAfter(i int) {
 		last, lines = i, lines+1
 	}
 	sc.keyDone = i
+}
+
+// isPiped reports whether the word that ends at i may be a payload on its way to a decoder.
+func (sc *scanner) isPiped(i int) bool {
+	return sc.mode == modeCommand && at(sc.s, (quote|blank).skip(sc.s, i)) == '|'
 }
 
 func isKeyLine(run string) bool {

@@ -97,7 +97,7 @@ func (st style) publicPrefix(v string) int {
 		if !ok || user == "env" || user == "file" || user == "fd" {
 			return -1
 		}
-		if secret == "" && isRandom(user) { // an API key as the user
+		if isFiller(secret) && isRandom(user) { // an API key as the user
 			return 0
 		}
 		return len(user) + 1

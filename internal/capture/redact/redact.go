@@ -4,6 +4,9 @@
 // a private key (pem.go), a name that may be given a secret (names.go, assign.go) or a program that takes one
 // as an argument (programs.go). Each yields spans, which are then replaced by [Mark].
 //
+// The action model says which arguments are code (content.go), and whether a call prints secrets (output.go,
+// printers.go). Such output is also read field by field, without keywords (exposed.go).
+//
 // Whoever writes a command also chooses its variable names, so redaction must not be a way to hide code from
 // the security review. Values that read as code, paths or references stay (literal.go), and in a shell command
 // the parser confines every span to literal text (shell.go).
@@ -15,7 +18,6 @@ import (
 	"math/bits"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -25,12 +27,8 @@ import (
 // Mark stands where a secret was.
 const Mark = record.Redacted
 
-const (
-	textLimit    = 8000    // characters
-	commandLimit = 1 << 20 // bytes
-	// margin is how many bytes are read past a cut, so that a secret which straddles it is recognised.
-	margin = 4096
-)
+// margin is how many bytes are read past a cut, so that a secret which straddles it is recognised.
+const margin = 16 << 10
 
 // mode is the kind of string being scanned.
 type mode uint8
@@ -39,6 +37,8 @@ const (
 	modeText mode = iota
 	modeLabel
 	modeCommand
+	modeSomeSecret // output with secrets among other values, such as env's
+	modeAllSecret  // output in which every value is a secret, such as a password manager's
 )
 
 // A span is a byte range to replace.
@@ -72,25 +72,21 @@ func (r *Redactor) Label(s string) string {
 	return replace(s, 0, len(s), r.find(s, modeLabel))
 }
 
-// Text redacts prose, output or an error. It keeps what stood in the first 8,000 characters,
-// and ends a longer string with a note of its length.
-func (r *Redactor) Text(s string) string {
-	end := prefixLen(s, textLimit)
-	if end == len(s) {
-		return r.part(s, 0, end, modeText)
-	}
-	return r.part(s, 0, end, modeText) + cutNote(textLimit+countChars(s[end:]))
-}
+// Text redacts prose, and keeps about limit bytes of it.
+func (r *Redactor) Text(s string, limit int) string { return r.within(s, limit, modeText) }
 
-// Command redacts a shell command or other code. Past 1 MiB it keeps the head and the tail,
-// with a note of the length between them.
-func (r *Redactor) Command(s string) string {
-	if len(s) <= commandLimit {
-		return r.part(s, 0, len(s), modeCommand)
+// Command redacts a shell command or other code, and keeps about limit bytes of it.
+func (r *Redactor) Command(s string, limit int) string { return r.within(s, limit, modeCommand) }
+
+// within redacts a string. Past the limit it keeps the head and the tail, with a note of the length between them.
+func (r *Redactor) within(s string, limit int, m mode) string {
+	if len(s) <= limit {
+		return r.part(s, 0, len(s), m)
 	}
-	head, tail := charStart(s, commandLimit/2), charStart(s, len(s)-commandLimit/2)
+	half := max(limit/2, 1)
+	head, tail := charStart(s, min(half, len(s)-1)), charStart(s, len(s)-half)
 	// The newline ends a comment that the head may have left open.
-	return r.part(s, 0, head, modeCommand) + cutNote(countChars(s)) + "\n" + r.part(s, tail, len(s), modeCommand)
+	return r.part(s, 0, head, m) + record.CutNote(countChars(s)) + "\n" + r.part(s, tail, len(s), m)
 }
 
 // part returns s[from:to] redacted. Cuts are placed in the original, so that replacing a long secret
@@ -157,23 +153,9 @@ func merge(spans []span) []span {
 	return merged
 }
 
-func cutNote(chars int) string { return "…[cut: " + strconv.Itoa(chars) + " characters]" }
-
-// prefixLen returns the length in bytes of the first n characters of s.
-func prefixLen(s string, n int) int {
-	if len(s) > n {
-		for i := range s {
-			if n--; n < 0 {
-				return i
-			}
-		}
-	}
-	return len(s)
-}
-
 // charStart moves i back to the first byte of its character.
 func charStart(s string, i int) int {
-	for n := 1; n < utf8.UTFMax && !utf8.RuneStart(s[i]); n++ {
+	for n := 1; n < utf8.UTFMax && i > 0 && !utf8.RuneStart(s[i]); n++ {
 		i--
 	}
 	return i

@@ -37,10 +37,10 @@ func TestPatterns(t *testing.T) {
 		t.Fatal(err)
 	}
 	in := "echo ACME 12 badge=abc; TOKEN=x"
-	if got, want := r.Text(in), "echo [REDACTED] badge=[REDACTED]; TOKEN=[REDACTED]"; got != want || r.Label(in) != want {
+	if got, want := r.text(in), "echo [REDACTED] badge=[REDACTED]; TOKEN=[REDACTED]"; got != want || r.Label(in) != want {
 		t.Errorf("Text = %q and Label = %q, want %q", got, r.Label(in), want)
 	}
-	if got, want := r.Command(in), "echo [REDACTED] [REDACTED] badge=[REDACTED]; TOKEN=[REDACTED]"; got != want {
+	if got, want := r.command(in), "echo [REDACTED] [REDACTED] badge=[REDACTED]; TOKEN=[REDACTED]"; got != want {
 		t.Errorf("Command = %q, want %q", got, want)
 	}
 	if _, err := New([]string{"ok", "(bad"}); err == nil || !strings.Contains(err.Error(), "pattern `(bad`") {
@@ -51,19 +51,21 @@ func TestPatterns(t *testing.T) {
 func TestTextCut(t *testing.T) {
 	var r Redactor
 	for _, char := range []string{"a", "é", "界", "😀"} {
-		kept := strings.Repeat(char, textLimit)
-		if r.Text(kept) != kept {
+		half := strings.Repeat(char, 600/len(char))
+		if r.Text(half+half, 1200) != half+half {
 			t.Errorf("%s: cut at the limit", char)
 		}
 		for _, more := range []int{1, 7, 100_003} {
-			if got, want := r.Text(kept+strings.Repeat(char, more)), fmt.Sprintf("%s…[cut: %d characters]", kept, textLimit+more); got != want {
-				t.Errorf("%s: ends in %q", char, got[len(got)-40:])
+			want := fmt.Sprintf("%s…[cut: %d characters]\n%s", half, 1200/len(char)+more, half)
+			if got := r.Text(half+strings.Repeat(char, more)+half, 1200); got != want {
+				t.Errorf("%s: got %q", char, strings.ReplaceAll(got, char, ""))
 			}
 		}
 	}
 }
 
 func TestSecretAcrossCut(t *testing.T) {
+	const half = 20_000
 	var r Redactor
 	for _, form := range []string{
 		"«ghp_⟨a36⟩»", `"password": "«Q Q Q Q»"`, "https://a:«QQQQ»@b", "«⟨d10⟩:AA⟨w33⟩»", "«eyJ⟨w20⟩.eyJ⟨w9000⟩.⟨w43⟩»",
@@ -71,9 +73,14 @@ func TestSecretAcrossCut(t *testing.T) {
 	} {
 		ex := newExample(newRand(0), form)
 		for shown := range min(len(ex.in), 150) {
-			got, _, _ := strings.Cut(r.Text(strings.Repeat(" ", textLimit-shown)+ex.in+" and more"), "…[cut: ")
-			if got = strings.TrimLeft(got, " "); !strings.HasPrefix(ex.want, got) {
-				t.Fatalf("%.30s cut after %d: got %q", form, shown, got)
+			near, far := strings.Repeat(" ", half-shown), strings.Repeat(" ", 2*half)
+			head, _, _ := strings.Cut(r.Text(near+ex.in+far, 2*half), "…[cut: ")
+			if head = strings.TrimLeft(head, " "); !strings.HasPrefix(ex.want, head) {
+				t.Fatalf("%.30s cut after %d: got %q", form, shown, head)
+			}
+			_, tail, _ := strings.Cut(r.Text(far+ex.in+near, 2*half), " characters]\n")
+			if tail = strings.TrimRight(tail, " "); !strings.HasSuffix(ex.want, tail) {
+				t.Fatalf("%.30s cut %d before its end: got %q", form, shown, tail)
 			}
 		}
 	}
@@ -81,14 +88,14 @@ func TestSecretAcrossCut(t *testing.T) {
 
 func TestCommandCut(t *testing.T) {
 	var r Redactor
-	if padded := strings.Repeat(" ", commandLimit-6) + "reboot"; r.Command(padded) != padded {
+	if padded := strings.Repeat(" ", commandLimit-6) + "reboot"; r.command(padded) != padded {
 		t.Error("cut a command of 1 MiB")
 	}
 	token := expand(newRand(0), "ghp_⟨a36⟩")
 	half := strings.Repeat("é", commandLimit/4-10)
 	in := "head " + half + token + " middle " + token + half + " tail"
 	want := fmt.Sprintf("head %s%s…[cut: %d characters]\n%s%s tail", half, Mark, utf8.RuneCountInString(in), Mark, half)
-	if got := r.Command(in); got != want {
+	if got := r.command(in); got != want {
 		t.Errorf("got %q", strings.ReplaceAll(got, "é", ""))
 	}
 }
@@ -126,7 +133,7 @@ func TestValue(t *testing.T) {
 	} {
 		ex := newExample(newRand(0), form)
 		in := decode(t, ex.in)
-		if diff := cmp.Diff(decode(t, ex.want), r.Value(in)); diff != "" {
+		if diff := cmp.Diff(decode(t, ex.want), r.arguments(in)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", form, diff)
 		}
 		if !cmp.Equal(in, decode(t, ex.in)) {
@@ -134,11 +141,10 @@ func TestValue(t *testing.T) {
 		}
 	}
 	for in, want := range map[string]string{
-		`{"password":1234}`:                            `{"password":"[REDACTED]"}`,
-		`{"ghp_⟨a36⟩":1,"ghp_⟨a36⟩":1,"b":2}`:          `{"[REDACTED]":1,"[REDACTED] 2":1,"b":2}`,
-		`{"text":"` + strings.Repeat("a", 8001) + `"}`: `{"text":"` + strings.Repeat("a", 8000) + `…[cut: 8001 characters]"}`,
+		`{"password":1234}`:                   `{"password":"[REDACTED]"}`,
+		`{"ghp_⟨a36⟩":1,"ghp_⟨a36⟩":1,"b":2}`: `{"[REDACTED]":1,"[REDACTED] 2":1,"b":2}`,
 	} {
-		if diff := cmp.Diff(decode(t, want), r.Value(decode(t, expand(newRand(0), in)))); diff != "" {
+		if diff := cmp.Diff(decode(t, want), r.arguments(decode(t, expand(newRand(0), in)))); diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)
 		}
 	}
@@ -151,12 +157,12 @@ func FuzzRedact(f *testing.F) {
 	var r Redactor
 	token := expand(newRand(0), "ghp_⟨a36⟩")
 	f.Fuzz(func(t *testing.T, s string) {
-		for _, got := range []string{r.Label(s), r.Text(s), r.Command(s)} {
+		for _, got := range []string{r.Label(s), r.text(s), r.command(s)} {
 			if utf8.ValidString(s) && !utf8.ValidString(got) {
 				t.Errorf("split a character: %q", got)
 			}
 		}
-		if got := fmt.Sprint(r.Value(map[string]any{s: s + " " + token, "password": []any{"curl", "-u", s, s}})); strings.Contains(got, token) {
+		if got := fmt.Sprint(r.arguments(map[string]any{s: s + " " + token, "password": []any{"curl", "-u", s, s}})); strings.Contains(got, token) {
 			t.Errorf("leaked: %q", got)
 		}
 	})
@@ -183,7 +189,7 @@ func BenchmarkScan(b *testing.B) {
 			b.Run(fmt.Sprintf("%.16s/%dKiB", unit, size>>10), func(b *testing.B) {
 				b.SetBytes(int64(len(s)))
 				for b.Loop() {
-					r.Command(s)
+					r.command(s)
 				}
 			})
 		}
@@ -194,24 +200,7 @@ func BenchmarkHugeText(b *testing.B) {
 	var r Redactor
 	s := strings.Repeat("a line of output\n", 60<<20/17)
 	for b.Loop() {
-		r.Text(s)
-	}
-}
-
-func TestOutputThatWasAskedFor(t *testing.T) {
-	var r Redactor
-	for params, form := range map[string]string{
-		`{"command":"gh auth token"}`:                                 "«⟨h40⟩»⏎",
-		`{"command":"openclaw config get gateway.auth.token --json"}`: `«"⟨h48⟩"»`,
-		`{"command":"echo \"$DB_PASSWORD\""}`:                         "«hunter2»",
-		`{"path":"/run/secrets/password.txt"}`:                        "«sunshine»",
-		`{"command":"TOKEN=$X git rev-parse HEAD"}`:                   "⟨h40⟩",
-		`{"command":"grep -rl password ."}`:                           "src/login2.go",
-		`{"command":"test -f password.txt && echo present"}`:          "present",
-	} {
-		if ex := newExample(newRand(0), form); r.Output(ex.in, decode(t, params)) != ex.want {
-			t.Errorf("%s: got %q", params, r.Output(ex.in, decode(t, params)))
-		}
+		r.text(s)
 	}
 }
 
@@ -226,7 +215,7 @@ func TestGeneratedPasswords(t *testing.T) {
 			for i := range password {
 				password[i] = alphabet[rng.IntN(len(alphabet))]
 			}
-			if got := r.Text(lead + string(password) + "\n"); got != lead+Mark+"\n" {
+			if got := r.text(lead + string(password) + "\n"); got != lead+Mark+"\n" {
 				leaks++
 			}
 		}

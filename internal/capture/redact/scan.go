@@ -10,20 +10,22 @@ type scanner struct {
 	s     string
 	mode  mode
 	spans []span
+	depth int // of JSON inside strings
 
 	// Keywords before these positions are in text that the same kind of rule has already read.
 	// Passing over them keeps the scan linear.
 	nameDone, tokenDone, keyDone int
+	besideDone, columnsDone      int
 	programDone                  [len(programs)]int
 	// Rules that look ahead also read these, so text before them may still be unread.
 	lastCookies, lastBare span
 }
 
-// action says which rule a keyword starts.
-type action uint8
+// trigger says which rule a keyword starts.
+type trigger uint8
 
 const (
-	onShape action = iota
+	onShape trigger = iota
 	onProgram
 	onName
 	onPrivateKey
@@ -33,21 +35,23 @@ const (
 	onDSN
 	onPgpass
 	onHash
+	onLabel
+	onSensitive
 )
 
 // A keyword is at least three bytes long. Only those of onName and onBearer match in any case.
 type keyword struct {
-	text   string
-	action action
-	rule   uint8 // index into the action's table
-	next   uint8 // another keyword with the same hash, or 0
+	text    string
+	trigger trigger
+	rule    uint8  // index into the trigger's table
+	next    uint16 // another keyword with the same hash, or 0
 }
 
 const hashBits = 14
 
 // An index finds keywords by a hash of their first three bytes.
 type index struct {
-	first    [1 << hashBits]uint8
+	first    [1 << hashBits]uint16
 	keywords []keyword
 }
 
@@ -56,11 +60,11 @@ func hash(threeBytes uint32) uint32 {
 }
 
 var keywordIndex = sync.OnceValue(func() *index {
-	x := &index{keywords: make([]keyword, 1, 256)}
-	add := func(text string, a action, rule int) {
+	x := &index{keywords: make([]keyword, 1, 512)}
+	add := func(text string, a trigger, rule int) {
 		h := hash(uint32(text[0])<<16 | uint32(text[1])<<8 | uint32(text[2]))
 		x.keywords = append(x.keywords, keyword{text, a, uint8(rule), x.first[h]})
-		x.first[h] = uint8(len(x.keywords) - 1)
+		x.first[h] = uint16(len(x.keywords) - 1)
 	}
 	for i := range shapes {
 		for prefix := range strings.FieldsSeq(shapes[i].prefixes) {
@@ -76,6 +80,14 @@ var keywordIndex = sync.OnceValue(func() *index {
 	for stem := range strings.FieldsSeq(nameStems) {
 		add(stem, onName, 0)
 	}
+	for i := range foreignLabels {
+		for label := range strings.SplitSeq(foreignLabels[i].words, ",") {
+			for _, spelling := range spellings(label) {
+				add(spelling, onLabel, i)
+			}
+		}
+	}
+	add(`"sensitive": true`, onSensitive, 0)
 	add("PRIVATE KEY", onPrivateKey, 0)
 	add("Private-Lines:", onPrivateKey, 0)
 	add("bearer ", onBearer, 0)
@@ -90,7 +102,7 @@ var keywordIndex = sync.OnceValue(func() *index {
 
 // next returns the last of the first three bytes from i on that may start a keyword, and that keyword.
 // This loop is all that most bytes meet.
-func (x *index) next(s string, i int) (int, uint8) {
+func (x *index) next(s string, i int) (int, uint16) {
 	if i+2 >= len(s) {
 		return 0, 0
 	}
@@ -131,6 +143,12 @@ func scan(s string, m mode) []span {
 			sc.entra(i)
 		}
 	}
+	if m != modeLabel {
+		sc.prefixed()
+	}
+	if m >= modeSomeSecret {
+		sc.exposed()
+	}
 	return sc.spans
 }
 
@@ -143,12 +161,12 @@ func indexFrom(s string, c byte, from int) int {
 
 // try runs the rule of k if k is at i.
 func (sc *scanner) try(k *keyword, i int) {
-	anyCase := k.action == onName || k.action == onBearer
+	anyCase := k.trigger == onName || k.trigger == onBearer
 	if rest := sc.s[i:]; !strings.HasPrefix(rest, k.text) && (!anyCase || !hasPrefixFold(rest, k.text)) {
 		return
 	}
 	end := i + len(k.text)
-	switch k.action {
+	switch k.trigger {
 	case onShape:
 		sc.token(&shapes[k.rule], i, end)
 	case onProgram:
@@ -169,6 +187,10 @@ func (sc *scanner) try(k *keyword, i int) {
 		sc.pgpass(end)
 	case onHash:
 		sc.passwordHash(end)
+	case onLabel:
+		sc.label(foreignLabels[k.rule].kind, end)
+	case onSensitive:
+		sc.nestedValue(password, end)
 	}
 }
 

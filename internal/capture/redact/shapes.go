@@ -18,6 +18,7 @@ const (
 	wordStart              // the prefix starts a word
 	generated              // and the body is not made of short words
 	mixed                  // and the body has both cases and a digit
+	keyID                  // the prefix starts a word, and a secret is issued with the token
 	jwt                    // and the body has a second part
 )
 
@@ -37,11 +38,11 @@ var shapes = [...]shape{
 	{"CCIPAT_ bkua_ dckr_pat_ dckr_oat_ rubygems_ CLOJARS_ pypi-Ag", base64URL, 24, wordStart},
 	{"npm_ AKCp cmVmdGtu", alnum, 32, wordStart},
 	// Clouds and hosting.
-	{"AKIA ASIA ABIA ACCA", upper | digit, 16, wordStart},
+	{"AKIA ASIA ABIA ACCA", upper | digit, 16, keyID},
 	{"ABSK bedrock-api-key- IQoJb3JpZ2lu FwoGZXIvYXdz", base64Std, 60, wordStart},
 	{"AIza", base64URL, 30, wordStart},
 	{"GOCSPX- ya29. 1//0 HRKU- pscale_tkn_ pscale_pw_ pscale_oauth_ sb_secret_ tskey-", dotted, 20, wordStart},
-	{"LTAI", alnum, 16, mixed},
+	{"LTAI AKID GOOG1 rzp_live_ rzp_test_", alnum, 14, keyID},
 	{"dop_v1_ doo_v1_ dor_v1_ dapi sbp_ nfp_ pul- rnd_", alnum, 28, wordStart},
 	{"fo1_ fm2_ sha256~ glsa_ glc_ sntrys_ sntryu_ dt0c01. NRAK-", anyToken, 24, generated},
 	// Secret stores and keys.
@@ -84,11 +85,16 @@ func (sc *scanner) token(sh *shape, start, body int) {
 		ok = isMixed(sample) && isScrambled(sample)
 	case jwt:
 		ok = strings.Contains(sample, ".") || len(sample) == 128 && sc.isLongJWT(body)
+	case keyID:
+		ok = sh.body&lower == 0 || digit.any(sample) || isUneven(sample)
 	case distinct, wordStart:
 	}
 	if ok {
 		sc.tokenDone = dot.back(s, sh.body.skip(s, body))
 		sc.addCertain(start, sc.tokenDone)
+	}
+	if ok && sh.check == keyID {
+		sc.besideKeyID(start, sc.tokenDone)
 	}
 }
 
@@ -188,7 +194,7 @@ func (sc *scanner) urlCredentials(colon int) {
 	} else if !strings.HasPrefix(sc.s[colon:], "://") {
 		return
 	}
-	url := ahead(sc.s, start, margin)
+	url := ahead(sc.s, start, 16*sample)
 	url, _, _ = strings.Cut(url, "://")
 	if !strings.Contains(url, "@") {
 		return
@@ -218,8 +224,8 @@ func (sc *scanner) urlCredentials(colon int) {
 		host = host[:i]
 	}
 	end += strings.LastIndexByte(host, '@')
-	if user := url[:sep]; base64URL.all(user) && isRandom(user) && (end == 0 || rest[:end] == "x-oauth-basic") {
-		sc.add(start, start+sep)
+	if user := url[:sep]; base64URL.all(user) && isRandom(user) && isFiller(rest[:end]) {
+		sc.add(start, start+sep+1+end)
 	} else if !isInert(rest[:end]) {
 		sc.add(start+sep+1, start+sep+1+end)
 	}

@@ -137,6 +137,10 @@ func literals(command string, file *syntax.File) []literal {
 				}
 			case *syntax.DblQuoted:
 				addParts(quoted, part.Parts)
+			case *syntax.ParamExp:
+				if part.Short && followsBcryptCost(command, int(part.Pos().Offset())) {
+					add(lit, part.Pos(), part.End(), 0, 0)
+				}
 			}
 		}
 	}
@@ -181,6 +185,12 @@ func literals(command string, file *syntax.File) []literal {
 	})
 	slices.SortFunc(lits, func(a, b literal) int { return cmp.Compare(a.start, b.start) })
 	return lits
+}
+
+// followsBcryptCost reports whether the $ at i starts the body of a key such as $2a$10$…, which is no variable.
+func followsBcryptCost(command string, i int) bool {
+	lead := behind(command, i, len("$2a$10"))
+	return strings.HasPrefix(lead, "$2") && at(lead, 3) == '$' && digit.all(lead[4:]) && alnum.has(command, i+1)
 }
 
 // variablesRun returns the variables whose values the command runs as code:

@@ -39,7 +39,7 @@ func checkStructure(t *testing.T, command string) (tested bool) {
 	if want == "" {
 		return false
 	}
-	got := r.Command(command)
+	got := r.command(command)
 	if structure(got) != want {
 		t.Errorf("%q became\n%q\n got %s\nwant %s", command, got, structure(got), want)
 	}
@@ -68,7 +68,7 @@ func TestCommandKeepsItsStructure(t *testing.T) {
 
 func TestMarkIsQuotedWhereItWouldBeASubscript(t *testing.T) {
 	var r Redactor
-	if got, want := r.Command(expand(newRand(0), "all=(ghp_⟨a36⟩ b)")), `all=("[REDACTED]" b)`; got != want {
+	if got, want := r.command(expand(newRand(0), "all=(ghp_⟨a36⟩ b)")), `all=("[REDACTED]" b)`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -83,8 +83,8 @@ func FuzzCommandStructure(f *testing.F) {
 func TestPaddingCannotHideAValueThatIsRun(t *testing.T) {
 	var r Redactor
 	for _, padding := range []string{strings.Repeat("x", 100_000), strings.Repeat("a|", 50_000) + "a", strings.Repeat("a ", 50_000), "\"\"!&0000000000000&000000\x9b0000000000000000000000000000"} {
-		if command := "TOKEN=payload1; $TOKEN\n" + padding; r.Command(command) != command {
-			t.Errorf("got %.40q", r.Command(command))
+		if command := "TOKEN=payload1; $TOKEN\n" + padding; r.command(command) != command {
+			t.Errorf("got %.40q", r.command(command))
 		}
 	}
 }

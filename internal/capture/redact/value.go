@@ -6,63 +6,58 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"audit-logger/internal/log/record"
 )
 
-// A place is what the keys around a JSON value say about it.
-type place struct {
-	kind    kind
-	command bool
+// A valueRedactor redacts and cuts one call's decoded arguments.
+type valueRedactor struct {
+	*Redactor
+	code                 []string // sorted: the strings that are run
+	codeLimit, textLimit int
 }
 
-// Value returns a redacted and cut copy of decoded JSON. Strings anywhere under the keys command, cmd,
-// script, code, argv, data and literal are treated as by [Redactor.Command], and others as by [Redactor.Text].
-func (r *Redactor) Value(v any) any { return r.value(v, place{}) }
-
-func (r *Redactor) value(v any, p place) any {
+// value returns a redacted copy of v. The kind is what the keys around it say about it.
+func (w *valueRedactor) value(v any, k kind) any {
 	switch x := v.(type) {
 	case string:
-		if s := r.str(x, p); s != x {
+		if s := w.text(x, k); s != x {
 			return s
 		}
 	case json.Number:
-		if p.kind >= credential && isSecret(p.kind, string(x)) || r.Label(string(x)) != string(x) {
+		if k >= credential && isSecret(k, string(x)) || w.Label(string(x)) != string(x) {
 			return Mark
 		}
 	case []any:
-		return r.array(x, p)
+		return w.array(x, k)
 	case map[string]any:
-		return r.object(x, p)
+		return w.object(x, k)
 	}
 	return v
 }
 
-func (r *Redactor) str(s string, p place) string {
-	if p.kind == password && isDollarWord(s) {
+func (w *valueRedactor) text(s string, k kind) string {
+	if k == password && isDollarWord(s) {
 		return Mark
 	}
-	if p.kind >= doubtful {
-		head := ahead(s, 0, textLimit)
-		sc := scanner{s: head}
-		sc.whole(p.kind, 0, len(head))
-		if len(sc.spans) > 0 && len(head) < len(s) {
-			return Mark
-		}
+	// The shell's parser would take a lone flag for a program.
+	isFlag := at(s, 0) == '-' && !space.any(s)
+	isRun := isAmong(w.code, s) && !isFlag
+	if k >= doubtful {
+		sc := scanner{s: s}
+		sc.whole(k, 0, len(s))
 		s = replace(s, 0, len(s), sc.spans)
 	}
-	if p.command {
-		return r.Command(s)
+	if isRun {
+		return w.Command(s, w.codeLimit)
 	}
-	return r.Text(s)
+	return w.Text(s, w.textLimit)
 }
 
-func (r *Redactor) object(m map[string]any, p place) map[string]any {
+func (w *valueRedactor) object(m map[string]any, k kind) map[string]any {
 	out := make(map[string]any, len(m))
 	var renamed []string
 	for key := range m {
-		if r.Text(key) == key {
-			out[key] = r.value(m[key], p.child(m, key))
+		if w.key(key) == key {
+			out[key] = w.value(m[key], memberKind(m, k, key))
 		} else {
 			renamed = append(renamed, key)
 		}
@@ -74,34 +69,48 @@ func (r *Redactor) object(m map[string]any, p place) map[string]any {
 		if count == nil {
 			count = map[string]int{}
 		}
-		base := r.Text(key)
+		base := w.key(key)
 		name := base
 		for _, taken := out[name]; taken; _, taken = out[name] {
 			count[base]++
 			name = base + " " + strconv.Itoa(count[base]+1)
 		}
-		out[name] = r.value(m[key], p.child(m, key))
+		out[name] = w.value(m[key], memberKind(m, k, key))
 	}
 	return out
 }
 
-// child returns the place of m[key], where p is the place of m.
-func (p place) child(m map[string]any, key string) place {
-	child := place{kind: classify(key), command: p.command || record.HoldsCode(key)}
+// key redacts a key. However little room there is, a tool's own names stay whole.
+func (w *valueRedactor) key(key string) string {
+	const ordinaryKey = 32
+	return w.Text(key, max(w.textLimit, ordinaryKey))
+}
+
+// memberKind returns the kind of m[key], where outer is the kind of m.
+func memberKind(m map[string]any, outer kind, key string) kind {
+	k := classify(key)
 	switch key {
 	case "value", "Value", "values":
-		child.kind = max(p.kind, namedBy(m, "name", "Name", "key", "Key", "path", "field", "header", "label", "selector", "type"))
-		if p.kind == cookies {
-			child.kind = password
+		k = max(outer, namedBy(m, "name", "Name", "key", "Key", "path", "field", "header", "label", "selector", "type"))
+		if outer == cookies {
+			k = password
 		}
 	case "text": // typed into a browser's field
-		child.kind = namedBy(m, "selector", "element", "label", "field")
+		k = namedBy(m, "selector", "element", "label", "field")
+	case "key", "Key":
+		if m["bucket"] != nil || m["Bucket"] != nil {
+			return public // an object's name
+		}
+	case "token":
+		if asset, _ := m[key].(string); letter.all(asset) && len(asset) <= 12 && m["amount"] != nil {
+			return public // a currency's name
+		}
 	}
 	// Under "secrets" or "token" a map may hold settings, or secrets under any name.
-	if child.kind == public && p.kind >= doubtful && !describesSecret([]byte(key)) && !strings.HasSuffix(key, "Id") {
-		child.kind = doubtful
+	if k == public && outer >= doubtful && !describesSecret([]byte(key)) && !strings.HasSuffix(key, "Id") {
+		return doubtful
 	}
-	return child
+	return k
 }
 
 // namedBy classifies the name that one of the given keys holds, as in {"name": "API_KEY", "value": "x"}.
@@ -122,7 +131,7 @@ func namedBy(m map[string]any, keys ...string) kind {
 }
 
 // array also reads its strings as a program's arguments, and as a header's name and value.
-func (r *Redactor) array(items []any, p place) []any {
+func (w *valueRedactor) array(items []any, k kind) []any {
 	args := make([]string, len(items))
 	for i, item := range items {
 		args[i], _ = item.(string)
@@ -144,14 +153,11 @@ func (r *Redactor) array(items []any, p place) []any {
 		})
 	}
 	for i, item := range out {
-		here := p
+		here := k
 		if i > 0 && at(args[i], 0) != '-' {
-			here.kind = max(here.kind, announced(args, i))
+			here = max(here, announced(args, i))
 		}
-		if at(args[i], 0) == '-' && len(args[i]) < textLimit && !space.any(args[i]) {
-			here.command = false // one flag, which the shell's parser would take for a program
-		}
-		out[i] = r.value(item, here)
+		out[i] = w.value(item, here)
 	}
 	return out
 }
@@ -167,33 +173,4 @@ func announced(args []string, i int) kind {
 		return k
 	}
 	return min(k, doubtful)
-}
-
-// Output is Text for what a tool gave back. A lone word is replaced if the call asked for a
-// secret by name, as `printenv API_KEY`, `gh auth token` and reading password.txt do.
-func (r *Redactor) Output(s string, params any) string {
-	m, _ := params.(map[string]any)
-	word := strings.TrimSpace(s)
-	if len(word) < 6 || len(word) > textLimit || space.any(word) || strings.Contains(word, ".") && !isRandom(word) && (dotted|plusSlash).all(word) { // a file's name
-		return r.Text(s)
-	}
-	for _, key := range [...]string{"command", "path", "file_path"} {
-		asked, _ := m[key].(string)
-		if k := askedFor(behind(asked, len(asked), sample)); isSecret(k, strings.Trim(word, `"'`)) && (isJumble(word) || isRandom(word) || key != "command") {
-			return strings.Replace(s, word, Mark, 1)
-		}
-	}
-	return r.Text(s)
-}
-
-// askedFor returns the most that the names in a command or a path say about its answer.
-func askedFor(request string) kind {
-	k := public
-	for word := range strings.FieldsSeq(request) {
-		if strings.Contains(word, "=") || word[0] == '-' {
-			continue // a secret that is given, not asked for
-		}
-		k = max(k, classify(strings.TrimSuffix(strings.Trim(path.Base(word), `"'`), ".txt")))
-	}
-	return min(k, password)
 }

@@ -34,7 +34,7 @@ func (e draft) readOutcome(value any, failure string) {
 	case result["content"] != nil:
 		e.Content.Output = partsText(result["content"])
 	case result["role"] == nil:
-		e.Content.Output = host.AsText(value)
+		e.Content.Output = partsText(value)
 	}
 	if failure == "" && failed {
 		failure = cmp.Or(details.Text("error"), details.Str("reason"), e.Content.Output)
@@ -83,11 +83,13 @@ func partsText(content any) string {
 	texts := make([]string, len(parts))
 	for i, part := range parts {
 		m, _ := part.(map[string]any)
-		switch p := host.Object(m); {
+		p := host.Object(m)
+		note, isMedia := host.MediaNote(p)
+		switch {
 		case p["text"] != nil:
 			texts[i] = p.Text("text")
-		case p["data"] != nil:
-			texts[i] = "[" + cmp.Or(p.Str("mimeType"), p.Str("type")) + "]"
+		case isMedia:
+			texts[i] = note
 		default:
 			texts[i] = host.AsText(part)
 		}

@@ -41,7 +41,8 @@ func typesInProgram(p action.Params) (r action.Request) {
 	r.Scripts = p.Shell()
 	if typed.Len() > 0 {
 		text := strings.ReplaceAll(typed.String(), "\r", "\n")
-		r.Scripts = append(r.Scripts, action.Script{Language: "sh", Text: text})
+		parts := p.All("data", "text", "literal", "chars")
+		r.Scripts = append(r.Scripts, action.Script{Language: "sh", Text: text, Parts: parts})
 	}
 	r.Polls = r.Scripts == nil && isAmong(p.Text("action"), "poll log list read")
 	return r

@@ -110,12 +110,3 @@ func isContentName(name string) bool {
 	}
 	return false
 }
-
-// HoldsCode reports whether an argument of this name may be run, so that padding must not get it cut.
-func HoldsCode(name string) bool {
-	switch name {
-	case "command", "cmd", "script", "code", "argv", "data", "literal":
-		return true
-	}
-	return false
-}

@@ -3,12 +3,12 @@ package transcript
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/log/record"
 	"audit-logger/internal/plain"
 )
 
@@ -23,30 +23,19 @@ func unsaid(host action.Talk, text string, earlier []string) string {
 	}
 	known, opening := "", ""
 	for _, e := range earlier {
-		if _, length := uncut(e); length > 0 || e == erasedMark {
+		if _, length := record.BeforeCut(e); length > 0 || e == erasedMark {
 			return "" // there is no telling what it said, and its parts must not come back as replies
 		}
 		first, _, _ := strings.Cut(host.Spoken(e), "\n\n")
 		known, opening = known+plain.Wording(host.Spoken(e)), cmp.Or(opening, plain.Wording(first))
 	}
 	fresh := slices.DeleteFunc(strings.Split(text, "\n\n"), func(paragraph string) bool {
-		paragraph, _ = uncut(paragraph)
+		paragraph, _ = record.BeforeCut(paragraph)
 		words := plain.Wording(paragraph)
 		prefix, prefixed := strings.CutSuffix(words, opening)
 		return strings.Contains(known, words) || prefixed && opening != "" && len(prefix) <= maxPrefix
 	})
 	return strings.TrimSpace(strings.Join(fresh, "\n\n"))
-}
-
-// uncut returns text without the log's note that it was cut, and the length that the note gives.
-func uncut(text string) (string, int) {
-	const opening, closing = "…[cut: ", " characters]"
-	if at := strings.LastIndex(text, opening); at >= 0 && strings.HasSuffix(text, closing) {
-		if n, err := strconv.Atoi(strings.TrimSuffix(text[at+len(opening):], closing)); err == nil {
-			return text[:at], n
-		}
-	}
-	return text, 0
 }
 
 // shorten cuts a reply to the limit, and notes its full length as the log does.
@@ -55,9 +44,9 @@ func (c *composer) shorten(text string) string {
 	if c.Config.Transcript.MaxReply != nil {
 		limit = *c.Config.Transcript.MaxReply
 	}
-	kept, length := uncut(text)
+	kept, length := record.BeforeCut(text)
 	if n := utf8.RuneCountInString(kept); limit > 0 && n > limit {
-		return string([]rune(kept)[:limit]) + "…[cut: " + strconv.Itoa(max(n, length)) + " characters]"
+		return string([]rune(kept)[:limit]) + record.CutNote(max(n, length))
 	}
 	return text
 }
