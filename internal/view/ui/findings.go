@@ -12,7 +12,8 @@ func (s *Server) findings(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	report, err := review.Run(r.ctx, review.Options{Model: s.Model, Source: r.source, State: s.Paths, Config: cfg.Review})
+	options := review.Options{Model: s.Model, Source: r.source, Filter: r.filter, State: s.Paths, Config: cfg.Review}
+	report, err := review.Run(r.ctx, options)
 	if err != nil {
 		return nil, err
 	}

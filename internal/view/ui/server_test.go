@@ -110,6 +110,9 @@ func TestEveryPageTakesTheFilter(t *testing.T) {
 		if total := data[stats.Report](l, "overview?"+filter).Total; total.Calls != 1 {
 			t.Errorf("the overview with %s: %+v", filter, total)
 		}
+		if calls := data[struct{ Calls int }](l, "findings?"+filter).Calls; calls != 1 {
+			t.Errorf("the findings with %s are of %d calls", filter, calls)
+		}
 		if list := data[struct{ Sessions []session }](l, "sessions?"+filter).Sessions; len(list) != 1 || list[0].Key != "g:1" {
 			t.Errorf("the conversations with %s: %+v", filter, list)
 		}
