@@ -12,7 +12,6 @@ import (
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/config"
-	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/plain"
 )
@@ -24,12 +23,14 @@ const maxDamageNotes = 20
 type readFlags struct {
 	since, until string
 	identities   []string
+	// takesPipe lets a log on stdin stand for files. It starts true for a command whose usage names a FILE.
+	takesPipe bool
 }
 
 func addReadFlags(cmd *cobra.Command) *readFlags {
-	f := &readFlags{}
-	cmd.Flags().StringVar(&f.since, "since", "", "only records from this `time` on: 24h, 7d, a date or a timestamp")
-	cmd.Flags().StringVar(&f.until, "until", "", "only records before this `time`; a date includes that day")
+	f := &readFlags{takesPipe: strings.Contains(cmd.Use, "FILE")}
+	cmd.Flags().StringVar(&f.since, "since", "", "only records from this `time` on: 24h, today, 2027-01, a date or a timestamp")
+	cmd.Flags().StringVar(&f.until, "until", "", "only records before this `time`; a day or a month includes all of it")
 	cmd.Flags().StringArrayVarP(&f.identities, "identity", "i", nil, "decrypt content with this age identity `file`")
 	return f
 }
@@ -45,14 +46,19 @@ func addFilterFlags(cmd *cobra.Command) *action.Filter {
 	return f
 }
 
-// source returns the files, or the whole log, within the flags' bounds. Damaged
-// lines, content that stays encrypted and progress are shown on stderr.
+// source returns the files, a piped log or the whole log, within the flags' bounds.
+// Damaged lines, content that stays encrypted and progress are shown on stderr.
 func (a *App) source(f *readFlags, files []string) (s store.Source, err error) {
+	if f.takesPipe {
+		files = a.filesOrPipe(files)
+	}
 	s = store.Source{Paths: files, Stdin: a.Stdin, Locked: &a.locked, Damaged: a.noteDamage, Progress: a.showProgress()}
-	if s.Since, err = parseWhen(f.since, false); err != nil {
+	s.Since, err = parseWhen(f.since, false)
+	if err != nil {
 		return s, fmt.Errorf("--since: %w", err)
 	}
-	if s.Until, err = parseWhen(f.until, true); err != nil {
+	s.Until, err = parseWhen(f.until, true)
+	if err != nil {
 		return s, fmt.Errorf("--until: %w", err)
 	}
 	if !s.Until.IsZero() && !s.Since.Before(s.Until) {
@@ -73,32 +79,39 @@ func (a *App) source(f *readFlags, files []string) (s store.Source, err error) {
 		return s, nil
 	}
 	paths, err := a.paths()
-	if s.Dir = paths.Logs(); err == nil && store.IsEmpty(s.Dir) {
+	s.Dir = paths.Logs()
+	if err == nil && store.IsEmpty(s.Dir) {
 		a.note("there is no log in %s yet: `audit-logger install` sets up recording", s.Dir)
 	}
 	return s, err
 }
 
-// parseWhen reads a time ago, a date or a timestamp. One without a zone is local.
-func parseWhen(s string, endOfDay bool) (time.Time, error) {
-	if s = strings.TrimSpace(s); s == "" {
-		return time.Time{}, nil
+// filesOrPipe returns the files, or without any, stdin if a log is piped in.
+func (a *App) filesOrPipe(files []string) []string {
+	stdin, isFile := a.Stdin.(*os.File)
+	if len(files) > 0 || !isFile {
+		return files
 	}
-	if ago, err := config.ParseDuration(s); err == nil {
-		return time.Now().Add(-ago), nil
+	piped := store.PipedLog(stdin, func(guess string) { a.note("%s", guess) })
+	if piped == nil {
+		return files
 	}
-	t, err := record.ParseTime(s, time.Local)
-	if err != nil {
-		return t, fmt.Errorf("%q is not a time: write 24h, 7d, 2027-01-31 or 2027-01-31T14:30:00Z", s)
+	a.Stdin = piped
+	return []string{store.Stdin}
+}
+
+// parseWhen returns the start of the time that a flag names, or its end.
+func parseWhen(text string, wantEnd bool) (time.Time, error) {
+	start, end, err := config.ParseWhen(text, time.Now())
+	if wantEnd {
+		return end, err
 	}
-	if endOfDay && len(s) == len(time.DateOnly) {
-		t = t.AddDate(0, 0, 1)
-	}
-	return t, nil
+	return start, err
 }
 
 func (a *App) noteDamage(place store.Place, err error) {
-	if a.damagedLines++; a.damagedLines <= maxDamageNotes {
+	a.damagedLines++
+	if a.damagedLines <= maxDamageNotes {
 		a.note("%s: %v", place, err)
 	}
 }

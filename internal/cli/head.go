@@ -32,6 +32,7 @@ that has a good signature, says what is wrong, and exits 1.`,
 		if err != nil {
 			return err
 		}
+		files = a.filesOrPipe(files)
 		o.Source.Paths, o.Source.Stdin, o.Source.Since = files, a.Stdin, time.Now()
 		report, err := verify.Run(cmd.Context(), o)
 		if err != nil {

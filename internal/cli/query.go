@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/log/record"
 	"audit-logger/internal/plain"
 	"audit-logger/internal/view/query"
 )
@@ -76,7 +77,7 @@ With --actions it runs on what the agent did: one object for each call, with its
 func (f *queryFlags) addLayoutFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	indentBy := func(indent string) {
-		f.Indent, f.Pretty, f.compact = indent, indent != "", indent == ""
+		f.Indent, f.Pretty, f.compact = record.Some(indent), true, false
 	}
 	flags.BoolVarP(&f.Raw, "raw-output", "r", false, "print strings without quotes")
 	flags.BoolVarP(&f.Join, "join-output", "j", false, "as -r, and without a newline after each result")

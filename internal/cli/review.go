@@ -92,6 +92,7 @@ func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 	if err != nil {
 		return err
 	}
+	files, f.takesPipe = a.filesOrPipe(files), false
 	if err := f.check(files); err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ second gets a line of its own, marked ↳.`,
 			return err
 		}
 		source.Follow = *follow
-		if read.since != "" && !flags.Changed("lines") || *follow && slices.Contains(args, store.Stdin) {
+		if read.since != "" && !flags.Changed("lines") || *follow && slices.Contains(source.Paths, store.Stdin) {
 			*count = trace.All
 		} else {
 			done, err := source.Spool()

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -57,6 +58,10 @@ To rule that out, keep what "audit-logger head" prints elsewhere, and give it to
 	all := cmd.Flags().Bool("all-signatures", false, "check every signature (about 40 times slower)")
 	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		if !slices.Contains(*heads, "-") {
+			files = a.filesOrPipe(files)
+		}
+		read.takesPipe = false
 		o, err := a.verifyOptions(trust)
 		// An auditor who names the files and the keys needs no state folder.
 		if err != nil && (len(o.Keys) == 0 || len(files) == 0) {

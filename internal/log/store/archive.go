@@ -36,10 +36,10 @@ func (g *gzipAt) ReadAt(b []byte, at int64) (n int, err error) {
 		return n + copy(b[n:], g.tail), nil
 	}
 	if g.spill == nil {
-		if g.spill, err = os.CreateTemp("", "audit-logger-unzipped-"); err != nil {
+		g.spill, _, err = TempFile()
+		if err != nil {
 			return 0, err
 		}
-		_ = os.Remove(g.spill.Name()) // at once where the system allows it, so that a kill leaves nothing
 		unzipped, _ := unzip(io.NewSectionReader(g.file, 0, 1<<62))
 		if n, err := io.CopyN(g.spill, unzipped, g.size); n < g.size {
 			return 0, errors.Join(errors.New("cannot unzip it to a temporary file"), err)
@@ -51,7 +51,6 @@ func (g *gzipAt) ReadAt(b []byte, at int64) (n int, err error) {
 func (g *gzipAt) close() {
 	if g.spill != nil {
 		_ = g.spill.Close()
-		_ = os.Remove(g.spill.Name())
 	}
 }
 

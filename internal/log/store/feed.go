@@ -94,7 +94,7 @@ func (f *feed) openNext() (err error) {
 		_, err = f.handle.Seek(file.offset, io.SeekStart)
 		return err
 	}
-	f.reader, _ = unzip(f.handle)
+	f.reader, _ = unzip(fromStart(f.handle))
 	f.end.info, f.end.offset, f.end.last = f.info, 0, f.end.last[:0]
 	return nil
 }

@@ -237,7 +237,7 @@ func (f *File) open() (*os.File, error) {
 		f.held = nil
 		return file, nil
 	}
-	file, err := os.Open(f.Path)
+	file, err := openPath(f.Path)
 	if errors.Is(err, fs.ErrNotExist) && f.First > 0 {
 		if zipped, zipErr := os.Open(f.Path + ".gz"); zipErr == nil {
 			return zipped, nil // gzip finished after the listing
@@ -252,11 +252,19 @@ func (f *File) Open() (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, _ := unzip(file)
+	r, _ := unzip(fromStart(file))
 	return struct {
 		io.Reader
 		io.Closer
 	}{r, file}, nil
+}
+
+// fromStart reads a file by offsets, since on macOS all who open a TempFile share one position in it.
+func fromStart(file *os.File) io.Reader {
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		return io.NewSectionReader(file, 0, 1<<62)
+	}
+	return file
 }
 
 // unzip returns r's bytes, unzipped if they are gzip's.

@@ -144,13 +144,13 @@ func (s *Source) files() (files []*File, err error) {
 	return files, err
 }
 
-// Spool copies standard input and other pipes to private files, for readers
-// that make several passes. Call done to delete them.
+// Spool copies standard input and other pipes to private files, for readers that
+// make several passes. The copies are gone once done is called, or the process ends.
 func (s *Source) Spool() (done func(), err error) {
-	var copies []string
+	var copies []*os.File
 	done = func() {
-		for _, path := range copies {
-			_ = os.Remove(path)
+		for _, f := range copies {
+			_ = f.Close()
 		}
 	}
 	s.Paths = slices.Clone(s.Paths)
@@ -158,17 +158,33 @@ func (s *Source) Spool() (done func(), err error) {
 		if !isPipe(path) {
 			continue
 		}
-		f, err := os.CreateTemp("", "audit-logger-stdin-")
+		f, copyPath, err := TempFile()
 		if err == nil {
-			copies, s.Paths[i] = append(copies, f.Name()), f.Name()
-			err = errors.Join(s.copy(f, path), f.Close())
+			copies = append(copies, f)
+			err = s.copy(f, path)
 		}
 		if err != nil {
 			done()
 			return nil, err
 		}
+		s.Paths[i] = copyPath
+		s.reportAs(copyPath, path)
 	}
 	return done, nil
+}
+
+// reportAs has damage in a copy reported under the name of what was copied.
+func (s *Source) reportAs(copyPath, path string) {
+	damaged := s.Damaged
+	if damaged == nil {
+		return
+	}
+	s.Damaged = func(place Place, err error) {
+		if place.Path == copyPath {
+			place.Path = path
+		}
+		damaged(place, err)
+	}
 }
 
 func isPipe(path string) bool {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"audit-logger/internal/log/keys"
@@ -41,18 +40,13 @@ type ReadBack struct {
 // Check verifies the records in the files of o.Source, which may be repeated,
 // out of order and of many chains, and holds the state's own log to them.
 func Check(ctx context.Context, o verify.Options) (*ReadBack, error) {
-	dir, err := os.MkdirTemp("", "audit-logger-readback-")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	runs, err := os.Create(filepath.Join(dir, "runs"))
+	runs, _, err := store.TempFile()
 	if err != nil {
 		return nil, err
 	}
 	defer runs.Close()
 
-	r := &reading{ReadBack: ReadBack{Problems: []verify.Problem{}}, options: o, dir: dir}
+	r := &reading{ReadBack: ReadBack{Problems: []verify.Problem{}}, options: o}
 	sorted := &sorter{file: runs, runBytes: runBytes}
 	for _, path := range o.Source.Paths {
 		if err := r.collect(ctx, path, sorted); err != nil {
@@ -82,7 +76,6 @@ func Check(ctx context.Context, o verify.Options) (*ReadBack, error) {
 type reading struct {
 	ReadBack
 	options  verify.Options
-	dir      string
 	localEnd *record.Line
 	chain    *chain
 }
@@ -145,6 +138,7 @@ func (t tally) fail(report *verify.Report, kind verify.Kind, format string) {
 // chain writes one log's records to a file, one for each "seq", for the verifier.
 type chain struct {
 	file *os.File
+	path string
 	out  *bufio.Writer
 
 	seen     record.Line // the last copy
@@ -211,11 +205,11 @@ func (r *reading) startChain(ctx context.Context, log []byte) error {
 			return err
 		}
 	}
-	file, err := os.Create(filepath.Join(r.dir, "chain"))
+	file, path, err := store.TempFile()
 	if err != nil {
 		return err
 	}
-	r.chain = &chain{file: file, out: bufio.NewWriterSize(file, 64<<10)}
+	r.chain = &chain{file: file, path: path, out: bufio.NewWriterSize(file, 64<<10)}
 	if r.localEnd != nil && bytes.Equal(log, r.localEnd.Log) {
 		r.chain.local = newComparison(ctx, store.Source{Dir: r.options.State.Logs()})
 	}
@@ -225,12 +219,12 @@ func (r *reading) startChain(ctx context.Context, log []byte) error {
 func (r *reading) finishChain(ctx context.Context) error {
 	c, o := r.chain, r.options
 	c.write()
-	err := c.out.Flush()
-	if c.close(); err != nil {
+	defer c.close()
+	if err := c.out.Flush(); err != nil {
 		return err
 	}
 	// An engine has its own retention and gets no content by default, so it holds an excerpt.
-	o.Source, o.Partial = store.Source{Paths: []string{c.file.Name()}, Progress: o.Source.Progress}, true
+	o.Source, o.Partial = store.Source{Paths: []string{c.path}, Progress: o.Source.Progress}, true
 	report, err := verify.Run(ctx, o)
 	if err != nil {
 		return err

@@ -2,7 +2,6 @@ package query
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -22,7 +21,7 @@ type Format struct {
 	Raw      bool // strings without quotes
 	Join     bool // no newline after a result
 	Pretty   bool
-	Indent   string // of one level when Pretty; two spaces if empty
+	Indent   record.Opt[string] // of one level; two spaces unless set
 	Colour   bool
 	SortKeys bool
 	// Terminal makes control and bidirectional characters visible.
@@ -165,7 +164,10 @@ const (
 
 // layOut indents and colours valid JSON. It works on the text, so keys keep their order and numbers their digits.
 func (f Format) layOut(b, text []byte) []byte {
-	depth, indent := 0, cmp.Or(f.Indent, "  ")
+	depth, indent := 0, "  "
+	if f.Indent.Set {
+		indent = f.Indent.Value
+	}
 	newline := func() {
 		if f.Pretty {
 			b = append(b, '\n')
