@@ -18,70 +18,90 @@ func (e *Event) sameCall(r *record.Envelope) bool {
 		(r.Event == record.ToolCall || r.Event == record.ToolResult || r.Event == record.Approval)
 }
 
-// PairResult ties a result to the oldest call of its id that has none, or folds it into the other hook's record.
-func (e *Event) PairResult(h History) (int64, bool) {
-	var call, newest *record.Envelope
-	var answered, refused []int64
+// callHistory is what a run has recorded under one call id.
+type callHistory struct {
+	open    *record.Envelope // the call that awaits a result
+	newest  *record.Envelope // its last call or result
+	refused []int64          // the calls whose approval was not given
+}
+
+func (e *Event) findCalls(h History) (found callHistory) {
+	var answered []int64
 	for r := range h.Recent(cmp.Or(e.Session, e.Run, e.Call)) {
 		if r.Event == record.RunStart && r.Session == e.Session && (e.Run == "" || r.Run == e.Run) {
-			break
+			break // an earlier run may have used the same id
 		}
 		if !e.sameCall(r) {
 			continue
 		}
-		switch r.Event {
-		case record.Approval:
-			if !strings.HasPrefix(r.Action, "allow") {
-				refused = append(refused, r.Parent)
+		if r.Event == record.Approval {
+			if !strings.HasPrefix(r.Action, record.Allow) {
+				found.refused = append(found.refused, r.Parent)
 			}
 			continue
-		case record.ToolResult:
-			if newest == nil && r.Source != e.Source {
-				return r.Seq, false
-			}
-			answered = append(answered, r.Parent)
-		case record.ToolCall:
-			// Calls that share an id and overlap were made together. An older one just never got its result.
-			if !slices.Contains(answered, r.Seq) && (call == nil || Within(repeatGap, r, call)) {
-				call = r
-			}
 		}
-		newest = cmp.Or(newest, r)
+		found.newest = cmp.Or(found.newest, r)
+		if e.echoes(found.newest) {
+			break
+		}
+		if r.Event == record.ToolResult {
+			answered = append(answered, r.Parent)
+			continue
+		}
+		// Calls that share an id and overlap were made together. An older one just never got its result.
+		if !slices.Contains(answered, r.Seq) && (found.open == nil || Within(repeatGap, r, found.open)) {
+			found.open = r
+		}
+	}
+	return found
+}
+
+// echoes reports whether r is the same result as e, from another hook.
+func (e *Event) echoes(r *record.Envelope) bool {
+	return r != nil && r.Event == record.ToolResult && r.Source != e.Source
+}
+
+// repeats reports whether e says nothing new about a call that has the result r.
+func (e *Event) repeats(h History, r *record.Envelope) bool {
+	if r == nil || r.Parent == 0 {
+		return false
+	}
+	firedTwice := r.Result == e.Result && Within(repeatGap, r, &e.Envelope)
+	saysLess := r.Result != "" && e.Result == ""
+	isItsCall := func(call *record.Envelope) bool { return call.Seq == r.Parent && call.Event == record.ToolCall }
+	return (firedTwice || saysLess) && Latest(h, e.Call, isItsCall) != nil
+}
+
+// PairResult ties a result to the oldest call of its id that has none, or folds it into the other hook's record.
+func (e *Event) PairResult(h History) (int64, bool) {
+	found := e.findCalls(h)
+	call := found.open
+	if e.echoes(found.newest) || call == nil && e.repeats(h, found.newest) {
+		return found.newest.Seq, false
 	}
 	if call == nil {
-		if newest != nil && newest.Parent != 0 && newest.Result == e.Result && Within(repeatGap, newest, &e.Envelope) &&
-			Latest(h, e.Call, func(r *record.Envelope) bool { return r.Seq == newest.Parent && r.Event == record.ToolCall }) != nil {
-			return newest.Seq, false
-		}
-		if e.JoinRun(h); e.Parent == 0 && e.outlasted(h) {
-			e.AddOther(record.Unnamed) // so that the rest of the run does not pass for one person's
-		}
+		e.JoinRun(h)
 		return 0, true
 	}
 	e.follow(call)
-	if e.Result == record.Error && !e.ExitCode.Set && (call.Decision == "deny" || slices.Contains(refused, call.Seq)) {
+	stopped := call.Decision == record.Deny || slices.Contains(found.refused, call.Seq)
+	if stopped && e.Result == record.Error && !e.ExitCode.Set {
 		e.Result = record.Blocked
 	}
 	return 0, true
-}
-
-// outlasted reports whether so much was recorded while a call ran that its start is out of sight.
-func (e *Event) outlasted(h History) bool {
-	var oldest *record.Envelope
-	for oldest = range h.Recent("") {
-	}
-	began := e.Time().Add(-time.Duration(e.DurationMS.Value) * time.Millisecond)
-	return oldest != nil && oldest.Seq > 1 && oldest.Time().After(began)
 }
 
 // follow makes e a consequence of a call.
 func (e *Event) follow(call *record.Envelope) {
 	e.Inherit(call)
 	e.Parent, e.Via = call.Seq, call.Via
-	e.Run, e.Tool, e.ToolKind = cmp.Or(e.Run, call.Run), cmp.Or(e.Tool, call.Tool), cmp.Or(e.ToolKind, call.ToolKind)
+	e.Run = cmp.Or(e.Run, call.Run)
+	e.Tool = cmp.Or(e.Tool, call.Tool)
+	e.ToolKind = cmp.Or(e.ToolKind, call.ToolKind)
 }
 
-// PairApproval ties an approval to its call.
+// PairApproval ties an approval to its call. It has no sender: who asked is in the
+// call's record, and hosts do not say who answered.
 func (e *Event) PairApproval(h History) (int64, bool) {
 	call := Latest(h, cmp.Or(e.Call, e.Session), func(r *record.Envelope) bool {
 		return r.Event == record.ToolCall && e.sameCall(r)
@@ -91,5 +111,6 @@ func (e *Event) PairApproval(h History) (int64, bool) {
 	} else {
 		e.JoinRun(h)
 	}
+	e.Sender, e.Owner, e.AlsoFrom = "", record.Opt[bool]{}, ""
 	return 0, true
 }

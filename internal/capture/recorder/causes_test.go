@@ -31,11 +31,12 @@ func TestCauses(t *testing.T) {
 		"call ids that repeat, in turn and at once": {
 			[]string{call("r", "0", "x"), result("r", "0", "x", ""), persisted("0", "x"), call("r", "0", "x"), call("r", "0", "x"),
 				result("r", "0", "x", ""), persisted("0", "x"), result("r", "0", "x", "'exitCode':3"), persisted("0", "x")},
-			"1 tool_call x|2 tool_result x success ^1|3 tool_call x|4 tool_call x|5 tool_result x success ^3|6 tool_result x error ^4",
+			"1 tool_call x +?|2 tool_result x success +? ^1|3 tool_call x +?|4 tool_call x +?|" +
+				"5 tool_result x success +? ^3|6 tool_result x error +? ^4",
 		},
 		"a result that fires twice": {
 			[]string{call("r", "a", "x"), result("r", "a", "x", ""), result("r", "a", "x", "")},
-			"1 tool_call x|2 tool_result x success ^1",
+			"1 tool_call x +?|2 tool_result x success +? ^1",
 		},
 		"an unknown tool, twice under one id": {
 			[]string{start("r", "1"), result("r", "0", "x", "'status':'error'"), persisted("0", "x"), result("r", "0", "x", "'status':'error'")},
@@ -112,8 +113,31 @@ func TestCauses(t *testing.T) {
 			"1 recording off|2 recording on",
 		},
 		"a refused approval": {
-			[]string{call("r", "a", "x"), hook("audit_approval", "'decision':'deny','toolCallId':'a'", ""), result("r", "a", "x", "'status':'error'")},
-			"1 tool_call x|2 approval deny x ^1|3 tool_result x blocked ^1",
+			[]string{start("r", "1"), call("r", "a", "x"), hook("audit_approval", "'decision':'deny','toolCallId':'a'", ""),
+				result("r", "a", "x", "'status':'error'")},
+			"1 run_start 1|2 tool_call x 1 ^1|3 approval deny x ^2|4 tool_result x blocked 1 ^2",
+		},
+		"a call after an approval": {
+			[]string{start("r", "1"), written("m", "2"), call("r", "a", "x"),
+				hook("audit_approval", "'decision':'allow-once','toolCallId':'a'", ""), call("r", "b", "x")},
+			"1 run_start 1|2 run_input 2|3 tool_call x 1 +2 ^1|4 approval allow-once x ^3|5 tool_call x 1 +2 ^1",
+		},
+		"a subagent of nobody known": {
+			[]string{hook("before_agent_run", "", "'runId':'kid',"+child), hook("before_tool_call", "'runId':'kid','toolName':'x'", child),
+				hook("before_tool_call", "'toolName':'x'", child), hook("subagent_spawned", "'runId':'k2'", "'requesterSessionKey':'agent:main:s'"),
+				call("k2", "a", "x"), hook("before_agent_run", "", "'runId':'announce:v1:gone'")},
+			"1 run_start +?|2 tool_call x +? ^1|3 tool_call x +?|4 subagent spawned +?|5 tool_call x +?|6 run_start +?",
+		},
+		"a run without a start, whose sender the host names": {
+			[]string{hook("before_tool_call", "'runId':'r','toolName':'x'", "'requester':{'senderId':'1'}"), call("r", "b", "x")},
+			"1 tool_call x 1|2 tool_call x 1",
+		},
+		"a subagent that starts before its spawn returns": {
+			[]string{start("r", "1"), call("r", "a", "sessions_spawn"), hook("subagent_spawned", "'runId':'kid'", "'requesterSessionKey':'agent:main:s'"),
+				hook("before_agent_run", "", "'runId':'kid',"+child), result("r", "a", "sessions_spawn", "'runId':'kid'"),
+				hook("before_tool_call", "'runId':'kid','toolName':'x'", child)},
+			"1 run_start 1|2 tool_call sessions_spawn 1 ^1|3 subagent spawned 1 ^2|4 run_start 1 ^2|" +
+				"5 tool_result sessions_spawn success 1 ^2|6 tool_call x 1 ^4",
 		},
 		"a hook cannot pose as the logger": {[]string{hook("erase", "'secret':'s'", "")}, "1 unknown erase"},
 	} {
@@ -170,21 +194,12 @@ func TestARunOutlastsTheWindow(t *testing.T) {
 	expect(t, story[len(story)-1], "3047 tool_call x 1 +2 ^1")
 }
 
-func TestACallThatOutlastsTheWindowLeavesItsRunInDoubt(t *testing.T) {
-	r := newRig(t)
-	r.stream(start("r", "1"), call("r", "a", "x"))
-	r.Clock = r.Clock.Add(time.Minute)
-	r.stream(slices.Repeat([]string{`{"hook":"session_start"}`}, store.WindowSize)...)
-	r.stream(hook("after_tool_call", "'runId':'r','toolCallId':'a','toolName':'x','durationMs':60000", ""), call("r", "b", "x"))
-	expect(t, r.story()[store.WindowSize+2:], []string{"1027 tool_result x success +?", "1028 tool_call x +?"})
-}
-
 func TestAResultIsNotGivenToAnAbandonedCall(t *testing.T) {
 	r := newRig(t)
 	r.stream(call("r", "0", "x"))
 	r.Clock = r.Clock.Add(time.Minute)
 	r.stream(call("r", "0", "x"), result("r", "0", "x", ""))
-	expect(t, r.story()[2], "3 tool_result x success ^2")
+	expect(t, r.story()[2], "3 tool_result x success +? ^2")
 }
 
 func TestRealEvents(t *testing.T) {

@@ -15,9 +15,17 @@ import (
 	"audit-logger/internal/config"
 	"audit-logger/internal/host"
 	"audit-logger/internal/judge/policy"
+	"audit-logger/internal/log/memory"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
+
+// Listener hears of each record that an event gives, in order, as it is appended.
+type Listener interface {
+	// Hear is given the content as the host sent it: whole, and not redacted. It must change and store
+	// none of it. What it needs to remember of the session goes to the memory's Keep, and comes from its Note.
+	Hear(m *memory.Memory, e *record.Envelope, content *record.Content)
+}
 
 // Recorder records events in one log.
 type Recorder struct {
@@ -25,6 +33,8 @@ type Recorder struct {
 	Warn func(string)
 	// Transcribe, if set, hears of the records of each commit while the log is still locked.
 	Transcribe func(cfg *config.Config, log string, written []*record.Envelope) error
+	// Listener, if set, hears of each record.
+	Listener Listener
 	// Retain, if set, applies the retention setting with a writer of its own.
 	Retain func(context.Context, *store.Writer, *config.Config) error
 
@@ -33,6 +43,7 @@ type Recorder struct {
 	paths   config.Paths
 	writer  *store.Writer
 	model   *action.Model
+	memory  *memory.Memory
 	gate    *policy.Gate
 	version string
 
@@ -57,6 +68,7 @@ func New(h host.Host, writer *store.Writer, model *action.Model, version string)
 		paths:   paths,
 		writer:  writer,
 		model:   model,
+		memory:  memory.New(writer.Home),
 		gate:    policy.NewGate(paths, model),
 		version: version,
 		watch:   config.Watch{Path: paths.Config()},
@@ -153,6 +165,7 @@ func (b *batch) hasEvents() bool {
 }
 
 func (r *Recorder) store(tx *store.Tx, b *batch) error {
+	r.memory.Begin(tx)
 	for i := range b.entries {
 		if en := &b.entries[i]; en.event != nil {
 			if err := r.append(tx, b, en); err != nil {
@@ -160,8 +173,14 @@ func (r *Recorder) store(tx *store.Tx, b *batch) error {
 			}
 		}
 	}
-	if err := tx.Commit(); err != nil || r.Transcribe == nil {
+	if err := tx.Commit(); err != nil {
 		return err
+	}
+	if err := r.memory.Save(); err != nil {
+		b.trouble = "recorded, but what open runs know was not saved: " + err.Error()
+	}
+	if r.Transcribe == nil {
+		return nil
 	}
 	if err := r.Transcribe(b.config, tx.Log(), b.written); err != nil {
 		b.trouble = "recorded, but the transcript was not written: " + err.Error()
@@ -181,7 +200,7 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	e.TS = min(cmp.Or(e.TS, now), now)
 	// Causes are found by comparing with stored envelopes, so the draft takes its stored form first.
 	e.MapStrings(func(s string) string { return b.label(tx, s) })
-	if existing, write := e.Resolve(tx); !write {
+	if existing, write := e.Resolve(r.memory); !write {
 		en.reply.Seq = existing
 		return nil
 	}
@@ -197,6 +216,10 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	envelope := e.Envelope // a copy, so that the window does not keep the content alive
 	if err := tx.Append(&envelope, en.content); err != nil {
 		return err
+	}
+	r.memory.Appended()
+	if r.Listener != nil {
+		r.Listener.Hear(r.memory, &envelope, &e.Content)
 	}
 	en.answer(&envelope)
 	b.written = append(b.written, &envelope)

@@ -96,15 +96,21 @@ func (e draft) readCron(event host.Object) {
 	}
 	e.Resolver = func(h host.History) (int64, bool) {
 		if e.Action == "finished" {
-			start := host.Latest(h, e.Job, func(r *record.Envelope) bool {
-				return r.Event == record.Cron && r.Job == e.Job && r.Action == "started"
-			})
-			if start != nil {
-				e.Parent = start.Seq
-			}
+			e.Parent = jobStart(h, e.Job)
 		}
 		return 0, true
 	}
+}
+
+// jobStart returns the "seq" at which a job last started, or 0.
+func jobStart(h host.History, job string) int64 {
+	start := host.Latest(h, job, func(r *record.Envelope) bool {
+		return r.Event == record.Cron && r.Job == job && r.Action == "started"
+	})
+	if start == nil {
+		return 0
+	}
+	return start.Seq
 }
 
 // shellLine returns a command, given as a string or as arguments, as a user would type it.

@@ -66,7 +66,7 @@ func (e draft) runningRun(h host.History) *record.Envelope {
 	if last == nil || last.Event == record.LLMEnd || last.Event == record.AgentError || last.Event == record.ToolCall && last.Parent == 0 {
 		return nil
 	}
-	for r := range h.Recent("") {
+	for r := range h.Recent(record.Gateway) {
 		if r.Seq <= last.Seq {
 			break
 		}

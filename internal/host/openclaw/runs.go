@@ -64,39 +64,40 @@ func (e draft) findOrigin(h host.History, provenance host.Object) {
 	if e.retries(h) {
 		return
 	}
-	var cause *record.Envelope
-	switch spawn := host.SpawnOf(h, e.Run); {
-	case spawn != nil:
+	if spawn := host.SpawnOf(h, e.Run); spawn != nil {
 		e.Parent = spawn.Parent
 		e.Inherit(spawn)
+		return
+	}
+	switch {
 	case e.Job != "":
-		cause = host.Latest(h, e.Job, func(r *record.Envelope) bool {
-			return r.Event == record.Cron && r.Job == e.Job && r.Action == "started"
-		})
+		e.Parent = jobStart(h, e.Job)
 	case e.Trigger != "" && e.Trigger != "user":
 	case strings.HasPrefix(e.Run, "announce:"): // a subagent reports back, and the id ends in its run's
 		child := e.Run[strings.LastIndexByte(e.Run, ':')+1:]
-		cause = host.Latest(h, child, func(r *record.Envelope) bool { return r.Event == record.RunStart && r.Run == child })
-	case provenance.Str("kind") == "inter_session" || strings.Contains(e.Session, ":subagent:"):
-		cause = host.Latest(h, e.ParentSpan, func(r *record.Envelope) bool {
+		e.descendFrom(h, host.Latest(h, child, func(r *record.Envelope) bool {
+			return r.Event == record.RunStart && r.Run == child
+		}))
+	case provenance.Str("kind") == "inter_session" || isSubagent(e.Session):
+		e.descendFrom(h, host.Latest(h, e.ParentSpan, func(r *record.Envelope) bool {
 			return r.Span == e.ParentSpan && r.Session == cmp.Or(provenance.Str("sourceSessionKey"), r.Session)
-		})
+		}))
 	case provenance.Str("kind") != "internal_system":
-		if cause = cmp.Or(e.message(h, e.Run), e.onlyUnclaimed(h, false)); cause != nil {
-			e.MessageID = cause.MessageID
+		if message := cmp.Or(e.message(h, e.Run), e.onlyUnclaimed(h, false)); message != nil {
+			e.Parent, e.MessageID = message.Seq, message.MessageID
+			e.Inherit(message)
 		}
 	}
-	if cause == nil {
+}
+
+// descendFrom makes e the work of another run, and so of everyone who is behind that one now. Start may be nil.
+func (e draft) descendFrom(h host.History, start *record.Envelope) {
+	if start == nil {
+		e.Doubt()
 		return
 	}
-	e.Parent = cause.Seq
-	if cause.Event == record.RunStart {
-		// Whoever has joined that run is behind this one too.
-		now := host.Event{Envelope: record.Envelope{Run: cause.Run}}
-		now.JoinRun(h)
-		cause = &now.Envelope
-	}
-	e.Inherit(cause)
+	e.Parent = start.Seq
+	e.Inherit(host.RunOf(h, start.Run))
 }
 
 // retries handles a second attempt of a run, as after a model fallback: it has the first one's cause.

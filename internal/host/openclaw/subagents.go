@@ -3,10 +3,13 @@ package openclaw
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 )
+
+func isSubagent(session string) bool { return strings.Contains(session, ":subagent:") }
 
 func (e draft) readSubagent(action string, event, ctx host.Object) {
 	e.Event, e.Action, e.Reason = record.Subagent, action, event.Str("reason")
@@ -22,8 +25,13 @@ func (e draft) readSubagent(action string, event, ctx host.Object) {
 		if spawn := host.SpawnOf(h, e.ChildRun); spawn != nil {
 			e.Parent, e.Run = spawn.Parent, spawn.Run
 			e.Inherit(spawn)
-		} else if action != host.Ended {
+			return 0, true
+		}
+		if action != host.Ended {
 			e.findSpawningCall(h)
+		}
+		if e.Run == "" {
+			e.Doubt()
 		}
 		return 0, true
 	}
@@ -48,7 +56,8 @@ func (e draft) findSpawningCall(h host.History) {
 		return
 	}
 	e.Run = open[0].Run
-	if e.JoinRun(h); len(open) == 1 {
+	e.JoinRun(h)
+	if len(open) == 1 {
 		e.Parent = open[0].Seq
 	}
 }

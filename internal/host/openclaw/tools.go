@@ -28,10 +28,9 @@ func (e draft) readCall(event, ctx host.Object) {
 	requester := ctx.Obj("requester")
 	e.Sender, e.Owner, e.Channel = requester.Str("senderId"), requester.Flag("senderIsOwner"), requester.Str("channel")
 	e.Resolver = func(h host.History) (int64, bool) {
-		trigger, workspace := e.JoinRun(h)
-		e.Add("workspace", workspace)
-		if trigger != "user" {
-			e.Trigger = trigger
+		e.JoinCall(h)
+		if e.Run == "" && e.Sender == "" && isSubagent(e.Session) {
+			e.Doubt()
 		}
 		if outer := e.outerCall(h); outer != nil {
 			e.Parent, e.Via = outer.Seq, outer.Tool

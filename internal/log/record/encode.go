@@ -15,8 +15,8 @@ func Shorten(s string) string {
 	return strings.ToValidUTF8(s[:MaxString-len(end)], "") + end
 }
 
-// appendFields writes the envelope from its opening brace up to the seal.
-func (e *Envelope) appendFields(b []byte) []byte {
+// AppendFields writes the envelope from its opening brace up to the seal.
+func (e *Envelope) AppendFields(b []byte) []byte {
 	b = strconv.AppendInt(append(b, Opening...), e.Seq, 10)
 	b = appendField(b, "ts", e.TS)
 	b = appendField(b, "event", e.Event)

@@ -68,7 +68,7 @@ type Signer struct {
 // Content.Encode returned, or nil.
 func (s Signer) Seal(b []byte, e *Envelope, prev Hash, content []byte) []byte {
 	start := len(b)
-	b = e.appendFields(b)
+	b = e.AppendFields(b)
 	b = appendField(b, "log", s.Log)
 	b = appendField(b, "key", s.Key)
 	b = append(append(append(b, `,"prev":"`...), prev[:]...), '"')

@@ -125,3 +125,10 @@ func (s *stored) decoded() *record.Envelope {
 	}
 	return s.envelope
 }
+
+// WindowStart returns the "seq" of the oldest record that Recent covers.
+func (tx *Tx) WindowStart() int64 {
+	w := &tx.window
+	w.complete()
+	return max(1, tx.seq+1-int64(min(WindowSize, len(w.added)+len(w.found))))
+}

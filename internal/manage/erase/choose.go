@@ -103,7 +103,7 @@ func (c *choice) addSealed(f finding) {
 		if l.Encrypted() || bytes.Contains(l.Content, []byte(`,\"salt\":`)) {
 			c.torn.Add(l.Seq)
 		}
-	case string(l.Event) == record.ToolResult && c.picked.Any(l.Seq-store.WindowSize, l.Seq):
+	case string(l.Event) == record.ToolResult && c.picked.Any(1, l.Seq):
 		if c.picked.Has(decode(&l).Parent) {
 			c.partners.Add(l.Seq)
 		}

@@ -8,11 +8,13 @@ import (
 	"audit-logger/internal/log/record"
 )
 
-// History is the end of the log. It is all the memory that Resolve has, which
-// is why one process for each event and one for all give the same records.
+// History is the end of the log, and what is still open from before it. It is all the memory
+// that Resolve has, which is why one process for each event and one for all give the same records.
 type History interface {
 	// Recent yields the latest envelopes, newest first. It may pass over those in which no value contains hint.
 	Recent(hint string) iter.Seq[*record.Envelope]
+	// Lost reports whether a run may be open of which Recent yields nothing.
+	Lost() bool
 	// Tag returns a short keyed hash of a text.
 	Tag(text string) string
 }
@@ -47,54 +49,13 @@ func (e *Event) Inherit(cause *record.Envelope) {
 	for _, other := range cause.Others() {
 		e.AddOther(other)
 	}
-	e.Session, e.Agent, e.Channel = cmp.Or(e.Session, cause.Session), cmp.Or(e.Agent, cause.Agent), cmp.Or(e.Channel, cause.Channel)
+	e.Session = cmp.Or(e.Session, cause.Session)
+	e.Agent = cmp.Or(e.Agent, cause.Agent)
+	e.Channel = cmp.Or(e.Channel, cause.Channel)
 }
 
-// JoinRun gives e its run's sender, the people who have joined the run, and
-// the run's start as parent. Each record of a run repeats these, so a run may
-// outlast the window. It returns the run's trigger and working folder.
-func (e *Event) JoinRun(h History) (trigger, workspace string) {
-	if e.Run == "" {
-		return "", ""
-	}
-	var joined []string
-	var newest, origin *record.Envelope
-	for r := range h.Recent(e.Run) {
-		if r.ChildRun == e.Run && r.Action != Ended {
-			// A runtime without before_agent_run: the spawn is all there is to go by.
-			origin = SpawnOf(h, e.Run)
-			newest, e.Parent = cmp.Or(newest, origin), origin.Parent
-			break
-		}
-		if r.Run != e.Run {
-			continue
-		}
-		if r.Event == record.RunInput {
-			if r.Source != FromHost {
-				joined = append(joined, r.Sender)
-			}
-			continue
-		}
-		newest = cmp.Or(newest, r)
-		if r.Event == record.RunStart {
-			e.Parent, trigger, workspace = r.Seq, r.Trigger, r.Str("workspace")
-			break
-		}
-		if r.Event == record.ToolCall && r.Via == "" {
-			e.Parent, trigger, workspace = r.Parent, r.Trigger, r.Str("workspace")
-			break
-		}
-	}
-	if newest != nil {
-		e.Inherit(newest)
-	}
-	for i := len(joined) - 1; i >= 0; i-- {
-		if joined[i] != e.Sender {
-			e.AddOther(cmp.Or(joined[i], record.Unnamed))
-		}
-	}
-	return trigger, workspace
-}
+// Doubt says that people may be behind e whom it cannot name. Without it, e would pass for a schedule's work.
+func (e *Event) Doubt() { e.AddOther(record.Unnamed) }
 
 // SpawnOf returns the record whose parent spawned a run, or nil. The spawning
 // call's result names its child exactly, so it beats the subagent record.

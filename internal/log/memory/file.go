@@ -1,0 +1,55 @@
+package memory
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hmac"
+	"crypto/sha256"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"audit-logger/internal/log/disk"
+)
+
+// derive returns a key or a name that only the signing key's holder can compute, and only for this log.
+func (m *Memory) derive(purpose string) []byte {
+	mac := hmac.New(sha256.New, m.tx.Key().Private.Seed())
+	mac.Write([]byte("audit-logger memory v1\n" + m.tx.Log() + "\n" + purpose))
+	return mac.Sum(nil)
+}
+
+// sealer returns the cipher of one file, so that no file can stand in for another.
+func (m *Memory) sealer(name string) cipher.AEAD {
+	block, _ := aes.NewCipher(m.derive("file " + name)) // the key has a size that AES takes
+	sealer, _ := cipher.NewGCMWithRandomNonce(block)    // the block is AES
+	return sealer
+}
+
+// read returns what write was given, or nil if the file is missing or is not as write left it.
+func (m *Memory) read(name string) []byte {
+	sealed, err := os.ReadFile(filepath.Join(m.dir(), name))
+	if err != nil {
+		return nil
+	}
+	text, _ := m.sealer(name).Open(sealed[:0], nil, sealed, nil)
+	return text
+}
+
+// write overwrites a file in place and does not sync it: one that a crash tears reads as missing.
+func (m *Memory) write(name string, text []byte) error {
+	path := filepath.Join(m.dir(), name)
+	f, _, err := disk.Open(path, os.O_WRONLY)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := disk.MkdirAll(m.dir()); err != nil {
+			return err
+		}
+		f, _, err = disk.Open(path, os.O_WRONLY)
+	}
+	if err != nil {
+		return err
+	}
+	sealed := m.sealer(name).Seal(nil, nil, text, nil)
+	return errors.Join(disk.Write(f, sealed), f.Truncate(int64(len(sealed))), f.Close())
+}
