@@ -88,6 +88,9 @@ func envelope(r *record.Record) Description {
 		Seq: r.Seq, TS: r.TS, Event: r.Event, Parent: r.Parent, Title: Title(&r.Envelope), Who: Who(&r.Envelope),
 		Tool: r.Tool, Sender: r.Sender, Session: r.Session, Agent: r.Agent, Channel: r.Channel, Run: r.Run, Call: r.Call,
 	}
+	if r.Event == record.Approval {
+		d.Sender = "" // see Who
+	}
 	if r.Sealed {
 		return d
 	}
@@ -122,8 +125,12 @@ func Title(e *record.Envelope) string {
 	return cmp.Or(join(" ", strings.ReplaceAll(e.Event, "_", " "), e.Action), "record")
 }
 
-// Who names whoever is behind a record, or returns "".
+// Who names whoever is behind a record, or returns "". No host says who answered
+// an approval: the sender that older logs give it is the one who asked.
 func Who(e *record.Envelope) string {
+	if e.Event == record.Approval {
+		return ""
+	}
 	who := e.Sender
 	if who == "" && e.Trigger != "user" {
 		who = e.Trigger

@@ -68,7 +68,7 @@ const (
 
 	maxNodes   = 20_000
 	maxEarlier = 4
-	// quiet is how many unrelated records in a row end the search for effects.
+	// quiet is how many unrelated records in a row end the search for effects, once none is awaited.
 	quiet = 8 * store.WindowSize
 )
 
@@ -91,12 +91,21 @@ func Why(ctx context.Context, m *action.Model, s store.Source, target *record.Re
 	if err != nil || target.Seq == 0 {
 		return b.tree, err
 	}
-	last := target.Seq
+	last, open := target.Seq, awaited{}
+	if target.Event == record.UserMessage {
+		open[waitingMessage] = true
+	}
 	err = s.Onward(first.Seq-store.WindowSize, first.Time().AddDate(0, 0, -1)).Records(ctx, func(r *record.Record) error {
-		if b.Visible(r) && b.add(r) {
+		related := b.Visible(r) && b.add(r)
+		if related || b.nodes[r.Seq] != nil {
 			last = max(last, r.Seq)
+			open.follow(r, target)
 		}
-		return stopIf(r.Seq > last+quiet && len(s.Paths) < 2)
+		if r.Event == record.Gateway && r.Action == "start" && len(open) > 0 && r.Seq > last {
+			last = r.Seq // what was open has died with its gateway, or ends soon
+			clear(open)
+		}
+		return stopIf(len(open) == 0 && r.Seq > last+quiet && len(s.Paths) < 2)
 	})
 	b.tree.Root.tidy()
 	return b.tree, err
