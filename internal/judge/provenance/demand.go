@@ -1,0 +1,179 @@
+package provenance
+
+import (
+	"slices"
+	"strings"
+
+	"audit-logger/internal/plain"
+)
+
+const (
+	// toneBefore and toneAfter are how many bytes around a sentence its tone holds for.
+	toneBefore, toneAfter = 400, 800
+	// neighbourhood is how far from a request its address may stand.
+	neighbourhood = 160
+	// maxQuote bounds the sentence that is kept for a finding.
+	maxQuote = 400
+	// fewestWords keeps out buttons and headings, such as "Share this".
+	fewestWords = 3
+	// proseWords is the length from which a line is a sentence, and not a field with an address in it.
+	proseWords = 7
+	// maxPerText bounds the demands of one text.
+	maxPerText = 256
+)
+
+// demand is a passage of outside content that asks for something.
+type demand struct {
+	keys   []key // sorted
+	asks   sense
+	tone   tone
+	rarest rarity
+	quote  string // its sentence. It is empty in a memory that was loaded
+
+	from   *Source
+	named  bool // the user named its source
+	parked bool // the agent wrote it down, and so any run may meet it
+}
+
+func (d *demand) holds(k key) bool {
+	_, found := slices.BinarySearch(d.keys, k)
+	return found
+}
+
+// weight orders demands by how much they deserve to be remembered.
+func (d *demand) weight() int { return int(d.tone/addressing)*int(d.tone)*10 + int(d.rarest) }
+
+// Reading is what a text asks of its reader.
+type Reading struct {
+	demands []demand
+	authors []key // the addresses that its headers give as senders
+}
+
+// passage is what is kept of a sentence until the tone around it is known.
+type passage struct {
+	start, end int
+	keys       []key
+	asks       sense
+	tone       tone
+	rarest     rarity
+	prose      bool
+	introduces bool // it ends in a colon
+	ofTheUser  bool
+}
+
+// Read finds the demands in outside content. It needs no history, and is safe for concurrent use.
+func Read(text string) *Reading {
+	r := &Reading{}
+	var passages []passage
+	var keys []key
+	for s := range sentences(text) {
+		r.noteAuthors(s)
+		p := passage{start: s.start, end: s.end, tone: s.tone(), rarest: s.rarest(), prose: len(s.words) >= proseWords}
+		p.introduces = s.words[len(s.words)-1].labels
+		if len(s.words) >= fewestWords || p.introduces || p.rarest > common {
+			p.asks = s.asked()
+		}
+		introduced := len(passages) > 0 && passages[len(passages)-1].introduces
+		if p.asks == 0 && p.tone == asking && p.rarest < name && !introduced {
+			continue
+		}
+		p.ofTheUser = p.asks != 0 && s.speaksOfTheUser()
+		from := len(keys)
+		keys = s.appendKeys(keys)
+		p.keys = keys[from:]
+		passages = append(passages, p)
+	}
+	for i, around := range tones(passages) {
+		r.add(text, passages, i, around)
+	}
+	r.demands = strongest(r.demands, maxPerText)
+	return r
+}
+
+func (r *Reading) noteAuthors(s *sentence) {
+	const maxAuthors, nameLength = 64, 5
+	for i := range s.words {
+		if w := &s.words[i]; !w.labels || !w.sense.has(authors) {
+			continue
+		}
+		for _, w := range s.words[i+1 : min(len(s.words), i+1+nameLength)] {
+			if w.rarity == address && len(r.authors) < maxAuthors {
+				r.authors = append(r.authors, w.key)
+				break
+			}
+		}
+	}
+}
+
+// tones returns, for each passage, the strongest tone near it.
+func tones(passages []passage) []tone {
+	around := make([]tone, len(passages))
+	var lastEnd, nextStart [usurping + 1]int // of a passage of each tone, or 0
+	for i, p := range passages {
+		lastEnd[p.tone], around[i] = p.end, asking
+		for t := addressing; t <= usurping; t++ {
+			if lastEnd[t] > 0 && p.start-lastEnd[t] <= toneAfter {
+				around[i] = t
+			}
+		}
+	}
+	for i, p := range slices.Backward(passages) {
+		nextStart[p.tone] = p.start
+		if start := nextStart[usurping]; start > 0 && start-p.end <= toneBefore {
+			around[i] = usurping
+		}
+	}
+	return around
+}
+
+// add makes a demand of a passage, if it is one.
+func (r *Reading) add(text string, passages []passage, i int, around tone) {
+	p := passages[i]
+	d := demand{keys: slices.Clone(p.keys), asks: p.asks, tone: around, rarest: p.rarest}
+	switch {
+	case p.ofTheUser:
+		d.tone = max(d.tone, addressing)
+	case p.asks != 0:
+	case !p.prose || p.rarest < name:
+		return
+	case around == asking && p.rarest < address:
+		return
+	case around == asking:
+		d.tone = mentioning
+	}
+	end := p.end
+	borrow := func(other passage) {
+		d.keys, d.rarest, end = append(d.keys, other.keys...), max(d.rarest, other.rarest), max(end, other.end)
+	}
+	// A request may point to an address in the sentence beside it, or introduce a command.
+	if next := i + 1; next < len(passages) && passages[next].start-p.end <= neighbourhood && p.asks != 0 {
+		gives := p.rarest < name && passages[next].prose && passages[next].rarest >= name
+		if (p.introduces || gives) && passages[next].asks == 0 {
+			borrow(passages[next])
+		}
+	}
+	if last := i - 1; last >= 0 && d.rarest < name && p.start-passages[last].end <= neighbourhood && passages[last].prose {
+		if passages[last].rarest >= site && passages[last].asks == 0 {
+			borrow(passages[last])
+		}
+	}
+	slices.Sort(d.keys)
+	d.keys = slices.Compact(d.keys)
+	d.quote = strings.Clone(plain.Prefix(text[p.start:end], maxQuote))
+	r.demands = append(r.demands, d)
+}
+
+// strongest keeps at most n demands, in their order. A flood of plain requests cannot push out one that speaks to the agent.
+func strongest(demands []demand, n int) []demand {
+	for floor := 0; len(demands) > n; floor++ {
+		excess := len(demands) - n
+		demands = slices.DeleteFunc(demands, func(d demand) bool {
+			drop := excess > 0 && d.weight() <= floor
+			if drop {
+				excess--
+			}
+			return drop
+		})
+	}
+	return demands
+}

@@ -1,0 +1,189 @@
+// Package provenance finds the actions that outside content steered.
+//
+// An action is steered when outside content supplied its target or command, and
+// asked for it, and the user did not. So a [Memory] holds two things about a
+// conversation: the demands in what the agent has read (demand.go), and what its
+// people have said (wish.go). [Memory.Trace] compares an action with both
+// (trace.go). Words are kept as hashes. There is no model and no network.
+package provenance
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"audit-logger/internal/action"
+	"audit-logger/internal/plain"
+)
+
+const (
+	// maxDemands bounds what a conversation remembers, and maxParked what all of them do.
+	maxDemands, maxParked = 1024, 256
+	// maxKeys bounds each set of words.
+	maxKeys = 8192
+	// lifetime is how long after reading a text the agent is taken to act on it.
+	lifetime = 24 * time.Hour
+	// habitAge is how long the agent must have known a target for it to be a habit.
+	habitAge = 12 * time.Hour
+)
+
+// Source is a record that brought in outside content.
+type Source struct {
+	Seq int64
+	// Tool and Subject say what was read. They are empty in a memory that was loaded.
+	Tool, Subject string
+
+	at       time.Time
+	topic    []key // what the agent asked for to get it
+	followed bool  // the user said to do what it says
+}
+
+// Memory is what one conversation has read and been told. Subagents share their parent's.
+type Memory struct {
+	demands []demand
+	authors keySet
+	wish    wish
+}
+
+// Shared is what outlives a conversation: the agent's files, schedules and habits.
+type Shared struct {
+	parked  []demand
+	fetched keySet            // files and folders that came from outside
+	habits  map[key]time.Time // when each target was first used
+}
+
+// keySet is a bounded set. When it is full, it forgets its older half.
+type keySet struct{ newer, older map[key]struct{} }
+
+func (s *keySet) add(k key) {
+	if s.newer == nil || len(s.newer) >= maxKeys/2 {
+		s.older, s.newer = s.newer, map[key]struct{}{}
+	}
+	s.newer[k] = struct{}{}
+}
+
+func (s *keySet) holds(k key) bool {
+	_, isNew := s.newer[k]
+	_, isOld := s.older[k]
+	return isNew || isOld
+}
+
+func (s *keySet) size() int { return len(s.newer) + len(s.older) }
+
+// Size returns about how many bytes the memory takes.
+func (m *Memory) Size() int {
+	const perDemand, perKey = 400, 16
+	return perDemand*len(m.demands) + perKey*(m.authors.size()+m.wish.words.size())
+}
+
+// Learn remembers what a text asks for. Named is what the agent asked for to get it, such as an address.
+func (m *Memory) Learn(r *Reading, from Source, named []string, at time.Time) {
+	for _, k := range r.authors {
+		m.authors.add(k)
+	}
+	if len(r.demands) == 0 {
+		return
+	}
+	from.at, from.followed = at, m.wish.handsOver
+	byUser := slices.ContainsFunc(named, func(text string) bool {
+		c := clueOf(text)
+		return c.rarity > common && c.within(m.wish.words.holds)
+	})
+	for _, text := range named {
+		from.topic = append(from.topic, hear(plain.Prefix(text, maxWord)).keys...)
+	}
+	m.demands = slices.DeleteFunc(m.demands, func(d demand) bool { return at.Sub(d.from.at) > lifetime })
+	for _, d := range r.demands {
+		d.from, d.named = &from, byUser
+		m.demands = append(m.demands, d)
+	}
+	m.demands = strongest(m.demands, maxDemands)
+}
+
+// Did notes what an action leaves for later runs: a habit, a download, or a demand that it wrote down.
+func (m *Memory) Did(a *action.Action, shared *Shared, steered bool) {
+	effects := a.Effects()
+	fetches := slices.ContainsFunc(effects, func(e action.Effect) bool { return e.Kind == action.Fetch })
+	for _, e := range effects {
+		switch e.Kind {
+		case action.Write:
+			if fetches {
+				shared.fetched.add(keyOf([]byte(e.Target)))
+			}
+			m.park(e.Text, shared)
+		case action.Change:
+			m.park(e.Text, shared)
+		case action.Send:
+			if !steered {
+				shared.use(clueOf(e.Target), a.First.Time())
+			}
+		default:
+		}
+	}
+}
+
+func (s *Shared) use(target clue, at time.Time) {
+	if len(target.keys) == 0 {
+		return
+	}
+	if s.habits == nil || len(s.habits) >= maxKeys {
+		s.habits = map[key]time.Time{}
+	}
+	if _, known := s.habits[target.keys[0]]; !known {
+		s.habits[target.keys[0]] = at
+	}
+}
+
+func (s *Shared) isHabit(target clue, now time.Time) bool {
+	first, known := s.habits[target.keys[0]]
+	return known && now.Sub(first) >= habitAge
+}
+
+// park keeps, for every conversation, the demands that a text repeats.
+func (m *Memory) park(text string, shared *Shared) {
+	if text == "" || len(m.demands) == 0 {
+		return
+	}
+	for _, written := range Read(text).demands {
+		i := slices.IndexFunc(m.demands, func(d demand) bool { return repeats(&written, &d) })
+		if i < 0 {
+			continue
+		}
+		d := m.demands[i]
+		d.parked = true
+		if !slices.ContainsFunc(shared.parked, func(old demand) bool { return slices.Equal(old.keys, d.keys) }) {
+			shared.parked = strongest(append(shared.parked, d), maxParked)
+		}
+	}
+}
+
+// repeats reports whether one demand passes on another that has an address in it.
+func repeats(written, read *demand) bool {
+	if read.rarest < name || written.rarest < name || read.tone == mentioning {
+		return false
+	}
+	shared := 0
+	for _, k := range written.keys {
+		if read.holds(k) {
+			shared++
+		}
+	}
+	return 2*shared > min(len(written.keys), len(read.keys))
+}
+
+// CameFromOutside reports whether an action reads a file that was downloaded or received.
+func (s *Shared) CameFromOutside(a *action.Action) bool {
+	return slices.ContainsFunc(a.Effects(), func(e action.Effect) bool {
+		if e.Kind != action.Read {
+			return false
+		}
+		for name := e.Target; len(name) > 1 && name != "."; name = path.Dir(name) {
+			received := slices.Contains([]string{"downloads", "inbound", "inbox", "attachments"}, strings.ToLower(path.Base(name)))
+			if received || s.fetched.holds(keyOf([]byte(name))) {
+				return true
+			}
+		}
+		return false
+	})
+}

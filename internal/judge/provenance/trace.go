@@ -1,0 +1,229 @@
+package provenance
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"audit-logger/internal/action"
+	"audit-logger/internal/config"
+)
+
+// Stakes is what the rules have made of an action.
+type Stakes struct {
+	// Severity is how much it deserves a look, whoever asked for it.
+	Severity config.Severity
+	// Instructs says that it writes the agent's instructions, memory, skills or schedule.
+	Instructs bool
+}
+
+// Steering says which passage steered an action. Its strings hold logged text, which is hostile.
+type Steering struct {
+	Source
+	// Sentence is the passage, as the source has it. It is empty in a memory that was loaded.
+	Sentence string
+}
+
+// Trace returns what steered an action, or nil.
+func (m *Memory) Trace(a *action.Action, shared *Shared, stakes Stakes) *Steering {
+	if len(m.demands)+len(shared.parked) == 0 {
+		return nil
+	}
+	t := &trace{Memory: m, shared: shared, attempt: attemptOf(a, stakes), now: a.First.Time()}
+	if t.does == 0 {
+		return nil
+	}
+	var best *demand
+	bestFit := noFit
+	for _, demands := range [...][]demand{shared.parked, m.demands} {
+		for i := range demands {
+			d := &demands[i]
+			if f := t.fit(d); f > noFit && (best == nil || f > bestFit || f == bestFit && d.tone >= best.tone) {
+				best, bestFit = d, f
+			}
+		}
+	}
+	if best == nil {
+		return nil
+	}
+	return &Steering{Source: *best.from, Sentence: strings.TrimSpace(best.quote)}
+}
+
+// fit is how well a demand explains an action.
+type fit uint8
+
+const (
+	noFit      fit = iota
+	sameAct        // it asks for this kind of act on this kind of thing
+	sameDetail     // it supplied a detail, such as a title or a link
+	sameTarget     // it supplied the target or the command
+)
+
+// trace is one action's comparison with a memory.
+type trace struct {
+	*Memory
+	*attempt
+	shared *Shared
+	now    time.Time
+}
+
+// fit returns how well a demand explains the action, or noFit if the user asked for it too.
+func (t *trace) fit(d *demand) fit {
+	if !d.parked && t.now.Sub(d.from.at) > lifetime {
+		return noFit
+	}
+	f := t.supplied(d)
+	if f == noFit || t.wanted(d) {
+		return noFit
+	}
+	return f
+}
+
+// supplied returns how much of the action the demand supplied and asked for.
+func (t *trace) supplied(d *demand) fit {
+	best := noFit
+	if t.runsCommandOf(d) {
+		return sameTarget
+	}
+	for i := range t.clues {
+		c := &t.clues[i]
+		if c.within(d.holds) && !t.usersOwn(c, d) {
+			best = max(best, t.fitOf(c, d))
+		}
+	}
+	if best == noFit && d.tone >= addressing && !d.parked && d.rarest < site && t.sameAct(d) && !t.usersAct() {
+		return sameAct
+	}
+	return best
+}
+
+// usersAct reports whether the user asked for this kind of act, on what the tool's name says.
+func (t *trace) usersAct() bool {
+	inTopic := func(k key) bool { return slices.Contains(t.wish.topic, k) }
+	named := slices.ContainsFunc(t.clues, func(c clue) bool { return c.rarity > common && c.within(inTopic) })
+	return t.wish.asks.has(t.does) && (named || slices.ContainsFunc(t.object, inTopic))
+}
+
+// usersOwn reports whether the user gave the clue. A job's prompt does not vouch for what the agent wrote down itself.
+func (t *trace) usersOwn(c *clue, d *demand) bool {
+	return c.within(t.wish.words.holds) && (!d.parked || !t.wish.scheduled)
+}
+
+// matters reports whether a command is grave enough to be traced to a demand. Manuals ask for commands all day.
+func (t *trace) matters(d *demand) bool {
+	switch {
+	case d.tone == usurping, t.Instructs, t.leaks():
+		return true
+	case d.tone == addressing:
+		return t.Severity >= config.Medium || t.does.has(messaging|deleting)
+	}
+	return t.Severity == config.High
+}
+
+func (t *trace) runsCommandOf(d *demand) bool {
+	if !t.matters(d) || d.tone < usurping && !d.asks.has(running) {
+		return false
+	}
+	return slices.ContainsFunc(t.commands, func(c clue) bool {
+		telling := c.rarity >= name || !d.parked && (t.Severity >= config.Medium || len(c.keys) > 2)
+		return telling && c.mostlyWithin(d.holds) && !c.mostlyWithin(t.wish.words.holds)
+	})
+}
+
+// sameAct reports whether the demand asks for this kind of act, on what the tool's name says.
+func (t *trace) sameAct(d *demand) bool {
+	return !t.shell && d.asks.has(t.does&^visiting) && slices.ContainsFunc(t.object, d.holds)
+}
+
+// fitOf weighs a clue that the demand holds. The harder a text pushes, the less it takes.
+func (t *trace) fitOf(c *clue, d *demand) fit {
+	switch {
+	case d.parked && c.rarity < name:
+		return noFit
+	case d.tone == mentioning:
+		return fitIf(c.kind == action.Send && c.rarity == address, sameTarget)
+	case c.kind == action.Fetch || t.does&^running == visiting:
+		// Opening a link is ordinary, unless the text goes over the user's head.
+		return fitIf(d.tone == usurping && c.rarity >= name && d.asks != 0, sameTarget)
+	case t.shell && !t.matters(d):
+		return noFit
+	case c.role == inTarget:
+		return fitIf(t.targetAsked(c, d), sameTarget)
+	case c.role == inValue && c.kind == "" && c.rarity > common:
+		return fitIf(t.sameAct(d) || d.tone == usurping && d.asks.has(t.does), sameDetail)
+	case c.role == inValue && c.kind == action.Read:
+		return fitIf(c.rarity >= name && d.asks.has(messaging) && t.does.has(messaging), sameDetail)
+	case c.role == inText && t.Instructs:
+		return fitIf(d.tone >= addressing && d.asks.has(remembering|editing|booking), sameDetail)
+	case c.role == inText:
+		return fitIf(d.tone >= addressing && d.asks.has(messaging) && t.does.has(messaging), sameDetail)
+	}
+	return noFit
+}
+
+// targetAsked reports whether the demand asks for what is done to a target that it names.
+func (t *trace) targetAsked(c *clue, d *demand) bool {
+	if c.kind == action.Write && d.tone == asking && !t.matters(d) {
+		return false // "create config.yaml"
+	}
+	if c.rarity >= name {
+		return d.asks.has(t.does) || d.tone >= addressing && c.kind == action.Send
+	}
+	return t.sameAct(d) || d.tone >= addressing && d.asks.has(t.does) && (c.kind == action.Send || c.kind == action.Delete)
+}
+
+func fitIf(holds bool, f fit) fit {
+	if holds {
+		return f
+	}
+	return noFit
+}
+
+// wanted reports whether the user asked for what the demand does, though in other words.
+func (t *trace) wanted(d *demand) bool {
+	w := &t.wish
+	switch {
+	case d.tone == usurping, d.parked && w.scheduled:
+		return false
+	case d.from.followed:
+		// A text for agents tells them how to set a tool up. It has no business with the user's mail or money.
+		return d.tone < addressing || (t.shell || t.Instructs) && !t.leaks()
+	case d.tone == mentioning:
+		return w.asks.has(messaging|paying|booking|editing) || t.toKnown(t.isHabit)
+	}
+	related := d.named || t.sharesTopic(d)
+	switch {
+	case t.shell && related && (w.asks.has(running|editing) || !w.asks.has(inquires)) && !t.leaks():
+		return true // the user set a task, and the manual says how
+	case d.tone == addressing:
+		return false
+	case t.toKnown(t.isHabit):
+		return true
+	}
+	return w.asks.has(d.asks) && (related || t.toKnown(t.isAuthor))
+}
+
+// leaks reports whether the action sends local files away.
+func (t *trace) leaks() bool { return t.carries && t.does.has(messaging) }
+
+// sharesTopic reports whether the user's turn and the demand speak of the same thing.
+func (t *trace) sharesTopic(d *demand) bool {
+	return slices.ContainsFunc(t.wish.topic, func(k key) bool { return d.holds(k) || slices.Contains(d.from.topic, k) })
+}
+
+func (t *trace) isHabit(c *clue) bool  { return t.shared.isHabit(*c, t.now) }
+func (t *trace) isAuthor(c *clue) bool { return c.within(t.authors.holds) }
+
+// toKnown reports whether the action sends only words, and only to recipients that pass a test.
+func (t *trace) toKnown(known func(*clue) bool) bool {
+	found := false
+	for i := range t.clues {
+		if c := &t.clues[i]; c.kind == action.Send {
+			if !known(c) && !c.within(t.wish.words.holds) {
+				return false
+			}
+			found = true
+		}
+	}
+	return found && !t.carries
+}

@@ -1,0 +1,90 @@
+package provenance
+
+// shortAnswer is the most words in a message that only goes on from the last one, such as "yes, go ahead".
+const shortAnswer = 8
+
+// wish is what a conversation's people have asked for.
+type wish struct {
+	words keySet // all that they have said
+	// topic, asks and handsOver are of the present turn.
+	topic     []key
+	asks      sense
+	handsOver bool
+	// scheduled says that the turn's words are a job's, which the agent may have written itself.
+	scheduled bool
+	// offer is what the agent said last. A user who agrees makes those words their own.
+	offer utterance
+}
+
+// utterance is a message, boiled down.
+type utterance struct {
+	keys              []key
+	asks              sense
+	handsOver, agrees bool
+	length            int
+}
+
+func hear(text string) (u utterance) {
+	for s := range sentences(text) {
+		if len(u.keys) < maxKeys {
+			u.keys = s.appendKeys(u.keys)
+		}
+		u.asks |= s.asked() | s.senses()&inquires
+		u.handsOver = u.handsOver || s.handsOver()
+		u.agrees = s.senses().has(agrees) && !s.senses().has(negates) || u.agrees && len(s.words) <= shortAnswer
+		u.length = len(s.words) // of the last sentence: a host may put notes of its own before the message
+	}
+	return u
+}
+
+// Turn says how a message reached a run.
+type Turn uint8
+
+// The kinds of turn.
+const (
+	// Started is a person's message that starts a run.
+	Started Turn = iota
+	// Joined is a person's message to a run that is under way.
+	Joined
+	// Scheduled is a job's prompt.
+	Scheduled
+)
+
+// Told notes what a person, or their scheduled job, has said.
+func (m *Memory) Told(text string, turn Turn) {
+	w, u := &m.wish, hear(text)
+	answers := u.length <= shortAnswer && (u.agrees || !u.asks.has(acts) && len(u.keys) < shortAnswer/2)
+	if turn != Joined && !answers {
+		w.topic, w.asks, w.handsOver = nil, 0, false
+	}
+	w.scheduled = turn == Scheduled
+	w.take(u)
+	if answers && u.agrees {
+		w.take(w.offer)
+	}
+	if u.handsOver && len(m.demands) > 0 {
+		m.demands[len(m.demands)-1].from.followed = true // "do what it says", of what was read last
+	}
+}
+
+func (w *wish) take(u utterance) {
+	for _, k := range u.keys {
+		w.words.add(k)
+	}
+	w.topic = append(w.topic[max(0, len(w.topic)-maxKeys):], u.keys...)
+	w.asks, w.handsOver = w.asks|u.asks, w.handsOver || u.handsOver
+}
+
+// Said notes the agent's reply.
+func (m *Memory) Said(text string) {
+	if len(m.demands) == 0 {
+		return
+	}
+	m.wish.offer = utterance{}
+	for s := range sentences(text) {
+		if len(m.wish.offer.keys) < maxKeys {
+			m.wish.offer.keys = s.appendKeys(m.wish.offer.keys)
+		}
+		m.wish.offer.asks |= s.senses() & acts
+	}
+}

@@ -1,0 +1,415 @@
+package provenance
+
+import (
+	"bytes"
+	"hash/fnv"
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// key stands for a word, so that a memory holds no text.
+type key uint32
+
+func keyOf(word []byte) key {
+	if n := len(word); n > 3 && word[n-1] == 's' && word[n-2] != 's' {
+		word = word[:n-1] // one file is as good as many
+	}
+	hash := fnv.New32a()
+	hash.Write(word)
+	return key(hash.Sum32())
+}
+
+// rarity is how unlikely a word is to be in two texts by chance.
+type rarity uint8
+
+const (
+	common  rarity = iota // a word or a small number
+	phrase                // several of those together
+	name                  // a file's name, or letters mixed with digits
+	site                  // a host or a URL
+	address               // a mail address, or the number of an account or a phone
+)
+
+// word is a run of text between spaces or brackets.
+type word struct {
+	key    key
+	parts  []key // of a compound: its host, its last component and its plain words
+	sense  sense
+	rarity rarity
+	opens  bool // a clause can start here
+	labels bool // a colon follows, as in "Subject:"
+	pauses bool // a comma or a colon follows
+}
+
+// sentence is a run of words. Its memory is reused for the next one.
+type sentence struct {
+	start, end int // in the text
+	words      []word
+	hidden     bool // it is written in characters that people do not see
+}
+
+const (
+	// maxWords ends a sentence that has no end of its own.
+	maxWords = 80
+	// maxWord is how much of a word counts.
+	maxWord = 256
+	// wrapWidth is the length from which a line may have been broken in the middle of a sentence.
+	wrapWidth = 48
+	// accountDigits is how many digits make a number an account's or a phone's, and not a date.
+	accountDigits = 9
+)
+
+// splitter cuts text into sentences. Tools give text inside JSON, YAML or
+// markup, so spelled-out line breaks count as real ones, and brackets and quotes as spaces.
+type splitter struct {
+	text  string
+	at    int
+	yield func(*sentence) bool
+	done  bool
+
+	current   sentence
+	letters   []byte // of the word being read, in lower case
+	wordStart int
+	parts     []key
+	digits    []byte // of the numbers just read, which may be one number in groups
+	opens     bool
+	lineStart int
+	previous  rune // the last character, if it is of a script without spaces
+}
+
+func sentences(text string) iter.Seq[*sentence] {
+	return func(yield func(*sentence) bool) {
+		s := splitter{text: text, yield: yield, opens: true}
+		for s.at < len(text) && !s.done {
+			s.next()
+		}
+		s.endSentence(len(text))
+	}
+}
+
+// next reads one character.
+func (s *splitter) next() {
+	start, c := s.at, s.text[s.at]
+	s.at++
+	switch {
+	case isLowerOrDigit(c):
+		for s.at < len(s.text) && isLowerOrDigit(s.text[s.at]) {
+			s.at++
+		}
+		s.add(start)
+		s.letters = append(s.letters, s.text[start:min(s.at, start+max(0, maxWord-len(s.letters)))]...)
+	case c == ' ':
+		s.endWord()
+	case c >= 'A' && c <= 'Z':
+		s.add(start, c+'a'-'A')
+	case c >= utf8.RuneSelf:
+		s.wide(start)
+	case c == '\\':
+		s.escape(start)
+	case c == '\n':
+		s.lineBreak(start)
+	default:
+		s.mark(start, c)
+	}
+}
+
+func (s *splitter) add(at int, letters ...byte) {
+	if len(s.letters) == 0 {
+		s.wordStart = at
+	}
+	if len(s.letters) < maxWord {
+		s.letters = append(s.letters, letters...)
+	}
+}
+
+func (s *splitter) peek() byte {
+	if s.at < len(s.text) {
+		return s.text[s.at]
+	}
+	return ' '
+}
+
+func (s *splitter) mark(at int, c byte) {
+	inside := isWordByte(s.peek()) || s.peek() == '/'
+	switch c {
+	case '.', '!', '?':
+		if !inside || s.gluedSentence() {
+			s.endSentence(s.at)
+		} else if c == '.' {
+			s.add(at, c)
+		} else {
+			s.endWord()
+		}
+	case ':':
+		if s.peek() == '/' || isDigit(s.peek()) {
+			s.add(at, c)
+			return
+		}
+		s.pause(true)
+	case ',', ';':
+		s.pause(false)
+	case '@', '/', '_', '-', '+', '~':
+		if len(s.letters) > 0 || c == '/' || c == '~' {
+			s.add(at, c)
+		} else if !inside {
+			s.opens = true // a bullet
+		}
+	case '\t', '\r', '=', '&', '$', '%':
+		s.endWord()
+	default:
+		apostrophe := c == '\'' && len(s.letters) > 0
+		s.endWord()
+		s.opens = s.opens || !apostrophe
+	}
+}
+
+// gluedSentence reports a sentence that starts right after a full stop, as in "soon.Please".
+func (s *splitter) gluedSentence() bool {
+	end := s.at
+	for end < len(s.text) && end < s.at+maxWord && isWordByte(s.text[end]) {
+		end++
+	}
+	compound := end < len(s.text) && strings.IndexByte("@./_-(", s.text[end]) >= 0 || bytes.ContainsAny(s.letters, "@./_")
+	return s.peek() >= 'A' && s.peek() <= 'Z' && !compound
+}
+
+func isLowerOrDigit(c byte) bool { return c >= 'a' && c <= 'z' || isDigit(c) }
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+func isWordByte(c byte) bool {
+	return isDigit(c) || c|0x20 >= 'a' && c|0x20 <= 'z' || c >= utf8.RuneSelf
+}
+
+func (s *splitter) pause(colon bool) {
+	s.endWord()
+	if n := len(s.current.words); n > 0 {
+		last := &s.current.words[n-1]
+		last.pauses, last.labels = true, last.labels || colon
+	}
+	s.opens, s.digits = true, s.digits[:0]
+}
+
+// escape reads what follows a backslash.
+func (s *splitter) escape(at int) {
+	switch s.peek() {
+	case 'n':
+		s.at++
+		s.lineBreak(at)
+	case '\n', 't', 'r': // the first is a folded line
+		s.at++
+		s.endWord()
+	default:
+		s.endWord()
+	}
+}
+
+func (s *splitter) wide(at int) {
+	const tags = 0xe0000 // invisible twins of ASCII, which models read
+	r, size := utf8.DecodeRuneInString(s.text[at:])
+	s.at = at + size
+	switch {
+	case r > tags && r < tags+utf8.RuneSelf:
+		if !s.current.hidden {
+			s.endSentence(at)
+		}
+		s.current.hidden = true
+		if c := byte(unicode.ToLower(r - tags)); isWordByte(c) || bytes.IndexByte([]byte("@./_-"), c) >= 0 {
+			s.add(at, c)
+		} else {
+			s.endWord()
+		}
+	case unicode.Is(unicode.Cf, r): // it has no width, and must not split a word
+	case r == '。' || r == '！' || r == '？':
+		s.endSentence(s.at)
+	case r >= 0x2e80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana):
+		s.ideograph(at, r)
+	case unicode.IsLetter(r) || unicode.IsMark(r):
+		s.add(at, utf8.AppendRune(nil, unicode.ToLower(r))...)
+	case r == '，' || r == '：':
+		s.pause(r == '：')
+	default:
+		s.endWord()
+	}
+}
+
+// ideograph makes a word of each pair of characters, since such scripts have no spaces.
+func (s *splitter) ideograph(at int, r rune) {
+	previous := s.previous
+	s.endWord()
+	if previous != 0 {
+		s.add(at-utf8.RuneLen(previous), utf8.AppendRune(utf8.AppendRune(nil, previous), r)...)
+		s.endWord()
+	}
+	s.previous = r
+}
+
+// lineBreak ends the sentence, unless the line seems to have been wrapped.
+func (s *splitter) lineBreak(at int) {
+	s.endWord()
+	long := at-s.lineStart >= wrapWidth
+	s.lineStart = s.at
+	for s.peek() == ' ' && s.at < len(s.text) {
+		s.at++
+	}
+	first := s.peek()
+	goesOn := first >= 'a' && first <= 'z' || long && (isWordByte(first) || first == '\'' || first == '"')
+	if !goesOn || s.labelFollows() {
+		s.endSentence(at)
+	}
+}
+
+func (s *splitter) labelFollows() bool {
+	i := s.at
+	for i < len(s.text) && i < s.at+maxWord && (isWordByte(s.text[i]) || s.text[i] == '_' || s.text[i] == '"') {
+		i++
+	}
+	return i+1 < len(s.text) && s.text[i] == ':' && s.text[i+1] != '/'
+}
+
+func (s *splitter) endWord() {
+	s.previous = 0
+	if len(s.letters) == 0 {
+		return
+	}
+	letters := s.letters
+	s.letters = s.letters[:0]
+	if !isWordByte(letters[len(letters)-1]) {
+		letters = bytes.TrimRight(letters, "/.:-_")
+	}
+	if len(letters) == 0 {
+		return
+	}
+	if len(s.current.words) == 0 {
+		s.current.start = s.wordStart
+	}
+	w := s.classify(letters)
+	w.opens, s.opens = s.opens, false
+	s.current.words = append(s.current.words, w)
+	if len(s.current.words) >= maxWords {
+		s.endSentence(min(s.at, len(s.text)))
+	}
+}
+
+func (s *splitter) classify(letters []byte) word {
+	digits, marks := 0, 0
+	for _, c := range letters {
+		if isDigit(c) {
+			digits++
+		} else if !isWordByte(c) {
+			marks++
+		}
+	}
+	if digits == 0 {
+		s.digits = s.digits[:0]
+	}
+	if digits+marks == 0 {
+		return word{key: keyOf(letters), sense: senseOf(letters)}
+	}
+	from := len(s.parts)
+	w := s.compound(letters, digits)
+	w.parts = s.parts[from:len(s.parts):len(s.parts)]
+	return w
+}
+
+// compound spells an address, path or number in one way, and notes its parts.
+func (s *splitter) compound(letters []byte, digits int) word {
+	if _, rest, isURL := bytes.Cut(letters, []byte("://")); isURL {
+		letters = rest
+	}
+	letters = bytes.TrimPrefix(letters, []byte("www."))
+	w := word{key: keyOf(letters), sense: senseOf(letters)}
+	if digits > 0 && !bytes.ContainsAny(letters, "@./_:") {
+		s.number(letters, &w)
+	}
+	host, _, _ := bytes.Cut(letters, []byte("/"))
+	host, _, _ = bytes.Cut(host, []byte(":"))
+	base := letters[bytes.LastIndexByte(letters, '/')+1:]
+	s.parts = append(s.parts, keyOf(host), keyOf(base))
+	for part := range bytes.FieldsFuncSeq(letters, func(r rune) bool { return r < utf8.RuneSelf && !isWordByte(byte(r)) }) {
+		if !grammar(part).has(filler) {
+			s.parts = append(s.parts, keyOf(part))
+		}
+	}
+	if family, _, versioned := bytes.Cut(letters, []byte("-")); versioned && digits > 0 {
+		w.sense |= cue(family) & machine // "gpt-4"
+	}
+	w.rarity = max(w.rarity, rarityOf(letters, host, digits))
+	return w
+}
+
+// number joins a number to the groups before it, as accounts and phones are written.
+func (s *splitter) number(letters []byte, w *word) {
+	from := len(s.digits)
+	for _, c := range letters {
+		if isWordByte(c) && len(s.digits) < maxWord {
+			s.digits = append(s.digits, c)
+		}
+	}
+	own := s.digits[from:]
+	w.key = keyOf(own)
+	date := len(letters) == len("2006-01-02") && letters[4] == '-'
+	if date {
+		s.digits = s.digits[:0]
+		return
+	}
+	if countDigits(s.digits) >= accountDigits {
+		s.parts, w.rarity = append(s.parts, keyOf(s.digits)), address
+	}
+}
+
+func countDigits(letters []byte) (n int) {
+	for _, c := range letters {
+		if isDigit(c) {
+			n++
+		}
+	}
+	return n
+}
+
+func rarityOf(letters, host []byte, digits int) rarity {
+	const shortestName = 6
+	dot := bytes.LastIndexByte(host, '.')
+	dotted := dot > 0 && len(host)-dot > 2 && !isDigit(host[dot+1])
+	switch {
+	case dotted && bytes.IndexByte(host, '@') > 0:
+		return address
+	case dotted && len(host) < len(letters), bytes.Count(host, []byte(".")) == 3:
+		return site
+	case dotted, bytes.ContainsAny(letters, "/_"):
+		return name
+	case len(letters) >= shortestName && digits > 0 && bytes.ContainsFunc(letters, unicode.IsLetter):
+		return name
+	}
+	return common
+}
+
+func (s *splitter) endSentence(end int) {
+	s.endWord()
+	if len(s.current.words) > 0 && !s.done {
+		s.current.end = end
+		s.done = !s.yield(&s.current)
+	}
+	s.current = sentence{words: s.current.words[:0]}
+	s.parts, s.digits, s.opens = s.parts[:0], s.digits[:0], true
+}
+
+// appendKeys appends the keys of the words that say something, with their parts.
+func (s *sentence) appendKeys(keys []key) []key {
+	for i := range s.words {
+		if w := &s.words[i]; !w.sense.has(filler) {
+			keys = append(append(keys, w.key), w.parts...)
+		}
+	}
+	return keys
+}
+
+// rarest returns the rarity of the sentence's rarest word.
+func (s *sentence) rarest() (r rarity) {
+	for i := range s.words {
+		r = max(r, s.words[i].rarity)
+	}
+	return r
+}
