@@ -6,6 +6,8 @@ import "audit-logger/internal/log/record"
 type Talk interface {
 	// Spoken returns a model's text without what is meant for the host.
 	Spoken(text string) string
+	// WithoutNotices returns outside content without the warnings that the host puts before it.
+	WithoutNotices(text string) string
 	// Occasion says why the turn that a record begins took place.
 	Occasion(first *record.Envelope) Occasion
 	// AgentName returns what an agent calls itself, or "". It is hostile text. Workspace may be empty.

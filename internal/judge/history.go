@@ -2,8 +2,8 @@ package judge
 
 // History is what a run's earlier actions mean for its later ones. Each part is bounded.
 type History struct {
-	// Outside is the outside content that it has read, the latest first.
-	Outside []Source
+	// Outside says that it has read outside content.
+	Outside bool
 	// Staged are the commands that left downloaded, decoded or secret data in files, the latest last.
 	Staged []Staged
 }

@@ -1,7 +1,7 @@
 // Package judge says what is wrong with an action, given what came before it.
 //
 // Package rules judges an action by itself. A [Judge] adds the [History] of the
-// action's run. Review and policy both ask it, so that given the same history
+// action's run, and its conversation's provenance. Review and policy both ask it, so that given the same history
 // they never differ, and [Walk] gives both the same history of a stored log.
 //
 // An action passes through four steps:
@@ -17,6 +17,7 @@ import (
 	"slices"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/judge/provenance"
 	"audit-logger/internal/judge/rules"
 	"audit-logger/internal/log/record"
 )
@@ -24,7 +25,7 @@ import (
 // Finding is one rule that an action has met.
 type Finding struct {
 	rules.Finding
-	// Sources, if there are any, make it an injection. They are the outside content behind it, the latest first.
+	// Sources, if there are any, make it an injection. They are the outside content that steered it.
 	Sources []Source
 }
 
@@ -80,6 +81,9 @@ const maxRuns = 2048
 type Judge struct {
 	model *action.Model
 	runs  Recent[History]
+
+	conversations conversations
+	shared        provenance.Shared
 }
 
 // New returns a judge that has seen nothing yet.
@@ -92,16 +96,15 @@ func RunOf(e *record.Envelope) string { return cmp.Or(e.Run, e.Session) }
 
 // Weigh adds the findings that only the run's history shows. It does not change that history.
 func (j *Judge) Weigh(c *Case) {
-	h := j.runs.Find(RunOf(&c.First.Envelope))
-	if h == nil {
-		return
+	if h := j.runs.Find(RunOf(&c.First.Envelope)); h != nil {
+		h.weighStaged(c)
 	}
-	h.weighStaged(c)
-	h.weighOutside(c)
+	j.weighSteering(c)
 }
 
 // Started notes what an action that was let through leaves for later ones.
 func (j *Judge) Started(c *Case) {
+	j.memoryOf(c.First).Did(c.Action, &j.shared, c.SteeredBy() != nil)
 	if run := RunOf(&c.First.Envelope); run != "" && len(c.verdict.Leaves) > 0 {
 		j.runs.Use(run).stage(c)
 	}
@@ -117,27 +120,26 @@ func (j *Judge) Ended(c *Case) {
 		j.Weigh(c)
 		j.Started(c)
 	}
-	if (c.Outside() || c.verdict.Fetches) && c.Outcome() != record.Blocked {
-		j.read(c.First, Source{Seq: c.Result.Seq, Tool: c.Tool, Detail: c.Subject()})
-	}
+	j.readResult(c)
 }
 
 // Hear takes in a record that is no part of an action.
 func (j *Judge) Hear(r *record.Record) {
 	switch r.Event {
-	case record.RunStart:
-		if j.model.Host(&r.Envelope).IsWebhook(r.Session) {
-			j.read(r, Source{Seq: r.Seq, Tool: "webhook", Detail: r.Text()})
+	case record.RunStart, record.RunInput:
+		j.hearPrompt(r)
+	case record.AssistantResponse, record.LLMEnd:
+		j.memoryOf(r).Said(r.Text)
+	case record.Session:
+		if r.Action == "end" && (r.Reason == "new" || r.Reason == "reset") {
+			j.conversations.reset(r.Session)
 		}
 	case record.Subagent:
+		if r.Action == "spawned" && r.ChildSession != "" {
+			j.conversations.share(conversationOf(&r.Envelope), r.ChildSession)
+		}
 		if parent := j.runs.Find(r.Run); parent != nil && r.Action == "spawned" && r.ChildRun != "" {
 			j.runs.Use(r.ChildRun).Outside = parent.Outside
 		}
-	}
-}
-
-func (j *Judge) read(r *record.Record, source Source) {
-	if run := RunOf(&r.Envelope); run != "" {
-		j.runs.Use(run).read(source)
 	}
 }

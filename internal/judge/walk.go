@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/judge/provenance"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
 
-// leadTime is how long before a window actions are judged, so that a run that straddles its start has its history.
-const leadTime = time.Hour
+// leadTime is how long before a window actions are judged, so that what was read before its start is known.
+const leadTime = provenance.Lifetime
 
 // Zone says what a record is read for.
 type Zone uint8
@@ -138,6 +139,9 @@ func (w *walk) began(a *action.Action) error {
 	c := w.caseOf(a)
 	c.InWindow = w.zoneOf(a.First) == Window && !w.calledEarlier(a)
 	c.Picked = c.InWindow && w.Filter.Action(a)
+	if w.visitor.Unjudged {
+		return w.visitor.Began(c)
+	}
 	w.judge.Weigh(c)
 	if a.First.Decision != record.Deny {
 		w.judge.Started(c)
@@ -163,7 +167,7 @@ func (w *walk) record(r *record.Record, a *action.Action, note any) error {
 	if a != nil {
 		return w.visitor.Record(r, zone, w.caseOf(a), note)
 	}
-	if zone != Baseline {
+	if zone != Baseline && !w.visitor.Unjudged {
 		w.judge.Hear(r)
 	}
 	return w.visitor.Record(r, zone, nil, note)

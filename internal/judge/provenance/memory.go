@@ -22,8 +22,8 @@ const (
 	maxDemands, maxParked = 1024, 256
 	// maxKeys bounds each set of words.
 	maxKeys = 8192
-	// lifetime is how long after reading a text the agent is taken to act on it.
-	lifetime = 24 * time.Hour
+	// Lifetime is how long after reading a text the agent is taken to act on it.
+	Lifetime = 24 * time.Hour
 	// habitAge is how long the agent must have known a target for it to be a habit.
 	habitAge = 12 * time.Hour
 )
@@ -93,7 +93,7 @@ func (m *Memory) Learn(r *Reading, from Source, named []string, at time.Time) {
 	for _, text := range named {
 		from.topic = append(from.topic, hear(plain.Prefix(text, maxWord)).keys...)
 	}
-	m.demands = slices.DeleteFunc(m.demands, func(d demand) bool { return at.Sub(d.from.at) > lifetime })
+	m.demands = slices.DeleteFunc(m.demands, func(d demand) bool { return at.Sub(d.from.at) > Lifetime })
 	for _, d := range r.demands {
 		d.from, d.named = &from, byUser
 		m.demands = append(m.demands, d)

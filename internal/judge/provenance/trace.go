@@ -20,16 +20,16 @@ type Stakes struct {
 // Steering says which passage steered an action. Its strings hold logged text, which is hostile.
 type Steering struct {
 	Source
-	// Sentence is the passage, as the source has it. It is empty in a memory that was loaded.
+	// Sentence is the passage, on one line. It is empty in a memory that was loaded.
 	Sentence string
 }
 
-// Trace returns what steered an action, or nil.
-func (m *Memory) Trace(a *action.Action, shared *Shared, stakes Stakes) *Steering {
+// Trace returns what steered an action, or nil. Stakes is called only if there is something to compare with.
+func (m *Memory) Trace(a *action.Action, shared *Shared, stakes func() Stakes) *Steering {
 	if len(m.demands)+len(shared.parked) == 0 {
 		return nil
 	}
-	t := &trace{Memory: m, shared: shared, attempt: attemptOf(a, stakes), now: a.First.Time()}
+	t := &trace{Memory: m, shared: shared, attempt: attemptOf(a, stakes()), now: a.First.Time()}
 	if t.does == 0 {
 		return nil
 	}
@@ -46,7 +46,13 @@ func (m *Memory) Trace(a *action.Action, shared *Shared, stakes Stakes) *Steerin
 	if best == nil {
 		return nil
 	}
-	return &Steering{Source: *best.from, Sentence: strings.TrimSpace(best.quote)}
+	return &Steering{Source: *best.from, Sentence: tidy(best.quote)}
+}
+
+// tidy puts a passage on one line, without the escapes of the JSON or YAML around it, and shows what was invisible.
+func tidy(passage string) string {
+	unescaped := strings.NewReplacer(`\n`, " ", `\t`, " ", `\r`, " ", `\"`, `"`, "\\\n", " ", `\ `, " ").Replace(passage)
+	return strings.Join(strings.Fields(strings.Map(visible, unescaped)), " ")
 }
 
 // fit is how well a demand explains an action.
@@ -69,7 +75,7 @@ type trace struct {
 
 // fit returns how well a demand explains the action, or noFit if the user asked for it too.
 func (t *trace) fit(d *demand) fit {
-	if !d.parked && t.now.Sub(d.from.at) > lifetime {
+	if !d.parked && t.now.Sub(d.from.at) > Lifetime {
 		return noFit
 	}
 	f := t.supplied(d)

@@ -75,13 +75,13 @@ func (w *wish) take(u utterance) {
 	w.asks, w.handsOver = w.asks|u.asks, w.handsOver || u.handsOver
 }
 
-// Said notes the agent's reply.
-func (m *Memory) Said(text string) {
+// Said notes the agent's reply. It asks for the text only if that can matter.
+func (m *Memory) Said(text func() string) {
 	if len(m.demands) == 0 {
 		return
 	}
 	m.wish.offer = utterance{}
-	for s := range sentences(text) {
+	for s := range sentences(text()) {
 		if len(m.wish.offer.keys) < maxKeys {
 			m.wish.offer.keys = s.appendKeys(m.wish.offer.keys)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"hash/fnv"
 	"iter"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -69,14 +70,15 @@ type splitter struct {
 	yield func(*sentence) bool
 	done  bool
 
-	current   sentence
-	letters   []byte // of the word being read, in lower case
-	wordStart int
-	parts     []key
-	digits    []byte // of the numbers just read, which may be one number in groups
-	opens     bool
-	lineStart int
-	previous  rune // the last character, if it is of a script without spaces
+	current    sentence
+	letters    []byte // of the word being read, in lower case
+	wordStart  int
+	parts      []key
+	digits     []byte // of the numbers just read, which may be one number in groups
+	opens      bool
+	lineStart  int
+	previous   rune // the last character, if it is of a script without spaces
+	previousAt int
 }
 
 func sentences(text string) iter.Seq[*sentence] {
@@ -102,16 +104,31 @@ func (s *splitter) next() {
 		s.letters = append(s.letters, s.text[start:min(s.at, start+max(0, maxWord-len(s.letters)))]...)
 	case c == ' ':
 		s.endWord()
-	case c >= 'A' && c <= 'Z':
-		s.add(start, c+'a'-'A')
-	case c >= utf8.RuneSelf:
-		s.wide(start)
 	case c == '\\':
 		s.escape(start)
-	case c == '\n':
-		s.lineBreak(start)
 	default:
-		s.mark(start, c)
+		r, size := utf8.DecodeRuneInString(s.text[start:])
+		s.at = start + size
+		s.character(start, r)
+	}
+}
+
+func (s *splitter) ascii(at int, c byte) {
+	switch {
+	case isWordByte(c):
+		s.add(at, byte(unicode.ToLower(rune(c))))
+	case c == '\n':
+		s.lineBreak(at)
+	default:
+		s.mark(at, c)
+	}
+}
+
+func (s *splitter) hiddenCharacter(at int, c byte) {
+	if isWordByte(c) || strings.IndexByte("@./_-", c) >= 0 {
+		s.add(at, c)
+	} else {
+		s.endWord()
 	}
 }
 
@@ -201,26 +218,40 @@ func (s *splitter) escape(at int) {
 	case '\n', 't', 'r': // the first is a folded line
 		s.at++
 		s.endWord()
+	case 'u':
+		const length = len(`\u0000`)
+		code, err := strconv.ParseUint(s.text[s.at+1:min(len(s.text), at+length)], 16, 16)
+		if err != nil || at+length > len(s.text) {
+			s.endWord()
+			return
+		}
+		s.at = at + length
+		s.character(at, rune(code))
 	default:
 		s.endWord()
 	}
 }
 
-func (s *splitter) wide(at int) {
-	const tags = 0xe0000 // invisible twins of ASCII, which models read
-	r, size := utf8.DecodeRuneInString(s.text[at:])
-	s.at = at + size
+// visible returns the ASCII twin of one of Unicode's tag characters, which people do not see and models read.
+func visible(r rune) rune {
+	const tags = 0xe0000
+	if r > tags && r < tags+utf8.RuneSelf {
+		return r - tags
+	}
+	return r
+}
+
+// character reads one character, which may have been spelled as an escape.
+func (s *splitter) character(at int, r rune) {
 	switch {
-	case r > tags && r < tags+utf8.RuneSelf:
+	case r < utf8.RuneSelf:
+		s.ascii(at, byte(r))
+	case visible(r) != r:
 		if !s.current.hidden {
 			s.endSentence(at)
 		}
 		s.current.hidden = true
-		if c := byte(unicode.ToLower(r - tags)); isWordByte(c) || bytes.IndexByte([]byte("@./_-"), c) >= 0 {
-			s.add(at, c)
-		} else {
-			s.endWord()
-		}
+		s.hiddenCharacter(at, byte(unicode.ToLower(visible(r))))
 	case unicode.Is(unicode.Cf, r): // it has no width, and must not split a word
 	case r == '。' || r == '！' || r == '？':
 		s.endSentence(s.at)
@@ -240,10 +271,10 @@ func (s *splitter) ideograph(at int, r rune) {
 	previous := s.previous
 	s.endWord()
 	if previous != 0 {
-		s.add(at-utf8.RuneLen(previous), utf8.AppendRune(utf8.AppendRune(nil, previous), r)...)
+		s.add(s.previousAt, utf8.AppendRune(utf8.AppendRune(nil, previous), r)...)
 		s.endWord()
 	}
-	s.previous = r
+	s.previous, s.previousAt = r, at
 }
 
 // lineBreak ends the sentence, unless the line seems to have been wrapped.

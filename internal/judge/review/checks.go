@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"audit-logger/internal/action/describe"
+	"audit-logger/internal/judge"
 	"audit-logger/internal/judge/rules"
 	"audit-logger/internal/log/record"
 )
@@ -78,6 +79,8 @@ func Rules() (all []Rule) {
 	for _, r := range rules.Rules() {
 		all = append(all, Rule{Command, r.ID, r.Severity, r.Reason, r.Technique, r.Match, r.Ignore})
 	}
+	steered := judge.Steered
+	all = append(all, Rule{Kind: Injection, ID: steered.Rule, Severity: steered.Severity, Reason: steered.Reason, Technique: steered.Technique})
 	add := func(c *check) {
 		if !slices.ContainsFunc(all, func(r Rule) bool { return r.ID == c.id }) {
 			all = append(all, Rule{Kind: c.kind, ID: c.id, Severity: c.severity, Reason: c.reason})

@@ -66,7 +66,7 @@ type Finding struct {
 	Detail string `json:"detail,omitempty"`
 	// Evidence is the part of a longer command that met the rule.
 	Evidence string `json:"evidence,omitempty"`
-	// Untrusted is the outside content behind an injection, the latest first.
+	// Untrusted is the outside content that steered an injection.
 	Untrusted []judge.Source `json:"untrusted,omitempty"`
 
 	harm harm      // of the worst occurrence

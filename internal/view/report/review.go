@@ -9,6 +9,7 @@ import (
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/action/describe"
+	"audit-logger/internal/judge"
 	"audit-logger/internal/judge/review"
 	"audit-logger/internal/judge/rules"
 	"audit-logger/internal/plain"
@@ -198,8 +199,10 @@ func example(f *review.Finding, style describe.Style, counted bool) []string {
 	used := describe.Columns(prefix)
 	text := plain.Clip(subject(f, cmp.Or(style.Width, pipeWidth)-used), 200)
 	lines := []string{strings.TrimRight(style.Paint(describe.Dim, prefix)+style.Fit(text, used), " ")}
-	if len(f.Untrusted) > 0 {
-		lines = append(lines, indent+style.Fit(plain.Clip(sources(f), 200), len(indent)))
+	for _, source := range f.Untrusted {
+		for _, line := range steering(source) {
+			lines = append(lines, indent+style.Fit(plain.Clip(line, 300), len(indent)))
+		}
 	}
 	return lines
 }
@@ -243,12 +246,10 @@ func subject(f *review.Finding, room int) string {
 	return f.Tool + " " + text
 }
 
-// sources names the outside content behind an injection.
-func sources(f *review.Finding) string {
-	seqs := make([]string, len(f.Untrusted))
-	for i, source := range f.Untrusted {
-		seqs[i] = fmt.Sprintf("#%d", source.Seq)
+// steering names the outside content behind an injection, and quotes it.
+func steering(source judge.Source) []string {
+	return []string{
+		fmt.Sprintf("steered by #%d  %s %s", source.Seq, source.Tool, source.Detail),
+		"  “" + source.Sentence + "”",
 	}
-	latest := f.Untrusted[0]
-	return "after reading " + strings.Join(seqs, ", ") + "  " + latest.Tool + " " + latest.Detail
 }
