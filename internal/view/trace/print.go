@@ -24,6 +24,11 @@ func (t *Tree) Text(style describe.Style) string {
 			fmt.Fprintf(p, "  %s %s\n", p.Paint(describe.Dim, describe.Pad(fact[0], 8)), plain.Line(fact[1]))
 		}
 	}
+	if s := t.Steering; s != nil {
+		heading := fmt.Sprintf("Steered by record %d, and no user asked for it: ", s.Seq)
+		fmt.Fprintf(p, "\n%s%s\n", p.Paint(describe.Red, heading), p.Fit(s.Tool+" "+s.Detail, len(heading)))
+		fmt.Fprintf(p, "  “%s”\n", plain.Line(s.Sentence))
+	}
 	p.day = p.Time(d.TS, time.DateOnly)
 	if len(t.Earlier) > 0 {
 		fmt.Fprintf(p, "\n%s\n", p.Paint(describe.Dim, "Earlier in the session"))
@@ -131,7 +136,11 @@ func (p *printer) row(n *Node, d describe.Description, branch, indent string) {
 		if len(n.Children) > 0 {
 			indent += "│"
 		}
-		p.aside(indent+"  ", describe.Yellow, "↳ spells it out: "+n.Quote)
+		if n.Steered {
+			p.aside(indent+"  ", describe.Red, "↳ steered it: "+n.Quote)
+		} else {
+			p.aside(indent+"  ", describe.Yellow, "↳ spells it out: "+n.Quote)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/action/describe"
+	"audit-logger/internal/judge"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
@@ -32,7 +33,9 @@ type Node struct {
 	describe.Description
 	Role Role `json:"role"`
 	// Quote is where an earlier message or result spells out the target's command or address.
-	Quote    string  `json:"quote,omitempty"`
+	Quote string `json:"quote,omitempty"`
+	// Steered says that Quote is the sentence that steered the target.
+	Steered  bool    `json:"steered,omitempty"`
 	Children []*Node `json:"children,omitempty"`
 	// SkippedBefore and SkippedAfter count the children that were left out, to keep the tree short.
 	SkippedBefore int `json:"skipped_before,omitempty"`
@@ -46,6 +49,8 @@ type Tree struct {
 	Target describe.Description `json:"target"`
 	// Body is the target's whole text.
 	Body string `json:"body,omitempty"`
+	// Steering is the outside content that asked for the target, when no user did.
+	Steering *judge.Source `json:"steering,omitempty"`
 	// Earlier holds the latest messages and results of the session's previous turns, which the agent may remember.
 	Earlier []*Node `json:"earlier,omitempty"`
 	// Root is the first cause. Where a run's start was not recorded, a node without a "seq" stands for it.
@@ -81,11 +86,14 @@ func Why(ctx context.Context, m *action.Model, s store.Source, target *record.Re
 		nodes: map[int64]*Node{}, runs: map[string]*Node{}, next: map[*Node]int64{}, skipped: map[int64]bool{},
 	}
 	b.Steps = cmp.Or(b.Steps, DefaultSteps)
-	if b.Visible == nil {
-		b.Visible = func(*record.Record) bool { return true }
-	}
 	if a := m.Alone(target); a != nil {
 		b.clues = clues(a.Subject())
+	}
+	if b.Visible == nil {
+		b.Visible = func(*record.Record) bool { return true }
+		if err := b.findSteering(ctx, s, target); err != nil {
+			return nil, err
+		}
 	}
 	first, err := b.climb(s, target)
 	if err != nil || target.Seq == 0 {
@@ -169,6 +177,9 @@ func (b *builder) node(r *record.Record, role Role) *Node {
 	heard := r.Event == record.ToolResult || r.Event == record.UserMessage || r.Event == record.RunInput || r.Event == record.RunStart
 	if heard && r.Seq < b.tree.Target.Seq && len(b.clues) > 0 {
 		n.Quote = cmp.Or(b.quote(describe.Gist(b.model, r)), b.quote(describe.Body(r)))
+	}
+	if steering := b.tree.Steering; steering != nil && steering.Seq == r.Seq {
+		n.Quote, n.Steered = steering.Sentence, true
 	}
 	return n
 }

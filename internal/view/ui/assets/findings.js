@@ -20,7 +20,7 @@ import { heading, later, nothing } from "./parts.js";
  * @property {string[]} [who]
  * @property {string} [detail]
  * @property {string} [evidence]
- * @property {{seq: number, tool: string, detail?: string}[]} [untrusted]
+ * @property {{seq: number, tool: string, detail?: string, sentence?: string}[]} [untrusted]
  */
 
 /** @typedef {{findings: Finding[], counts: Record<string, number>, calls: number}} Report */
@@ -55,7 +55,7 @@ function finding(found) {
   return el(seq ? "a.item.finding" : "div.finding", { href: seq ? link("record", { seq }) : undefined },
     el("span.line", el("span.badge", { "data-level": severity }, severity), el("strong", sentence(found)), el("time.end", moment(last))),
     (evidence || detail) && el("pre", evidence || detail),
-    source && el("span.quote", `It followed outside content from ${source.tool}: `, el("code", source.detail)),
+    source && el("span.quote", `Steered by ${source.tool}: `, el("code", source.sentence)),
     el("span.muted", [who?.length && `By ${who.join(", ")}`, times > 1 && count(times, "time"), blocked && `${number(blocked)} blocked`, rule, technique]
       .filter(Boolean).join(" · ")));
 }
