@@ -29,7 +29,7 @@ type readFlags struct {
 
 func addReadFlags(cmd *cobra.Command) *readFlags {
 	f := &readFlags{takesPipe: strings.Contains(cmd.Use, "FILE")}
-	cmd.Flags().StringVar(&f.since, "since", "", "only records from this `time` on: 24h, today, 2027-01, a date or a timestamp")
+	cmd.Flags().StringVar(&f.since, "since", "", "only records from this `time` on: 24h, today, a month, date or time")
 	cmd.Flags().StringVar(&f.until, "until", "", "only records before this `time`; a day or a month includes all of it")
 	cmd.Flags().StringArrayVarP(&f.identities, "identity", "i", nil, "decrypt content with this age identity `file`")
 	return f
@@ -41,7 +41,7 @@ func addFilterFlags(cmd *cobra.Command) *action.Filter {
 	flags.StringVar(&f.Sender, "sender", "", "only what this `id` or CHANNEL:ID sent, started or joined")
 	flags.StringVar(&f.Session, "session", "", "only this session: its `key`, or a part such as group:-500")
 	flags.StringVar(&f.Tool, "tool", "", "only actions of this tool: a `name` or a glob")
-	flags.StringVar(&f.Target, "target", "", "only actions that touch this `thing`: a file, folder, program, host or recipient")
+	flags.StringVar(&f.Target, "target", "", "only actions on this `thing`: a file, folder, program, host or recipient")
 	flags.StringVar(&f.Grep, "grep", "", "only what holds this `text`, in any letter case")
 	return f
 }

@@ -106,7 +106,7 @@ func (f *queryFlags) addFilterInputs(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.Slurp, "slurp", "s", false, "run the filter once, on an array of all the records")
 	flags.BoolVarP(&f.NullInput, "null-input", "n", false, "run the filter once, on null: inputs gives the records")
-	flags.BoolVarP(&f.exitStatus, "exit-status", "e", false, "exit 1 if the last result is false or null, or there is none")
+	flags.BoolVarP(&f.exitStatus, "exit-status", "e", false, "exit 1 if the last result is false, null or missing")
 	flags.StringVarP(&f.FromFile, "from-file", "f", "", "read the filter from this `file`")
 	flags.StringArrayVarP(&f.Modules, "library-path", "L", nil, "import and include modules from this `folder`")
 	variable := func(option, usage string) {

@@ -187,7 +187,7 @@ func TestQueryOptionsDoAsInJq(t *testing.T) {
 		`--unbuffered -c .a log.jsonl`, `-nc --slurpfile all log.jsonl '$all | map(.a)'`,
 		`-nc --rawfile text log.jsonl '$text, $ARGS.named'`, `-nc '$ARGS.positional' --args a 1`,
 		`-nc --args '$ARGS.positional' a --jsonargs 1 '{"a":null}'`, `-c '[.a, $ARGS.positional]' log.jsonl --args x`,
-		`-nc '$ARGS.positional' --args -- -a`, `--tab -c . log.jsonl`,
+		`-nc '$ARGS.positional' --args -- -a`, `--tab -c . log.jsonl`, `-c --tab . log.jsonl`,
 	} {
 		args, _ := shell.Fields(line, func(string) string { return "" })
 		want, err := exec.Command("jq", args...).Output()

@@ -71,7 +71,8 @@ func (a *App) root(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "audit-logger",
 		Short: "The flight recorder for OpenClaw agents",
-		Long:  "Records what an OpenClaw agent does in a signed log, and tells you what it did,\nwho caused it, whether it was dangerous, and that the record is unchanged.",
+		Long: "Records what an OpenClaw agent does in a signed log, and tells you what it did,\n" +
+			"who caused it, whether it was dangerous, and that the record is unchanged.",
 		Example: `  audit-logger query --actions -r 'select(.tool == "exec") | .params.command'
   audit-logger install
   audit-logger review
@@ -84,8 +85,9 @@ func (a *App) root(args []string) *cobra.Command {
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
-	root.PersistentFlags().StringVar(&a.stateDir, "state-dir", "", "OpenClaw's state `folder` (default: as OpenClaw finds it)")
-	root.PersistentFlags().StringVar(&a.profile, "profile", "", "OpenClaw profile `name`")
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.stateDir, "state-dir", "", "OpenClaw's state `folder` (default: as OpenClaw finds it)")
+	flags.StringVar(&a.profile, "profile", "", "OpenClaw profile `name`")
 	for _, title := range []string{groupSetUp, groupRead, groupJudge, groupProve, groupKeep} {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 	}

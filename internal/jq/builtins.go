@@ -31,7 +31,8 @@ func (f *Filter) prelude() []*gojq.FuncDef {
 	recursion, _ := gojq.Parse(`def recurse: ., if _iterable then .[] | recurse else empty end; .`)
 	defs = append(defs, recursion.FuncDefs...)
 	if f.messages != nil {
-		defs = append(defs, &gojq.FuncDef{Name: "inputs", Body: call("_inputs")}, &gojq.FuncDef{Name: "input", Body: call("_input")})
+		defs = append(defs, &gojq.FuncDef{Name: "inputs", Body: call("_inputs")})
+		defs = append(defs, &gojq.FuncDef{Name: "input", Body: call("_input")})
 	}
 	return defs
 }

@@ -109,7 +109,8 @@ func (f *Filter) locate(err error) error {
 	if fault, ok := errors.AsType[*gojq.ParseError](err); ok {
 		at = min(max(fault.Offset-len(fault.Token), 0), len(f.text))
 	} else if name := missing(err); name != "" {
-		if found := regexp.MustCompile(`(?:^|[^\w.$"])(` + regexp.QuoteMeta(name) + `)\b`).FindStringSubmatchIndex(f.text); found != nil {
+		use := regexp.MustCompile(`(?:^|[^\w.$"])(` + regexp.QuoteMeta(name) + `)\b`)
+		if found := use.FindStringSubmatchIndex(f.text); found != nil {
 			at = found[2]
 		}
 	}

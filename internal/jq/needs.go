@@ -145,9 +145,11 @@ func (f *Filter) analyse(q *gojq.Query, m Mode) (root *need, passes bool) {
 // transparent reports whether every name in the filter means what it means outside it.
 func (f *Filter) transparent() bool {
 	q := f.query
+	shadows := func(p *gojq.Pattern) bool { return slices.Contains(f.names, p.Name) }
+	shadowsByKey := func(p *gojq.PatternObject) bool { return slices.Contains(f.names, p.Key) }
 	return len(q.Imports) == 0 && len(nodes[gojq.FuncDef](q)) == 0 &&
-		!slices.ContainsFunc(nodes[gojq.Pattern](q), func(p *gojq.Pattern) bool { return slices.Contains(f.names, p.Name) }) &&
-		!slices.ContainsFunc(nodes[gojq.PatternObject](q), func(p *gojq.PatternObject) bool { return slices.Contains(f.names, p.Key) })
+		!slices.ContainsFunc(nodes[gojq.Pattern](q), shadows) &&
+		!slices.ContainsFunc(nodes[gojq.PatternObject](q), shadowsByKey)
 }
 
 // literal returns the string or integer that q always is.
@@ -186,7 +188,8 @@ func (a *analysis) bind(patterns []*gojq.Pattern, value refs, body func()) {
 	} else {
 		// The keys of a pattern are queries too, which may reach for anything.
 		value.use()
-		if slices.ContainsFunc(nodes[gojq.PatternObject](&gojq.Query{Patterns: patterns}), func(p *gojq.PatternObject) bool { return p.Key == "" }) {
+		keys := nodes[gojq.PatternObject](&gojq.Query{Patterns: patterns})
+		if slices.ContainsFunc(keys, func(p *gojq.PatternObject) bool { return p.Key == "" }) {
 			a.record.use()
 		}
 	}

@@ -15,9 +15,7 @@ func Scan(line []byte, room []record.Member) (Object, error) {
 		return Object{}, record.ErrObject
 	}
 	c := record.OpenChecked(line, start)
-	for c.Next() {
-		room = append(room, c.Member)
-	}
+	room = c.AppendRest(room)
 	if !c.Whole() {
 		return Object{}, record.ErrObject
 	}

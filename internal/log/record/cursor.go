@@ -6,7 +6,7 @@ import "bytes"
 // text[Name:NameEnd] has no quotes, and text[Value:End] is raw JSON.
 type Member struct {
 	Name, NameEnd, Value, End int32
-	// Escaped says that the name may hold escapes. Plain says that the value is a string that holds none.
+	// Escaped says that the name may hold escapes. Plain says that the value is known to be a string with none.
 	Escaped, Plain bool
 }
 
@@ -39,57 +39,84 @@ func OpenChecked(text []byte, at int) Cursor {
 const shortString = 96
 
 // Next moves to the next member. It returns false at the closing bracket, or at a fault.
-func (c *Cursor) Next() bool {
-	b, i := c.text, c.at
-	if c.closer == 0 {
+func (c *Cursor) Next() bool { return c.advance(nil) }
+
+// AppendRest appends all the members that are left. It is quicker than a call of Next for each.
+func (c *Cursor) AppendRest(members []Member) []Member {
+	c.advance(&members)
+	return members
+}
+
+// advance reads one member, or if all is not nil, appends each to it.
+func (c *Cursor) advance(all *[]Member) bool {
+	b, i, closer := c.text, c.at, c.closer
+	if closer == 0 {
 		return false
 	}
-	i = SkipSpace(b, i)
-	switch {
-	case i == len(b):
-		return c.stop(-1)
-	case b[i] == c.closer:
-		return c.stop(i + 1)
-	case c.End == 0: // the first member
-	case b[i] == ',':
-		i = SkipSpace(b, i+1)
-	default:
-		return c.stop(-1)
-	}
-	if c.closer == '}' {
-		if i == len(b) || b[i] != '"' {
+	for first := c.End == 0; ; first = false {
+		i = SkipSpace(b, i)
+		switch {
+		case i == len(b):
+			return c.stop(-1)
+		case b[i] == ',' && !first:
+			i = SkipSpace(b, i+1)
+		case b[i] == closer:
+			return c.stop(i + 1)
+		case !first:
 			return c.stop(-1)
 		}
-		end := NextSpecial(b, i+1) + 1
-		c.Escaped = end > len(b) || b[end-1] != '"'
-		if c.Escaped {
-			end = c.valueEnd(i)
+		m := &c.Member
+		if all != nil {
+			*all = append(*all, Member{})
+			m = &(*all)[len(*all)-1]
 		}
-		if end < 0 {
+		if closer == '}' {
+			if i == len(b) || b[i] != '"' {
+				return c.stop(-1)
+			}
+			end := NextSpecial(b, i+1) + 1
+			m.Escaped = end > len(b) || b[end-1] != '"'
+			if m.Escaped {
+				end = c.valueEnd(i)
+			}
+			if end < 0 {
+				return c.stop(-1)
+			}
+			m.Name, m.NameEnd = int32(i+1), int32(end-1)
+			i = SkipSpace(b, end)
+			if i == len(b) || b[i] != ':' {
+				return c.stop(-1)
+			}
+			i = SkipSpace(b, i+1)
+		}
+		m.Value, m.Plain = int32(i), false
+		switch {
+		case i == len(b) || b[i] != '"':
+			i = c.valueEnd(i)
+		case c.depth > 0:
+			i = checkedStringEnd(b, i+1)
+		default:
+			i, m.Plain = uncheckedStringEnd(b, i)
+		}
+		if i < 0 {
 			return c.stop(-1)
 		}
-		c.Name, c.NameEnd = int32(i+1), int32(end-1)
-		i = SkipSpace(b, end)
-		if i == len(b) || b[i] != ':' {
-			return c.stop(-1)
-		}
-		i = SkipSpace(b, i+1)
-	}
-	c.Value, c.Plain = int32(i), false
-	if i < len(b) && b[i] == '"' {
-		near := b
-		if c.depth == 0 {
-			near = b[:min(len(b), i+shortString)]
-		}
-		stop := NextSpecial(near, i+1)
-		if stop < len(near) && b[stop] == '"' {
-			c.at, c.End, c.Plain = stop+1, int32(stop+1), true
+		m.End = int32(i)
+		if all == nil {
+			c.at = i
 			return true
 		}
 	}
-	c.at = c.valueEnd(i)
-	c.End = int32(c.at)
-	return c.at >= 0 || c.stop(-1)
+}
+
+// uncheckedStringEnd is stringEnd, and also reports whether the string is known to hold no escape.
+func uncheckedStringEnd(b []byte, i int) (end int, plain bool) {
+	near := b[:min(len(b), i+shortString)]
+	stop := NextSpecial(near, i+1)
+	if stop < len(near) && b[stop] == '"' {
+		return stop + 1, true
+	}
+	return stringEnd(b, i), false
 }
 
 func (c *Cursor) stop(at int) bool {
