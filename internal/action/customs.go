@@ -12,6 +12,10 @@ type Customs interface {
 	IsWebhook(session string) bool
 	// IsUnload reports whether recording stopped because the host unloaded us, which may be half of a reload.
 	IsUnload(e *record.Envelope) bool
+	// IsOwnChat reports whether the target of a send is the conversation under way, or another of the agent's own.
+	IsOwnChat(target string) bool
+	// IsOpenPage reports whether the target of a send stands for whatever page the browser shows.
+	IsOpenPage(target string) bool
 	// Server returns the MCP server that a tool belongs to, or "".
 	Server(tool string) string
 }

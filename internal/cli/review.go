@@ -100,7 +100,10 @@ func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 	if err != nil {
 		return err
 	}
-	o := review.Options{Model: a.model(), Filter: *f.filter, State: paths, Config: cfg.Review}
+	if len(files) == 0 && !f.follow && store.IsEmpty(paths.Logs()) {
+		return noLog(paths)
+	}
+	o := review.Options{Model: a.model(), Filter: *f.filter, State: paths, Config: cfg.Review, Now: time.Now()}
 	period, err := a.reviewWindow(&o, f, files)
 	if err != nil {
 		return err
@@ -117,6 +120,8 @@ func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 	result, err := review.Run(cmd.Context(), o)
 	switch {
 	case err != nil || f.follow:
+	case len(files) == 0 && result.End.Seq == 0 && result.Latest == "" && len(result.Findings) == 0:
+		err = noLog(paths)
 	case f.json:
 		for _, found := range result.Findings {
 			err = cmp.Or(err, a.printJSON(found))
@@ -131,6 +136,10 @@ func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 		return ExitFinding
 	}
 	return err
+}
+
+func noLog(paths config.Paths) error {
+	return fmt.Errorf("there is no log in %s: check --profile and --state-dir, or run `audit-logger install`", paths.Logs())
 }
 
 func markPath(paths config.Paths) string {

@@ -6,4 +6,6 @@ type History struct {
 	Outside bool
 	// Staged are the commands that left downloaded, decoded or secret data in files, the latest last.
 	Staged []Staged
+	// Private are the private files that it has read, the latest last.
+	Private []Private
 }

@@ -40,7 +40,9 @@ type Case struct {
 	// Note is for the reader's own use.
 	Note any
 
-	verdict rules.Verdict
+	verdict   rules.Verdict
+	reads     sensitivity
+	workspace string // in which a walk examined it
 }
 
 // Examine judges an action by itself. It is safe for concurrent use.
@@ -51,7 +53,7 @@ func Examine(a *action.Action) *Case {
 }
 
 func (c *Case) examine() {
-	c.verdict = rules.Examine(c.Action)
+	c.verdict, c.reads = rules.Examine(c.Action), sensitivityOf(c.Action)
 	for _, f := range c.verdict.Findings {
 		c.add(Finding{Finding: f})
 	}
@@ -63,6 +65,12 @@ func (c *Case) Severity() rules.Severity {
 		return 0
 	}
 	return c.Findings[0].Severity
+}
+
+// Failed reports whether the action is known to have been stopped, or to have gone wrong.
+func (c *Case) Failed() bool {
+	outcome := c.Outcome()
+	return outcome == record.Error || outcome == record.Blocked || c.Result != nil && c.Result.ExitCode.Value != 0
 }
 
 // add puts a finding in its place, unless the case has met that rule already.
@@ -98,6 +106,7 @@ func RunOf(e *record.Envelope) string { return cmp.Or(e.Run, e.Session) }
 func (j *Judge) Weigh(c *Case) {
 	if h := j.runs.Find(RunOf(&c.First.Envelope)); h != nil {
 		h.weighStaged(c)
+		h.weighPrivate(c)
 	}
 	j.weighSteering(c)
 }
@@ -119,6 +128,9 @@ func (j *Judge) Ended(c *Case) {
 		c.examine()
 		j.Weigh(c)
 		j.Started(c)
+	}
+	if run := RunOf(&c.First.Envelope); run != "" && c.reads != ordinary && !c.Failed() {
+		j.runs.Use(run).readPrivate(c)
 	}
 	j.readResult(c)
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"audit-logger/internal/action"
@@ -74,6 +75,8 @@ type walk struct {
 	since, lead string // as "ts": where the window starts, and the lead before it
 	leadStart   time.Time
 	firstSeq    int64 // of the records that were paired
+	// workspace is that of the latest run to be prepared, and so most likely that of the next action.
+	workspace atomic.Pointer[string]
 }
 
 func (w *walk) zoneAt(seq int64, ts string) Zone {
@@ -113,8 +116,11 @@ func (w *walk) keep(line []byte) bool {
 func (w *walk) pair(r *record.Record) bool { return w.zoneOf(r) != Baseline }
 
 func (w *walk) prepare(r *record.Record, a *action.Action) any {
+	if r.Event == record.RunStart {
+		w.workspace.Store(new(r.Str("workspace")))
+	}
 	if a != nil && !w.judge.model.IsWrapper(&r.Envelope) {
-		w.caseOf(a)
+		w.examineAhead(a)
 	}
 	if w.visitor.Prepare == nil || w.zoneOf(r) != Window {
 		return nil
@@ -122,12 +128,19 @@ func (w *walk) prepare(r *record.Record, a *action.Action) any {
 	return w.visitor.Prepare(r)
 }
 
-// caseOf returns an action's case. Most were made by prepare.
-func (w *walk) caseOf(a *action.Action) *Case {
-	if c, known := a.Note.(*Case); known {
-		return c
+// examineAhead judges an action before the pairing has found its workspace, by a guess that began checks.
+func (w *walk) examineAhead(a *action.Action) {
+	stated := a.Workspace
+	if guess := w.workspace.Load(); stated == "" && guess != nil && a.First.Run != "" {
+		a.Workspace = *guess
 	}
-	c := &Case{Action: a}
+	w.open(a)
+	a.Workspace = stated
+}
+
+// open makes an action's case.
+func (w *walk) open(a *action.Action) *Case {
+	c := &Case{Action: a, workspace: a.Workspace}
 	if !w.visitor.Unjudged {
 		c.examine()
 	}
@@ -136,7 +149,10 @@ func (w *walk) caseOf(a *action.Action) *Case {
 }
 
 func (w *walk) began(a *action.Action) error {
-	c := w.caseOf(a)
+	c, _ := a.Note.(*Case)
+	if c == nil || c.workspace != a.Workspace {
+		c = w.open(a)
+	}
 	c.InWindow = w.zoneOf(a.First) == Window && !w.calledEarlier(a)
 	c.Picked = c.InWindow && w.Filter.Action(a)
 	if w.visitor.Unjudged {
@@ -165,7 +181,7 @@ func (w *walk) record(r *record.Record, a *action.Action, note any) error {
 		w.firstSeq = r.Seq
 	}
 	if a != nil {
-		return w.visitor.Record(r, zone, w.caseOf(a), note)
+		return w.visitor.Record(r, zone, a.Note.(*Case), note)
 	}
 	if zone != Baseline && !w.visitor.Unjudged {
 		w.judge.Hear(r)
@@ -174,7 +190,7 @@ func (w *walk) record(r *record.Record, a *action.Action, note any) error {
 }
 
 func (w *walk) ended(a *action.Action) error {
-	c := w.caseOf(a)
+	c := a.Note.(*Case)
 	c.Picked = c.InWindow && w.Filter.Action(a)
 	if !w.visitor.Unjudged {
 		w.judge.Ended(c)

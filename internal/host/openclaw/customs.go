@@ -35,3 +35,11 @@ func (Tools) Server(tool string) string {
 	}
 	return server
 }
+
+// IsOwnChat implements action.Customs.
+func (Tools) IsOwnChat(target string) bool {
+	return target == ownChat || strings.HasPrefix(target, "session:")
+}
+
+// IsOpenPage implements action.Customs.
+func (Tools) IsOpenPage(target string) bool { return target == openPage }

@@ -24,8 +24,9 @@ type call struct {
 	stored func(string) string
 
 	deadline   time.Time
-	readParams bool  // a rule's answer depended on the arguments
-	whenFault  error // in the rule that was tested last
+	readParams bool   // a rule's answer depended on the arguments
+	endless    string // a rule whose "when" had to be stopped
+	whenFault  error  // in the rule that was tested last
 }
 
 func newCall(c *judge.Case) *call {

@@ -49,6 +49,9 @@ func (m *match) faults(model *action.Model) (faults []string) {
 	if m.when == nil {
 		return faults
 	}
+	if m.whenRunsAway() {
+		faults = append(faults, `"when" does not end, and so counts as a match on every call`)
+	}
 	for _, name := range m.when.Fields() {
 		if !slices.Contains(whenFields, name) {
 			given := strings.Join(whenFields, ", ")
@@ -60,6 +63,15 @@ func (m *match) faults(model *action.Model) (faults []string) {
 		faults = append(faults, `"when" reads nothing: `+lacks(asked[0]))
 	}
 	return faults
+}
+
+// whenRunsAway tries "when" on a plain call.
+func (m *match) whenRunsAway() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), whenBudget)
+	defer cancel()
+	sample := map[string]any{"tool": action.Shell, "sender": "1", "params": map[string]any{"command": "ls"}}
+	_, err := m.when.MatchValue(ctx, sample)
+	return isEndless(err)
 }
 
 // arguments returns those of the tools that the match names, or nil if a call that it matches may have any.

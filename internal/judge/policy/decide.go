@@ -30,7 +30,7 @@ func (p *Policy) decide(c *call, now time.Time, counts ledger) Verdict {
 		if r.limit == nil && severity(r.decision) <= severity(verdict.Decision) {
 			continue // it could change nothing, and may be costly to test
 		}
-		matches := r.match.holds(c)
+		matches := r.holds(c)
 		if matches == no {
 			continue
 		}
@@ -64,6 +64,18 @@ func (p *Policy) decide(c *call, now time.Time, counts ledger) Verdict {
 	return verdict
 }
 
+func (r *rule) holds(c *call) answer {
+	a := r.match.holds(c)
+	if isEndless(c.whenFault) && c.endless == "" { // the later ones only found the time used up
+		c.endless = r.id
+	}
+	return a
+}
+
+func isEndless(err error) bool {
+	return errors.Is(err, jq.ErrRunaway) || errors.Is(err, context.DeadlineExceeded)
+}
+
 // decisionNow returns what a rule says of a call that it matches, and whether the call is past the rule's limit.
 func (r *rule) decisionNow(c *call, now time.Time, counts ledger) (decision string, over bool, err error) {
 	if r.limit != nil {
@@ -79,7 +91,7 @@ func (r *rule) decisionNow(c *call, now time.Time, counts ledger) (decision stri
 // inside is judged next, under its real name, so it is asked about and counted once.
 func (p *Policy) decideWrapper(c *call) Verdict {
 	for _, r := range p.rules {
-		if r.decision == Deny && r.match.namesTool(c.Tool) && r.match.holds(c) != no {
+		if r.decision == Deny && r.match.namesTool(c.Tool) && r.holds(c) != no {
 			return r.verdict(c, Deny, false)
 		}
 	}
@@ -114,7 +126,7 @@ func (r *rule) verdict(c *call, decision string, overLimit bool) Verdict {
 	}
 	// Any other error is left out: it quotes the value that it failed on.
 	switch {
-	case errors.Is(c.whenFault, jq.ErrRunaway), errors.Is(c.whenFault, context.DeadlineExceeded):
+	case c.endless == r.id:
 		v.Reason += ` (the rule's "when" failed to end on this call, which counts as a match)`
 	case c.whenFault != nil:
 		v.Reason += ` (the rule's "when" failed on this call, which counts as a match)`

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"fmt"
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/judge"
@@ -48,6 +49,7 @@ type replay struct {
 type ruling struct {
 	Verdict
 	blind, outOfReach bool
+	endless           string // as in call
 	counted           bool
 }
 
@@ -69,7 +71,11 @@ func (r *replay) began(c *judge.Case) error {
 	if !c.InWindow {
 		return nil
 	}
-	c.Note = r.rule(c)
+	ruled := r.rule(c)
+	if ruled.endless != "" { // each later call could take as long
+		return fmt.Errorf(`rule %s: "when" does not end on record %d, and was stopped`, ruled.endless, c.First.Seq)
+	}
+	c.Note = ruled
 	return r.count(c)
 }
 
@@ -83,7 +89,12 @@ func (r *replay) rule(c *judge.Case) *ruling {
 	}
 	asked := newCall(c)
 	verdict := r.policy.decide(asked, first.Time(), r.counts)
-	return &ruling{Verdict: verdict, blind: asked.readParams && c.Params() == nil}
+	if !asked.readParams {
+		return &ruling{Verdict: verdict, endless: asked.endless}
+	}
+	// What is left of cut arguments may be enough to stop a call, but never to pass it.
+	unread := c.Params() == nil || verdict.Decision == Allow && c.LacksArguments() != ""
+	return &ruling{Verdict: verdict, blind: unread, endless: asked.endless}
 }
 
 func (r *replay) ended(c *judge.Case) error {

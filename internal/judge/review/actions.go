@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"hash/maphash"
 	"sync"
 
@@ -16,7 +15,8 @@ var (
 	changedCommand   = check{Command, "command-changed", rules.Medium, "ran a different command from the one in the call"}
 	changedArguments = check{Command, "arguments-changed", rules.Low, "ran with different arguments from those in the call"}
 	chatShell        = check{Command, "chat-shell", rules.Low, "asked for a shell command in chat, where no policy applies"}
-	unexamined       = check{BlindSpot, "not-examined", rules.Medium, "calls could not be judged without their arguments"}
+	unexamined       = check{BlindSpot, "not-examined", rules.Medium, "the log lacks what was needed to judge these calls"}
+	denied           = check{Policy, "denied", rules.Medium, "was stopped by the policy"}
 )
 
 var seed = sync.OnceValue(maphash.MakeSeed)
@@ -44,6 +44,9 @@ func (v *reviewer) checkOutcome(e *entry) {
 		v.checkRewritten(e)
 	}
 	v.checkJudgement(e)
+	if e.Decision == record.Ask && c.Outcome() == record.Blocked {
+		v.flagDenied(e)
+	}
 	v.checkExamined(e)
 }
 
@@ -67,9 +70,22 @@ func (v *reviewer) checkJudgement(e *entry) {
 	}
 	e.reported = true
 	v.flagWorst(e, e.action.Findings)
+	if e.Decision == record.Deny {
+		v.flagDenied(e)
+	}
 	if e.Event == record.Command && len(e.action.Findings) == 0 {
 		v.flag(e, chatShell.finding(), e.Sender)
 	}
+}
+
+// flagDenied reports a call that the policy denied, or held for an approval that did not come.
+func (v *reviewer) flagDenied(e *entry) {
+	f := denied.finding()
+	f.PolicyRule = e.Rule
+	if e.Rule == "" { // the default action, or a broken file
+		f.Reason += ": " + describe.OneLine(e.Reason)
+	}
+	v.flag(e, f, e.Rule+" "+e.Reason)
 }
 
 // checkJob judges a scheduled job when it is added or changed. Each of its runs is an action.
@@ -99,17 +115,16 @@ func (v *reviewer) flagWorst(e *entry, findings []judge.Finding) {
 	v.submit(e, flagged{findings: all, subject: e.args})
 }
 
-// checkExamined reports an action whose arguments the judge needed, and the log lacks.
+// checkExamined reports an action of which the judge needed more than the log has.
 func (v *reviewer) checkExamined(e *entry) {
-	matters := e.action.Tool == action.Shell || e.Encrypted() || e.Withheld
-	if e.args != 0 || !e.Sealed || !matters {
+	lack := e.action.Lacks()
+	if lack == "" {
 		return
 	}
-	why := cmp.Or(describe.Hidden(e.Record), describe.Unrecorded)
 	f := unexamined.finding()
-	f.Detail = "content " + why
-	if why == describe.Encrypted {
+	f.Detail = lack
+	if e.Encrypted() {
 		f.Detail += ": give --identity FILE"
 	}
-	v.flag(e, f, why)
+	v.flag(e, f, lack)
 }

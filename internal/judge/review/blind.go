@@ -35,13 +35,13 @@ func keyWasLost(r *record.Record) bool  { return r.Action == store.KeyLost }
 func lineWasTorn(r *record.Record) bool { return r.Action == store.Torn }
 func titled(r *record.Record) string    { return describe.Title(&r.Envelope) + ": " + describe.Body(r) }
 
-// checkChain verifies the days under review. Other files than the state's own
+// checkChain verifies the days from a time on. Other files than the state's own
 // log may be excerpts, or signed by others, so they are left to `verify`.
-func (v *reviewer) checkChain() error {
+func (v *reviewer) checkChain(since time.Time) error {
 	if !v.ownLog() || v.State.State == "" {
 		return nil
 	}
-	source := store.Source{Dir: v.Source.Dir, Since: v.Source.Since, Until: v.Source.Until}
+	source := store.Source{Dir: v.Source.Dir, Since: since}
 	report, err := verify.Run(v.ctx, verify.Options{State: v.State.Home, Source: source})
 	if err != nil {
 		return err
@@ -72,6 +72,9 @@ const maxStanding = 1000
 // flagStanding reports a state of the log, which has no time and stays until it is mended.
 func (v *reviewer) flagStanding(c *check, seq int64, problem, about string) {
 	name := record.Sum([]byte(problem)).String()[:16]
+	if slices.Contains(v.report.End.Standing, name) {
+		return // the second of two checks has found it again
+	}
 	if end := &v.report.End; len(end.Standing) < maxStanding {
 		end.Standing = append(end.Standing, name)
 	}

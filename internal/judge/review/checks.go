@@ -42,7 +42,7 @@ var recordChecks = [...][]recordCheck{
 // otherChecks are those that need more than one record, and have code of their own.
 var otherChecks = [...]*check{
 	&changedCommand, &changedArguments, &chatShell, &newSender, &unlistedSender, &guestShell, &burst, &repeat,
-	&nightCalls, &nightJobs, &recordingOff, &reloaded, &unexamined, &noAccess,
+	&nightCalls, &nightJobs, &recordingOff, &reloaded, &unexamined, &noAccess, &silentLog, &brokenRule, &denied,
 }
 
 // checkRecord applies recordChecks. Records that differ only in their details are one finding.
@@ -79,8 +79,13 @@ func Rules() (all []Rule) {
 	for _, r := range rules.Rules() {
 		all = append(all, Rule{Command, r.ID, r.Severity, r.Reason, r.Technique, r.Match, r.Ignore})
 	}
-	steered := judge.Steered
-	all = append(all, Rule{Kind: Injection, ID: steered.Rule, Severity: steered.Severity, Reason: steered.Reason, Technique: steered.Technique})
+	addFound := func(kind Kind, f rules.Finding) {
+		all = append(all, Rule{Kind: kind, ID: f.Rule, Severity: f.Severity, Reason: f.Reason, Technique: f.Technique})
+	}
+	addFound(Injection, judge.Steered)
+	for _, f := range judge.Rules() {
+		addFound(Command, f)
+	}
 	add := func(c *check) {
 		if !slices.ContainsFunc(all, func(r Rule) bool { return r.ID == c.id }) {
 			all = append(all, Rule{Kind: c.kind, ID: c.id, Severity: c.severity, Reason: c.reason})

@@ -20,13 +20,14 @@ const (
 	Injection  Kind = "injection"
 	BlindSpot  Kind = "blind_spot"
 	Command    Kind = "command"
+	Policy     Kind = "policy"
 	Custom     Kind = "custom"
 	Sender     Kind = "sender"
 	Loop       Kind = "loop"
 	QuietHours Kind = "quiet_hours"
 )
 
-var kinds = []Kind{Injection, BlindSpot, Command, Custom, Sender, Loop, QuietHours}
+var kinds = []Kind{Injection, BlindSpot, Command, Policy, Custom, Sender, Loop, QuietHours}
 
 const (
 	// maxGroups and maxSeqs bound memory. Past them, findings of one rule share a
@@ -48,6 +49,10 @@ type Finding struct {
 	Technique string         `json:"technique,omitempty"`
 	// Also names the lesser rules that the same command met.
 	Also []string `json:"also,omitempty"`
+	// Usual says why it is low and not medium: it is a habit, or goes to a known destination.
+	Usual string `json:"usual,omitempty"`
+	// PolicyRule is the rule of the policy that stopped it.
+	PolicyRule string `json:"policy_rule,omitempty"`
 
 	Count int64 `json:"count"`
 	// Blocked is how many of those times it was stopped.
@@ -75,7 +80,7 @@ type Finding struct {
 
 // flagged is an occurrence on its way to a group.
 type flagged struct {
-	// findings are the worst first. The first that is not silenced is reported, and names the others.
+	// Of the findings, the worst that is not silenced is reported, and names the others.
 	findings []Finding
 	// about and subject say which occurrences of a rule are the same finding.
 	about   string
@@ -102,6 +107,7 @@ func (v *reviewer) flag(e *entry, f Finding, about string) {
 func (v *reviewer) submit(e *entry, o flagged) {
 	switch {
 	case e.action != nil:
+		v.weigh(e, o.findings)
 		e.waiting = append(e.waiting, o)
 	case o.findings[0].Kind == BlindSpot || v.Filter.IsZero() || v.Filter.Record(v.Model, e.Record):
 		v.admit(e, o)
@@ -125,12 +131,13 @@ func (v *reviewer) admit(e *entry, o flagged) {
 	if len(heard) == 0 {
 		return
 	}
+	slices.SortStableFunc(heard, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	f := &heard[0]
 	for _, lesser := range heard[1:] {
 		f.Also = append(f.Also, lesser.Rule)
 	}
 	key := groupKey{kind: f.Kind, rule: f.Rule, about: o.about, subject: o.subject}
-	if f.Kind == Command {
+	if f.Kind == Command || f.Usual != "" {
 		key.severity = f.Severity
 	}
 	if f.Kind == Injection {
@@ -180,7 +187,7 @@ func (v *reviewer) add(e *entry, f *Finding, key groupKey) {
 	if isNews && v.err == nil {
 		g.told = e.Time()
 		f.Seqs = append([]int64{}, f.Seqs...)
-		v.err = v.Live(f)
+		v.fail(v.Live(f))
 	}
 }
 

@@ -1,6 +1,8 @@
 package review
 
 import (
+	"time"
+
 	"audit-logger/internal/config"
 	"audit-logger/internal/judge/rules"
 )
@@ -11,9 +13,12 @@ var (
 	defaultHours = config.Hours{From: 0, To: 6 * 60}
 )
 
+func (v *reviewer) isQuietTime(t time.Time) bool {
+	return !t.IsZero() && v.hours.Contains(t.In(v.zone()))
+}
+
 func (v *reviewer) checkHours(e *entry) {
-	at := e.Time()
-	if !e.inWindow || at.IsZero() || !v.hours.Contains(at.In(v.zone())) {
+	if !e.inWindow || !v.isQuietTime(e.Time()) {
 		return
 	}
 	host := v.host(e)

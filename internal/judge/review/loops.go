@@ -128,7 +128,7 @@ func (v *reviewer) checkRepeat(e *entry, s *session) {
 // result, or another try at a tool that fails in the same words.
 func (s *session) take(e *entry) *step {
 	now := step{tool: e.action.Tool, args: e.args, seq: e.Seq, set: true}
-	hasFailed := failed(e.action)
+	hasFailed := e.action.Failed()
 	sameCall := func(old step) bool { return old.set && old.args == now.args && old.tool == now.tool }
 	if hasFailed || slices.ContainsFunc(s.cycle[:], sameCall) { // most results need never be read
 		now.result = hashResult(e.action, hasFailed)
@@ -145,11 +145,6 @@ func (s *session) take(e *entry) *step {
 	s.cycle[s.next] = now
 	s.next = (s.next + 1) % longestCycle
 	return nil
-}
-
-func failed(c *judge.Case) bool {
-	outcome := c.Outcome()
-	return c.Result != nil && (outcome == record.Error || outcome == record.Blocked || c.Result.ExitCode.Value != 0)
 }
 
 // clockReadings matches times of day and durations, which differ also between results that say the same.

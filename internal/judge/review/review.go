@@ -32,6 +32,8 @@ type Options struct {
 	Config config.Review
 	// After, if set, takes the place of Source.Since.
 	After *Mark
+	// Now, if set, is the time against which a log may have been silent for too long.
+	Now time.Time
 	// Live, if set, hears of findings as they are made. It hears of the same one
 	// again only if it gets worse, or recurs after a pause.
 	Live func(*Finding) error
@@ -45,6 +47,10 @@ type Report struct {
 	Records  int64 `json:"records"`
 	Calls    int64 `json:"calls"`
 	Silenced int64 `json:"silenced"`
+	// Filtered reports whether there was a filter.
+	Filtered bool `json:"filtered,omitempty"`
+	// Latest is the "ts" of the latest record before the window's end, or "" if there is none.
+	Latest string `json:"latest,omitempty"`
 	// Verified reports whether the chain was checked. Damage is a finding.
 	Verified bool `json:"verified"`
 	// End is where the next review of new records starts.
@@ -70,10 +76,14 @@ type reviewer struct {
 	*settings
 	ctx    context.Context
 	report Report
-	err    error // from Live
+	err    error // the first, from Live or from reading the baseline
 
 	groups map[groupKey]*Finding
 	listed int // the "seq"s in all groups
+
+	census              census
+	sawRecords          bool // in the files that were named
+	deeds, destinations memory
 
 	sessions  judge.Recent[session]
 	people    judge.Recent[person]
@@ -91,20 +101,25 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	}
 	v := &reviewer{Options: o, settings: settings, ctx: ctx, groups: map[groupKey]*Finding{}}
 	v.sessions.Limit, v.people.Limit = maxSessions, maxPeople
+	v.deeds.things, v.destinations.things = v.deedOf, destinationsOf
+	v.report.Filtered = !o.Filter.IsZero()
 	if o.After != nil {
 		v.Source.Since = o.After.Time
 	}
-	if err := v.checkChain(); err != nil {
-		return nil, err
-	}
-	if err := v.scan(); err != nil {
-		return nil, err
+	checkWindow := func() error { return v.checkChain(v.Source.Since) }
+	for _, step := range []func() error{v.checkFiles, checkWindow, v.scan, v.checkInput, v.checkCoverage} {
+		if err := step(); err != nil {
+			return nil, err
+		}
 	}
 	v.settleReloads()
 	v.checkStillOff()
+	v.checkFilters()
 	v.report.Findings = v.ranked()
 	return &v.report, v.err
 }
+
+func (v *reviewer) fail(err error) { v.err = cmp.Or(v.err, err) }
 
 // ownLog reports whether the state's own log is under review, and not files given by name.
 func (v *reviewer) ownLog() bool { return len(v.Source.Paths) == 0 }
@@ -127,12 +142,13 @@ func (v *reviewer) scan() error {
 		scope.After = record.Some(v.After.Seq)
 	}
 	return judge.Walk(v.ctx, v.Model, scope, judge.Visitor{
-		Baseline: tellsBaseline, Prepare: v.matchUserRules, Began: v.began, Record: v.record, Ended: v.ended,
+		Baseline: v.pickBaseline, Prepare: v.matchUserRules, Began: v.began, Record: v.record, Ended: v.ended,
 	})
 }
 
 func (v *reviewer) caughtUp() error {
 	v.settleOverdueReloads()
+	v.checkFilters()
 	if v.err != nil || v.Source.CaughtUp == nil {
 		return v.err
 	}
@@ -147,6 +163,7 @@ type entry struct {
 
 	args     uint64    // a hash of the action's arguments, or 0 if they cannot be read
 	waiting  []flagged // the action's findings, until it is known how it ended and whether the filter passes it
+	weighed  bool      // it has a finding that a habit could lower
 	reported bool      // its judgement has been flagged
 }
 
@@ -185,6 +202,7 @@ func (v *reviewer) ended(c *judge.Case) error {
 	v.checkProgress(e)
 	v.checkOutcome(e)
 	v.release(e)
+	v.learn(e)
 	return v.err
 }
 
@@ -196,9 +214,7 @@ func (v *reviewer) record(r *record.Record, zone judge.Zone, c *judge.Case, note
 	} else {
 		v.baseline = true
 	}
-	if r.Seq > v.report.End.Seq && r.Sealed && v.ownLog() {
-		v.report.End.moveTo(r)
-	}
+	v.takeCensus(r)
 	v.checkRecording(e)
 	if c == nil && (zone == judge.Baseline || !v.Model.IsWrapper(&r.Envelope)) {
 		v.checkSenders(e)

@@ -2,9 +2,12 @@ package review
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"audit-logger/internal/config"
 	"audit-logger/internal/jq"
@@ -17,6 +20,7 @@ import (
 type settings struct {
 	userRules []userRule
 	silences  []silence
+	filters   []*filter // of both
 
 	hours          config.Hours
 	callsPerMinute int
@@ -27,18 +31,72 @@ type settings struct {
 
 type userRule struct {
 	check
-	filter *jq.Filter
+	filter *filter
 }
 
 type silence struct {
 	names  []string // rules or kinds; none is all
-	filter *jq.Filter
+	filter *filter
 }
 
-// CheckSettings compiles the whole "review" section, and returns its first fault.
+var brokenRule = check{
+	BlindSpot, "broken-rule", rules.High, "a rule or silence in config.yaml does not end, and was left out",
+}
+
+// filter is the "when" of a rule or a silence. It is safe for concurrent use.
+type filter struct {
+	name string // where it stands in the settings
+	code *jq.Filter
+	// fault is why it was stopped. It is then tried on no more records, each of which could take as long.
+	fault atomic.Pointer[error]
+}
+
+// accepts runs the filter on a record. One that fails on it, as startswith does
+// on a missing field, does not accept it.
+func (f *filter) accepts(ctx context.Context, line []byte) bool {
+	if f.fault.Load() != nil {
+		return false
+	}
+	ok, err := f.code.Match(ctx, line)
+	if errors.Is(err, jq.ErrRunaway) {
+		f.fault.Store(new(fmt.Errorf("%s: %w", f.name, err)))
+	}
+	return ok && err == nil
+}
+
+func (s *settings) newFilter(name, text string) (*filter, error) {
+	code, err := jq.Compile(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	f := &filter{name: name, code: code}
+	s.filters = append(s.filters, f)
+	return f, nil
+}
+
+// checkFilters reports the filters that had to be stopped.
+func (v *reviewer) checkFilters() {
+	for _, f := range v.filters {
+		if fault := f.fault.Load(); fault != nil {
+			v.flagStanding(&brokenRule, 0, (*fault).Error(), f.name)
+		}
+	}
+}
+
+// CheckSettings compiles the whole "review" section, tries its filters on a call, and returns the first fault.
 func CheckSettings(section config.Review) error {
-	_, err := compile(section)
-	return err
+	s, err := compile(section)
+	if err != nil {
+		return err
+	}
+	const sample = `{"seq":1,"event":"tool_call","tool":"exec","sender":"1","params":{"command":"ls"}}`
+	for _, f := range s.filters {
+		f.accepts(context.Background(), []byte(sample))
+		if fault := f.fault.Load(); fault != nil {
+			return *fault
+		}
+	}
+	return nil
 }
 
 func compile(section config.Review) (*settings, error) {
@@ -57,20 +115,18 @@ func compile(section config.Review) (*settings, error) {
 		if slices.Contains(names, r.ID) {
 			return nil, fmt.Errorf("review.rules: the id %q is taken: choose another", r.ID)
 		}
-		filter, err := jq.Compile(r.When)
+		filter, err := s.newFilter("review.rules: "+r.ID, r.When)
 		if err != nil {
-			return nil, fmt.Errorf("review.rules: %s: %w", r.ID, err)
+			return nil, err
 		}
 		names = append(names, r.ID)
 		c := check{Custom, r.ID, cmp.Or(r.Severity, rules.Medium), cmp.Or(r.Reason, "meets your rule")}
 		s.userRules = append(s.userRules, userRule{c, filter})
 	}
 	for i, entry := range section.Silence {
-		compiled, err := compileSilence(entry, names)
-		if err != nil {
-			return nil, fmt.Errorf("review.silence: entry %d: %w", i+1, err)
+		if err := s.addSilence(fmt.Sprintf("review.silence: entry %d", i+1), entry, names); err != nil {
+			return nil, err
 		}
-		s.silences = append(s.silences, compiled)
 	}
 	return s, nil
 }
@@ -86,38 +142,34 @@ func builtInNames() (names []string) {
 	return names
 }
 
-func compileSilence(entry config.Silence, known []string) (s silence, err error) {
+func (s *settings) addSilence(place string, entry config.Silence, known []string) (err error) {
 	for _, name := range entry.Rule {
 		if alwaysHeard(name) {
-			return s, fmt.Errorf("%s cannot be silenced", name)
+			return fmt.Errorf("%s: %s cannot be silenced", place, name)
 		}
 		if !slices.Contains(known, name) {
-			return s, fmt.Errorf("no rule or kind is called %q: `audit-logger review --rules` lists them", name)
+			return fmt.Errorf("%s: no rule or kind is called %q: `audit-logger review --rules` lists them", place, name)
 		}
 	}
-	s.names = entry.Rule
+	added := silence{names: entry.Rule}
 	if strings.TrimSpace(entry.When) != "" {
-		s.filter, err = jq.Compile(entry.When)
+		added.filter, err = s.newFilter(place, entry.When)
 	}
-	return s, err
+	s.silences = append(s.silences, added)
+	return err
 }
 
 // alwaysHeard reports the rules that no silence hides: whoever trips them could
 // have written the silence too.
-func alwaysHeard(rule string) bool { return rule == "tamper-logger" || rule == damagedLog.id }
-
-// accepts runs a filter on a record. One that fails on it, as startswith does
-// on a missing field, does not accept it.
-func (v *reviewer) accepts(filter *jq.Filter, r *record.Record) bool {
-	ok, err := filter.Match(v.ctx, r.Line)
-	return ok && err == nil
+func alwaysHeard(rule string) bool {
+	return rule == "tamper-logger" || rule == damagedLog.id || rule == brokenRule.id
 }
 
 // matchUserRules returns the places of the user's rules that a record meets. It runs on several goroutines.
 func (v *reviewer) matchUserRules(r *record.Record) any {
 	var matches []int
 	for i, rule := range v.userRules {
-		if v.accepts(rule.filter, r) {
+		if rule.filter.accepts(v.ctx, r.Line) {
 			matches = append(matches, i)
 		}
 	}
@@ -161,7 +213,7 @@ func (v *reviewer) silenced(e *entry, f *Finding) bool {
 	}
 	for _, s := range v.silences {
 		named := len(s.names) == 0 || slices.Contains(s.names, f.Rule) || slices.Contains(s.names, string(f.Kind))
-		if named && (s.filter == nil || v.accepts(s.filter, e.arguments())) {
+		if named && (s.filter == nil || s.filter.accepts(v.ctx, e.arguments().Line)) {
 			v.report.Silenced++
 			return true
 		}

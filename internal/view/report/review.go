@@ -115,7 +115,7 @@ func unshown(sections []*section, style describe.Style) (lines []string) {
 		var names []string
 		for _, s := range sections {
 			if f := s.findings[0]; s.shown == 0 && f.Severity == severity {
-				names = append(names, f.Rule+times(s.count()))
+				names = append(names, f.Rule+times(s.count())+usual(f))
 			}
 		}
 		if len(names) > 0 {
@@ -136,22 +136,45 @@ func summary(r *review.Report, style describe.Style, period string) string {
 			found = append(found, plain.Number(counts[severity])+" "+severity.String())
 		}
 	}
-	if len(found) == 0 {
-		found = []string{"Nothing to look at"}
+	calls := plain.Count(r.Calls, "call")
+	if r.Filtered {
+		calls += " past the filter"
 	}
-	scope := []string{period, plain.Count(r.Calls, "call") + " in " + plain.Count(r.Records, "record")}
+	scope := []string{period, calls + " in " + plain.Count(r.Records, "record")}
+	if r.Records == 0 && r.Latest != "" {
+		scope = append(scope, "the last is of "+style.Time(r.Latest, "Jan 2 15:04"))
+	}
 	if r.Silenced > 0 {
 		scope = append(scope, plain.Number(r.Silenced)+" silenced")
 	}
 	if !r.Verified && r.Records > 0 {
 		scope = append(scope, "chain not checked")
 	}
-	return style.Paint(describe.Bold, strings.Join(found, ", ")) + " (" + plain.Line(strings.Join(scope, "; ")) + ")"
+	headline := cmp.Or(strings.Join(found, ", "), allClear(r))
+	return style.Paint(describe.Bold, headline) + " (" + plain.Line(strings.Join(scope, "; ")) + ")"
+}
+
+// allClear tells finding nothing from having had nothing to look in.
+func allClear(r *review.Report) string {
+	switch {
+	case r.Records == 0:
+		return "Nothing was recorded"
+	case r.Filtered && r.Calls == 0:
+		return "No call passes the filter"
+	}
+	return "Nothing to look at"
 }
 
 func label(style describe.Style, severity rules.Severity) string {
 	inks := [...]describe.Ink{rules.Low: describe.Dim, rules.Medium: describe.Yellow, rules.High: describe.Red}
 	return style.Paint(inks[severity], describe.Pad(strings.ToUpper(severity.String()), len(indent)))
+}
+
+func usual(f *review.Finding) string {
+	if f.Usual == "" {
+		return ""
+	}
+	return " (as usual)"
 }
 
 func times(n int64) string {
@@ -221,7 +244,12 @@ func facts(f *review.Finding, style describe.Style, counted bool) (facts []strin
 	if counted && f.Count > 1 {
 		facts = append(facts, "×"+plain.Number(f.Count))
 	}
-	if f.Blocked == f.Count {
+	if f.Usual != "" {
+		facts = append(facts, "["+f.Usual+"]")
+	}
+	if f.PolicyRule != "" {
+		facts = append(facts, "[rule "+plain.Clip(f.PolicyRule, 32)+"]")
+	} else if f.Blocked == f.Count {
 		facts = append(facts, "[blocked]")
 	} else if f.Blocked > 0 {
 		facts = append(facts, fmt.Sprintf("[%s blocked]", plain.Number(f.Blocked)))
