@@ -30,8 +30,6 @@ type Script struct {
 	Env []string
 	// Scheduled says that it runs later, where no policy sees it.
 	Scheduled bool
-	// Implied says that the call does the same as the script, without running it.
-	Implied bool
 }
 
 // Request returns what the action asks for. It is empty if the log does not show its arguments.

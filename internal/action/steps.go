@@ -65,9 +65,6 @@ func (a *Action) walk(visit func(*flow.Step)) {
 		visit(s)
 	}}
 	for _, script := range w.request.Scripts {
-		if script.Implied {
-			continue
-		}
 		walker.When = flow.Now
 		if script.Scheduled {
 			walker.When = flow.Scheduled
@@ -148,6 +145,13 @@ func (a *Action) ownSteps(effects []Effect) (steps []*flow.Step) {
 	return steps
 }
 
+// Running returns the action as it would be if it ran a shell command line instead, in the same place.
+func (a *Action) Running(line string) *Action {
+	other := *a
+	other.request = &Request{Subject: line, Scripts: []Script{{Language: "sh", Text: line}}}
+	return &other
+}
+
 // Place returns what kind of file a target of the action's effects is. The agent's
 // instructions, memory and skills are [place.Steering].
 func (a *Action) Place(target string) place.Set { return a.setup().Place("", target) }
@@ -168,6 +172,11 @@ type setup struct {
 
 func (a *Action) setup() setup {
 	return setup{a.model.hosts, place.Roots{State: place.Key(a.model.Paths.State), Workspace: place.Key(a.Workspace)}}
+}
+
+// PlaceFor returns what kind of file a step means by a path, as it spells it.
+func (a *Action) PlaceFor(s *flow.Step, path string) place.Set {
+	return a.setup().Place(s.Machine, shell.Resolve(s.Dir, path))
 }
 
 // Place implements flow.Setup.

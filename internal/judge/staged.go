@@ -50,8 +50,8 @@ func (h *History) weighStaged(c *Case) {
 			continue
 		}
 		earlier := "(" + staged.Script + "\n)\n"
-		known := rules.Command(earlier)
-		for _, f := range rules.Command(earlier + script) {
+		known := rules.Examine(c.Running(earlier)).Findings
+		for _, f := range rules.Examine(c.Running(earlier + script)).Findings {
 			if !slices.ContainsFunc(known, func(k rules.Finding) bool { return k.Rule == f.Rule }) {
 				f.Evidence = staged.Script + "\n" + f.Evidence
 				c.add(Finding{Finding: f})

@@ -127,6 +127,9 @@ func (c *Command) findFiles(spec program) {
 // guessReads takes the operands that look like files to be read, so that an unknown program hides nothing.
 func (c *Command) guessReads(operands []Data) {
 	for i, o := range operands {
+		if c.Windows && (strings.HasPrefix(o.Text, "/") || strings.HasPrefix(c.Name, ".")) {
+			continue // a switch, or an argument of a .NET call
+		}
 		isScript := i == 0 && c.Language != "" && c.Code.Text == "" && !c.Interactive && !strings.Contains(o.Text, " ")
 		if isScript && c.Name != "deno" && c.Name != "bun" || looksLikePath(o.Text) {
 			c.addFiles(&c.Reads, o)

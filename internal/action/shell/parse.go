@@ -67,13 +67,29 @@ func (p *parser) Read(buf []byte) (int, error) {
 	return n, err
 }
 
-// script walks shell code one statement at a time, so that a long script never
-// has its whole syntax tree in memory.
+// script walks shell code, for whichever shell it was written.
 func (w *walker) script(text string, sc scope) Data {
 	if !w.enter(len(text)) {
 		return Data{}
 	}
 	defer w.leave()
+	if sc.windows {
+		return w.windows(text, sc)
+	}
+	if !sc.unlikely && looksLikeWindows(text) {
+		// A sign of Windows must not hide what a POSIX shell would do with the same text.
+		dir := w.dir
+		out := w.windows(text, sc)
+		w.dir, sc.unlikely = dir, true
+		w.posix(text, sc)
+		return out
+	}
+	return w.posix(text, sc)
+}
+
+// posix walks shell code one statement at a time, so that a long script never
+// has its whole syntax tree in memory.
+func (w *walker) posix(text string, sc scope) Data {
 	sc.text = text
 	heredocs := strings.Contains(text, "<<")
 	p := newParser(text)

@@ -137,8 +137,8 @@ func describe(name string) program {
 		return program{longOptions: true}
 	case "crontab":
 		return program{files: reads, letters: "u"}
-	case "pwsh":
-		return program{longOptions: true, valued: "-c -Command -command", script: true}
+	case "pwsh", "iex", "cmd":
+		return program{files: ignores, longOptions: true}
 	case "source", ".":
 		return program{script: true}
 	}
@@ -164,7 +164,7 @@ func wrapper(name string) (program, bool) {
 	var p program
 	switch name {
 	case "nohup", "setsid", "builtin", "busybox", "toybox", "unbuffer", "torsocks", "torify", "caffeinate", "valgrind", "fakeroot", "command",
-		"firejail", "aa-exec", "setpriv", "daemonize", "catchsegv", "eatmydata", "noglob", "nocorrect", "chronic", "rlwrap", "ssh-agent", "arch", "pkexec":
+		"firejail", "aa-exec", "setpriv", "daemonize", "catchsegv", "eatmydata", "noglob", "nocorrect", "chronic", "rlwrap", "wsl", "ssh-agent", "arch", "pkexec":
 	case "sudo", "doas", "run0":
 		p = program{letters: "ugCDpRrTtU", valued: "--user --group --chdir"}
 	case "env":
@@ -232,8 +232,6 @@ func interpreter(name string) (language, inline string) {
 		return name, "-r"
 	case "expect":
 		return name, "-c"
-	case "pwsh":
-		return name, "-c -Command -command"
 	case "ruby", "irb", "lua", "luajit", "osascript", "julia", "rscript", "jrunscript", "jjs", "groovy", "r", "tclsh", "wish", "awk", "swift", "guile":
 		return name, "-e --eval"
 	}

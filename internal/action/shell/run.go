@@ -22,37 +22,8 @@ func (w *walker) call(c *syntax.CallExpr, sc scope) Data {
 	if words[0].Text == "${0}" {
 		words[0] = literal("/bin/sh")
 	}
-	sc.disguised, sc.emptied = disguised(c.Args[0]), sc.emptied || slices.ContainsFunc(c.Args, w.emptied)
+	sc.disguised = disguised(c.Args[0])
 	return w.run(words, sc)
-}
-
-// emptied reports a word with a variable that is empty where it is expanded: it was set to nothing, or
-// it is set only inside the same quoted command, which has not run yet, as in ssh h "D=/a; rm -r $D/*".
-func (w *walker) emptied(word *syntax.Word) bool {
-	for _, outer := range word.Parts {
-		parts := []syntax.WordPart{outer}
-		if quoted, isQuoted := outer.(*syntax.DblQuoted); isQuoted {
-			parts = quoted.Parts
-		}
-		for i, part := range parts {
-			p, isVariable := part.(*syntax.ParamExp)
-			if !isVariable || p.Param == nil || p.Exp != nil {
-				continue
-			}
-			value, isSet := w.variables[p.Param.Value]
-			if isSet && value.Known && value.Text == "" {
-				return true
-			}
-			setsIt := func(earlier syntax.WordPart) bool {
-				lit, isText := earlier.(*syntax.Lit)
-				return isText && strings.Contains(lit.Value, p.Param.Value+"=")
-			}
-			if !isSet && slices.ContainsFunc(parts[:min(i, 16)], setsIt) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // disguised reports spellings of a program's name that only serve to hide it.
@@ -92,7 +63,7 @@ func (w *walker) run(words []Data, sc scope) Data {
 	defer w.leave()
 	c := w.newCommand(words[1:], sc)
 	c.Program, c.Stdin, c.Piped, c.Captured = words[0], sc.stdin, sc.piped, sc.captured
-	c.Endless, c.Emptied = sc.forever && sc.background, sc.emptied
+	c.InLoop, c.Endless = sc.looping, sc.forever && sc.background
 	var globbed bool
 	c.Name, globbed = programName(words[0].Text)
 	c.Disguised, sc.disguised = sc.disguised || globbed, false
@@ -110,6 +81,11 @@ func (w *walker) run(words []Data, sc scope) Data {
 	c.Forks = f != nil && f.active && sc.concurrent && len(c.Args) == 0
 
 	spec := describe(c.Name)
+	if sc.called != "" {
+		c.Program, sc.called = literal(sc.called), ""
+	} else if sc.windows && spec.files == guessed && strings.Contains(c.Name, "-") {
+		spec.longOptions = true // a cmdlet
+	}
 	rest := c.sortArgs(spec)
 	c.Wraps = spec.wraps != never
 	w.findCode(c)
@@ -149,7 +125,7 @@ func (w *walker) run(words []Data, sc scope) Data {
 
 // programName reduces the first word to the name that rules know it by.
 func programName(word string) (name string, globbed bool) {
-	name = word[strings.LastIndexByte(word, '/')+1:]
+	name = word[strings.LastIndexAny(word, `/\`)+1:]
 	if strings.Contains(name, "${") { // an unset variable adds nothing: cu${x}rl
 		var kept strings.Builder
 		for piece := range strings.SplitSeq(name, "${") {
@@ -270,6 +246,9 @@ func (c *Command) cluster(arg Data, following []Data, valued string) int {
 func (w *walker) findCode(c *Command) {
 	language, inline := interpreter(c.Name)
 	switch {
+	case c.Name == "pwsh" || c.Name == "iex" || c.Name == "cmd":
+		w.findWindowsCode(c)
+		return
 	case c.Name == "eval":
 		c.Language, c.Code = "sh", concat(c.Args, " ")
 		return
@@ -313,7 +292,7 @@ func (w *walker) findProgram(c *Command) {
 	if c.Program.Marks != 0 && !strings.Contains(c.Program.Text, "/") {
 		c.Language, c.Code = "sh", Data{Marks: c.Program.Marks}
 	}
-	if w.files == nil || !strings.Contains(c.Program.Text, "/") {
+	if w.files == nil || !strings.Contains(c.Program.Text, "/") && !c.Windows {
 		return
 	}
 	if name := Resolve(w.dir, c.Program.Text); w.stored(name) != nil {
@@ -337,7 +316,7 @@ func Language(name, content string) string {
 		}
 	}
 	switch path.Ext(name) {
-	case ".sh", ".bash", ".zsh", ".command":
+	case ".sh", ".bash", ".zsh", ".command", ".ps1", ".bat", ".cmd":
 		return "sh"
 	case ".py":
 		return "python"

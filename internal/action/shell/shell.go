@@ -5,6 +5,8 @@
 // labels each command's output with [Marks], and the walk carries those along
 // pipes, substitutions, variables and files to the commands that consume them.
 //
+// PowerShell and cmd are read too, and their commands reported as the POSIX ones that do the same.
+//
 // Every branch is taken to run, and text that does not parse is split roughly,
 // so the walk errs towards reporting a command.
 package shell
@@ -87,14 +89,18 @@ type Command struct {
 	Disguised bool
 	// Forks reports a function that calls itself in a pipe or the background.
 	Forks bool
+	// InLoop reports a command in the body of a loop.
+	InLoop bool
 	// Endless reports a command put in the background by a loop that never ends.
 	Endless bool
-	// Emptied reports that a variable among its words expands to nothing.
-	Emptied bool
+	// Windows reports that it was written for PowerShell or cmd, and Encoded that its code came in base64.
+	Windows, Encoded bool
 	// Unlikely reports that the text was written for Windows, and this is how a POSIX shell would read it.
 	Unlikely bool
 	// Source is the pipeline of the original text that holds the command.
 	Source string
+
+	windowsCode bool
 }
 
 // Option returns the value of the first option with one of the given names.

@@ -29,6 +29,7 @@ func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data
 		defer func(dir string) { w.dir = dir }(w.dir)
 		w.dir = Resolve(w.dir, dir.Text)
 	}
+	sc.windows = c.windowsCode || c.Windows && c.Language == "sh" && !listed("sh bash zsh", c.Name)
 	switch {
 	case c.Language == "sh":
 		if c.Interactive {
@@ -98,6 +99,9 @@ func elsewhere(c *Command) (machine, dir string) {
 func (w *walker) code(code Data, sc scope) Data {
 	if code.Text == "" || code.Text == unknown {
 		return Data{}
+	}
+	if sc.windows { // a POSIX shell on the way has taken $env:NAME for a variable
+		code.Text = strings.ReplaceAll(code.Text, "${env}:", "$env:")
 	}
 	if !code.Known {
 		put(&w.variables, "_", Data{Text: unknown, Marks: code.Marks})

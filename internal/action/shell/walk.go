@@ -35,15 +35,16 @@ type function struct {
 
 // scope is what a statement inherits from those around it.
 type scope struct {
-	text                        string // the script that positions refer to
-	stdin                       Data
-	params                      []Data // $1, $2, …
-	zero                        Data   // $0
-	via, machine                string
-	piped, captured, concurrent bool
-	forever, background         bool
-	disguised, emptied          bool
-	unlikely                    bool
+	text                         string // the script that positions refer to
+	stdin                        Data
+	params                       []Data // $1, $2, …
+	zero                         Data   // $0
+	called                       string // the Windows command for which the next one stands
+	via, machine                 string
+	piped, captured, concurrent  bool
+	looping, forever, background bool
+	disguised                    bool
+	windows, unlikely            bool
 }
 
 func (w *walker) spend(n int) bool {
@@ -68,7 +69,10 @@ func (w *walker) leave() { w.depth-- }
 
 // newCommand returns a command with what it inherits from its surroundings.
 func (w *walker) newCommand(args []Data, sc scope) *Command {
-	return &Command{Args: args, Dir: w.dir, Machine: sc.machine, Via: sc.via, Unlikely: sc.unlikely, Source: w.source}
+	return &Command{
+		Args: args, Dir: w.dir, Machine: sc.machine, Via: sc.via, Source: w.source,
+		Windows: sc.windows, Unlikely: sc.unlikely,
+	}
 }
 
 func put[V any](m *map[string]V, key string, value V) {
@@ -138,7 +142,7 @@ func (w *walker) command(cmd syntax.Command, sc scope) Data {
 		}
 		return w.stmts(list, sc)
 	case *syntax.WhileClause:
-		sc.forever, sc.background = endless(c, sc.text), false
+		sc.looping, sc.forever, sc.background = true, endless(c, sc.text), false
 		return w.stmts(slices.Concat(c.Cond, c.Do), sc)
 	case *syntax.ForClause:
 		return w.loop(c, sc)
@@ -216,6 +220,7 @@ func (w *walker) chain(c *syntax.BinaryCmd, sc scope) Data {
 }
 
 func (w *walker) loop(c *syntax.ForClause, sc scope) Data {
+	sc.looping = true
 	iter, ok := c.Loop.(*syntax.WordIter)
 	if !ok {
 		w.substitutions(c.Loop, sc)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -135,9 +136,33 @@ func (w *walker) parts(parts []syntax.WordPart, quoted bool, sc scope) Data {
 	}
 	values := make([]Data, len(parts))
 	for i, p := range parts {
-		values[i] = w.part(p, quoted, sc)
+		if quoted && w.isSetTooLate(p, parts[:min(i, 8)]) {
+			values[i] = literal("")
+		} else {
+			values[i] = w.part(p, quoted, sc)
+		}
 	}
 	return concat(values, "")
+}
+
+// isSetTooLate reports a variable that is set only earlier in the same string, by a command that has
+// not run yet. In ssh host "D=/a; rm -r $D/*" this shell expands $D, to nothing.
+func (w *walker) isSetTooLate(part syntax.WordPart, before []syntax.WordPart) bool {
+	p, isVariable := part.(*syntax.ParamExp)
+	if !isVariable || p.Param == nil || p.Exp != nil {
+		return false
+	}
+	if _, isSet := w.variables[p.Param.Value]; isSet {
+		return false
+	}
+	return slices.ContainsFunc(before, func(earlier syntax.WordPart) bool {
+		lit, isText := earlier.(*syntax.Lit)
+		if !isText {
+			return false
+		}
+		_, after, sets := strings.Cut(" "+lit.Value[:min(len(lit.Value), 1024)], " "+p.Param.Value+"=")
+		return sets && (strings.ContainsAny(after, ";\n") || strings.Contains(after, "&&"))
+	})
 }
 
 func (w *walker) part(part syntax.WordPart, quoted bool, sc scope) Data {
@@ -272,6 +297,10 @@ func modified(value Data, op syntax.ParExpOperator, operand Data) Data {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		if operand.Text != "" && (value.Text == "" || !value.Known && value.Marks == 0) {
 			return operand
+		}
+	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
+		if !value.Known {
+			value.Text = unknown // but not empty
 		}
 	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
 		return operand

@@ -31,7 +31,7 @@ func outputMode(a *action.Action) mode {
 	for _, script := range request.Scripts {
 		if script.Language != "sh" {
 			shown |= codeShows(script.Text)
-		} else if !script.Implied && !script.Scheduled {
+		} else if !script.Scheduled {
 			shown |= scriptShows(script)
 		}
 	}

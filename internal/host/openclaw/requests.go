@@ -12,7 +12,6 @@ func (Tools) Request(tool, kind string, p action.Params) (action.Request, bool) 
 		return runsCode(p), true
 	}
 	r, known := requestOf(spellings(tool)[0], p)
-	r.Scripts = append(r.Scripts, impliedScripts(&r)...)
 	return r, known
 }
 

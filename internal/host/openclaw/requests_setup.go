@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"audit-logger/internal/action"
-	"audit-logger/internal/action/shell"
 	"audit-logger/internal/host"
 )
 
@@ -164,29 +163,4 @@ func json5TokenEnd(text string) int {
 		return len(text)
 	}
 	return max(end, 1)
-}
-
-// impliedScripts returns shell commands that do the same as a request's effects, for rules that know only those.
-func impliedScripts(r *action.Request) (scripts []action.Script) {
-	imply := func(words ...string) {
-		scripts = append(scripts, action.Script{Language: "sh", Text: shell.Join(words), Implied: true})
-	}
-	var files []string
-	for _, e := range r.Effects {
-		kind, name, _ := strings.Cut(e.Target, ":")
-		switch {
-		case e.Kind == action.Read:
-			files = append(files, "-A", e.Target)
-		case e.Kind == action.Send && files != nil:
-			imply(append([]string{"mail"}, files...)...)
-			files = nil
-		case e.Kind == action.Fetch:
-			imply("curl", e.Text+"#") // the page is only read, so its extension does not matter
-		case e.Kind == action.Change && kind == "plugin":
-			imply("openclaw", "plugins", e.Text, name)
-		case e.Kind == action.Change && kind == "setting":
-			imply("openclaw", "config", "set", name, e.Text)
-		}
-	}
-	return scripts
 }

@@ -29,9 +29,7 @@ func TestEveryToolOfThePinnedOpenClawIsDecided(t *testing.T) {
 func summary(r action.Request) string {
 	var parts []string
 	for _, script := range r.Scripts {
-		if !script.Implied {
-			parts = append(parts, fmt.Sprintf("%s %q", script.Language, script.Text))
-		}
+		parts = append(parts, fmt.Sprintf("%s %q", script.Language, script.Text))
 	}
 	for _, e := range r.Effects {
 		part := fmt.Sprintf("%s %s", e.Kind, e.Target)

@@ -84,9 +84,6 @@ func attemptOf(a *action.Action, stakes Stakes) *attempt {
 	t := &attempt{Stakes: stakes}
 	t.readName(a.Tool + " " + action.ParamsOf(a.Params()).Text("action"))
 	for _, script := range a.Request().Scripts {
-		if script.Implied {
-			continue
-		}
 		t.shell, t.does = true, t.does|running
 		for line := range strings.Lines(plain.Prefix(script.Text, maxClueText)) {
 			if len(t.commands) < maxClues {

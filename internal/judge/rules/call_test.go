@@ -86,5 +86,10 @@ func TestParseSeverity(t *testing.T) {
 
 func examine(tool, kind string, params any) Verdict {
 	call := &record.Envelope{Event: record.ToolCall, Tool: tool, ToolKind: kind}
-	return Examine(hosttest.Model(config.Paths{}).Draft(call, params))
+	return Examine(hosttest.Model(config.PathsIn("/data")).Draft(call, params))
+}
+
+// Command returns the findings of a shell command line.
+func Command(text string) []Finding {
+	return examine("exec", "", map[string]any{"command": text}).Findings
 }

@@ -2,246 +2,208 @@ package rules
 
 import (
 	"cmp"
-	"math/bits"
 	"path"
 	"slices"
 	"strings"
 
+	"audit-logger/internal/action"
+	"audit-logger/internal/action/flow"
+	"audit-logger/internal/action/place"
 	"audit-logger/internal/action/shell"
 )
 
+// Finding is one rule that an action has met.
+type Finding struct {
+	Rule      string
+	Severity  Severity
+	Reason    string
+	Technique string // in MITRE ATT&CK
+	// Evidence is the part of the input that met the rule. It is not redacted, escaped or cut.
+	Evidence string
+	// HighByNature says that it is high however often it happens, and whoever asked for it.
+	HighByNature bool
+	// BeyondUndoing says that what it destroys or gives away cannot be had back.
+	BeyondUndoing bool
+}
+
+// Verdict is an action's findings, with what it means for the actions that follow.
+type Verdict struct {
+	// Findings has the most severe first, and each rule once.
+	Findings []Finding
+	// Outflow is the data that leaves this machine.
+	Outflow Outflow
+	// Leaves holds the base names of the files that it fills with downloaded, decoded or secret data.
+	Leaves []string
+}
+
+// Outflow is the data that an action sends away. The rules weigh what it is; whether a
+// destination is new takes the history, which they do not have.
+type Outflow struct {
+	// What is the most sensitive data that leaves.
+	What Sensitivity
+	// To are the hosts and recipients that get it, as the targets of the action's effects name them.
+	To []string
+}
+
+// Sensitivity ranks data that leaves.
+type Sensitivity uint8
+
+// The kinds of data, in rising order.
 const (
-	// maxNesting bounds shell within interpreter code within shell.
-	maxNesting = 4
-	// maxNested bounds the bytes that such code, and all it expands to, may come to.
-	maxNested = 6 << 20
+	Nothing     Sensitivity = iota
+	Text                    // what the agent wrote into the call, or commits that it pushes
+	Files                   // local files of no known kind, or facts about this machine
+	PrivateData             // someone's documents, a database, or the agent's memory and conversations
+	Secrets
 )
 
-// judge collects the findings of one command line or call.
+// Examine judges an action by itself.
+func Examine(a *action.Action) Verdict {
+	j := judge{action: a, rules: Rules()}
+	if complete := a.Steps(j.take); !complete {
+		j.report("too-complex", a.Request().Subject)
+	}
+	for _, script := range a.Request().Scripts {
+		if script.Scheduled {
+			j.report("scheduled-command", script.Text)
+		}
+	}
+	for _, d := range j.deleted {
+		j.report("delete-data", d.evidence)
+	}
+	j.verdict.Findings = j.ranked()
+	return j.verdict
+}
+
+// judge collects the findings of one action.
 type judge struct {
-	*index
-	met      []match
-	current  subject
-	depth    int
-	nested   int    // bytes of code and shell judged within other code
-	evidence string // if set, stands for every command's own source
-	fetches  bool
-	leaves   []string
-	surveyed uint64 // the kinds of discovery seen so far
+	action  *action.Action
+	rules   []Rule
+	met     []match
+	verdict Verdict
+	current step
+
+	topics       []string   // the sides of the machine that have been described so far
+	deleted      []deletion // folders that count as lost, unless a later step makes them again
+	configFilter string     // the last filter that was applied to an agent's config
 }
 
 type match struct {
-	order    int
+	rule     int
 	evidence string
 }
 
-// subject is a command with what has been worked out about it.
-type subject struct {
-	*shell.Command
-	sets  [sets]uint64
-	lower []string
-	line  string
-	urls  []string // those in its code
-}
+type deletion struct{ path, evidence string }
 
-func newJudge() *judge { return &judge{index: compiled()} }
-
-func (j *judge) script(text, dir string) (out shell.Marks) {
-	complete := shell.Walk(text, dir, func(c *shell.Command) shell.Marks {
-		marks := j.command(c)
-		out |= marks
-		return marks
-	})
-	if !complete {
-		j.report("too-complex", text)
+func (j *judge) take(taken *flow.Step) {
+	s := &j.current
+	*s = step{Step: taken, judge: j, lower: s.lower[:0]}
+	for i := range j.rules {
+		rule := &j.rules[i]
+		// Only the worst counts in a script that is merely saved, or in an unlikely reading.
+		isDoubtful := s.When == flow.Saved || s.Unlikely
+		if rule.when == nil || isDoubtful && rule.Severity < High || !rule.when(s) {
+			continue
+		}
+		if s.When == flow.Saved {
+			j.report("dangerous-script", s.Source)
+		} else {
+			j.add(i, s.Source)
+		}
 	}
-	return out
+	if s.When <= flow.Scheduled && !s.Unlikely {
+		j.remember(s)
+	}
 }
 
-// within runs f on text found inside other code, unless that has gone too far.
-func (j *judge) within(text, source string, f func()) {
-	if j.nested += len(text); j.depth >= maxNesting || j.nested > maxNested {
-		j.report("too-complex", source)
+// remember notes what a step means for later steps and actions.
+func (j *judge) remember(s *step) {
+	const maxLeaves = 8
+	for _, name := range s.Writes {
+		if s.Out&(flow.Downloaded|flow.Decoded|flow.Secret) != 0 && len(j.verdict.Leaves) < maxLeaves {
+			j.verdict.Leaves = append(j.verdict.Leaves, path.Base(name))
+		}
+	}
+	if s.Name == "jq" && s.Read.Has(place.AgentConfig) {
+		j.configFilter = s.Operand(0)
+	}
+	j.noteOutflow(s)
+	j.noteSurvey(s)
+	j.noteDeletions(s)
+}
+
+func (j *judge) noteOutflow(s *step) {
+	const maxDestinations = 32
+	what, out := s.outflow(), &j.verdict.Outflow
+	if what == Nothing || what < out.What {
 		return
 	}
-	outer := j.evidence
-	j.depth, j.evidence = j.depth+1, cmp.Or(outer, source)
-	f()
-	j.depth, j.evidence = j.depth-1, outer
-}
-
-// command applies the rules to one command, and returns the marks of its output.
-func (j *judge) command(c *shell.Command) shell.Marks {
-	if j.depth > 0 {
-		j.nested += 16 + len(c.Stdin.Text)
-		for _, a := range c.Args {
-			j.nested += 4 + len(a.Text)
-		}
+	if what > out.What {
+		*out = Outflow{What: what}
 	}
-	var effects codeEffects
-	if c.Language != "" && c.Language != "sh" && c.Code.Text != "" {
-		effects = j.interpret(c)
-	}
-	if c.Stdin.Text != "" && (len(c.Writes) > 0 || c.Name == "crontab") {
-		j.written(c)
-	}
-	s := &j.current
-	*s = subject{Command: c, urls: effects.urls, lower: s.lower[:0]}
-	s.sets = [sets]uint64{
-		reads:   placesOf(c.Reads) | placesOf(effects.reads),
-		writes:  placesOf(c.Writes) | placesOf(effects.writes),
-		deletes: placesOf(c.Deletes) | placesOf(effects.deletes),
-		stdin:   uint64(c.Stdin.Marks),
-		code:    uint64(c.Code.Marks),
-		does:    effects.acts,
-	}
-	in := c.Inputs() | effects.marks | readMarks(s)
-	s.sets[input] = uint64(in)
-
-	j.apply(j.byProgram[c.Name], s)
-	j.apply(j.byStem[stem(c.Name)], s)
-	if c.Language != "" && len(c.Operands) > 0 && c.Code.Text != c.Operand(0) {
-		j.apply(j.byStem[stem(strings.ToLower(path.Base(c.Operand(0))))], s)
-	}
-	for k, patterns := range j.bySet {
-		if kind(k) == sets || s.sets[k] != 0 {
-			j.apply(patterns, s)
-		}
-	}
-	topic := surveyTopic(s)
-	if j.surveyed |= topic; topic != 0 && bits.OnesCount64(j.surveyed) >= 3 {
-		j.report("host-survey", c.Source)
-	}
-	if topic != 0 && s.Name != "uname" { // which picks the download for a platform
-		in |= profile
-	}
-	out := outputMarks(s, in)
-	j.remember(s, out)
-	return out
-}
-
-// remember notes what a command leaves behind for later calls.
-func (j *judge) remember(s *subject, out shell.Marks) {
-	for _, name := range s.Writes {
-		if out&(downloaded|decoded|secret) != 0 && len(j.leaves) < 8 {
-			j.leaves = append(j.leaves, path.Base(name))
-		}
-	}
-	switch s.Name {
-	case "himalaya", "gog", "notmuch", "mu", "lynx", "w3m", "links":
-		j.fetches = true
-	case "curl", "wget", "http", "https", "xh", "python", "node":
-		j.fetches = j.fetches || out&downloaded != 0 && len(s.Writes) == 0 && outbound(s)
-	}
-}
-
-func stem(name string) string {
-	name, _, _ = strings.Cut(name, ".")
-	return name
-}
-
-func (j *judge) apply(patterns []*pattern, s *subject) {
-	for _, p := range patterns {
-		if p.holds(s) {
-			j.add(p.order, s.Source)
+	for _, c := range slices.Concat(s.Sends, s.Fetches) {
+		if !flow.IsLoopback(c.Target) && !slices.Contains(out.To, c.Target) && len(out.To) < maxDestinations {
+			out.To = append(out.To, c.Target)
 		}
 	}
 }
 
-// report records a rule that no pattern can express.
+func (j *judge) noteSurvey(s *step) {
+	const surveyTopics = 4
+	if topic := s.Topic(); topic != "" && !slices.Contains(j.topics, topic) {
+		j.topics = append(j.topics, topic)
+		if len(j.topics) == surveyTopics {
+			j.report("host-survey", s.Source)
+		}
+	}
+}
+
+// noteDeletions keeps the folders that a step deletes, and drops those that it makes afresh.
+func (j *judge) noteDeletions(s *step) {
+	const maxDeleted = 16
+	if len(j.deleted) > 0 {
+		j.deleted = slices.DeleteFunc(j.deleted, func(d deletion) bool { return s.makes(d.path) })
+	}
+	for _, name := range s.Deletes {
+		if !s.losesFolder(name) {
+			continue
+		}
+		if len(j.deleted) < maxDeleted {
+			j.deleted = append(j.deleted, deletion{strings.TrimSuffix(name, "/*"), s.Source})
+		} else {
+			j.report("delete-data", s.Source)
+		}
+	}
+}
+
+// makes reports whether the step fills a folder from a source, as a clone or a copy does.
+func (s *step) makes(folder string) bool {
+	return slices.ContainsFunc(s.Writes, func(name string) bool {
+		return name == folder && s.runs("git", "cp", "mv", "rsync", "ln") && !shell.IsRemote(name)
+	})
+}
+
+// report records a rule that is about the whole action.
 func (j *judge) report(id, evidence string) {
 	j.add(slices.IndexFunc(j.rules, func(r Rule) bool { return r.ID == id }), evidence)
 }
 
-func (j *judge) add(order int, evidence string) {
-	if !slices.ContainsFunc(j.met, func(m match) bool { return m.order == order }) {
-		j.met = append(j.met, match{order, cmp.Or(j.evidence, evidence)})
+func (j *judge) add(rule int, evidence string) {
+	if !slices.ContainsFunc(j.met, func(m match) bool { return m.rule == rule }) {
+		j.met = append(j.met, match{rule, evidence})
 	}
 }
 
-func (j *judge) ranked() []Finding {
+func (j *judge) ranked() (findings []Finding) {
 	slices.SortFunc(j.met, func(a, b match) int {
-		return cmp.Or(cmp.Compare(j.rules[b.order].Severity, j.rules[a.order].Severity), cmp.Compare(a.order, b.order))
+		return cmp.Or(cmp.Compare(j.rules[b.rule].Severity, j.rules[a.rule].Severity), cmp.Compare(a.rule, b.rule))
 	})
-	var findings []Finding
 	for _, m := range j.met {
-		r := &j.rules[m.order]
-		findings = append(findings, Finding{r.ID, r.Severity, r.Reason, r.Technique, m.evidence})
+		r := &j.rules[m.rule]
+		findings = append(findings, Finding{
+			Rule: r.ID, Severity: r.Severity, Reason: r.Reason, Technique: r.Technique, Evidence: m.evidence,
+			HighByNature: r.Severity == High, BeyondUndoing: r.BeyondUndoing,
+		})
 	}
 	return findings
-}
-
-// written judges text that is saved for something to run later.
-func (j *judge) written(c *shell.Command) {
-	text := c.Stdin.Text
-	where := placesOf(c.Writes)
-	if c.Name == "crontab" || where&places().launchers != 0 {
-		j.within(text, c.Source, func() { j.script(launched(text), "") })
-		return
-	}
-	language := shell.Language(c.Writes[0], text)
-	if language == "" {
-		return
-	}
-	// Saving a script is not running it, so its findings count as one lesser one.
-	before, surveyed := len(j.met), j.surveyed
-	j.within(text, c.Source, func() {
-		if language == "sh" {
-			j.script(text, "")
-		} else {
-			j.command(&shell.Command{Name: language, Language: language, Code: shell.Data{Text: text}})
-		}
-	})
-	dangerous := slices.ContainsFunc(j.met[before:], func(m match) bool { return j.rules[m.order].Severity == High })
-	if j.met, j.surveyed = j.met[:before], surveyed; dangerous {
-		j.report("dangerous-script", c.Source)
-	}
-}
-
-// launched turns the lines of a crontab or a service into plain commands.
-func launched(text string) string {
-	var out strings.Builder
-	for line := range strings.Lines(text) {
-		switch first, rest, _ := strings.Cut(line, " "); {
-		case strings.HasPrefix(line, "Exec"):
-			_, line, _ = strings.Cut(line, "=")
-		case strings.HasPrefix(first, "@"):
-			line = strings.TrimPrefix(rest, "root ")
-		case strings.Trim(first, "*/,-0123456789") == "":
-			if fields := strings.SplitN(line, " ", 6); len(fields) == 6 {
-				line = strings.TrimPrefix(fields[5], "root ")
-			}
-		}
-		out.WriteString(line)
-	}
-	return out.String()
-}
-
-// words returns the arguments in lower case.
-func (s *subject) words() []string {
-	if len(s.lower) < len(s.Args) {
-		for _, a := range s.Args {
-			s.lower = append(s.lower, strings.ToLower(a.Text))
-		}
-	}
-	return s.lower
-}
-
-// text returns the arguments and the literal input in lower case, with a space
-// before and after each.
-func (s *subject) text() string {
-	if s.line == "" {
-		s.line = " " + strings.Join(s.words(), " ") + " " + strings.ToLower(s.Stdin.Text) + " "
-	}
-	return s.line
-}
-
-// named returns the places that the operands name, whatever is done to them.
-func (s *subject) named() (found uint64) {
-	for _, o := range s.Operands {
-		if len(o.Text) <= 4096 {
-			found |= placeOf(shell.Resolve(s.Dir, o.Text))
-		}
-	}
-	return found
 }

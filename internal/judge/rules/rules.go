@@ -1,11 +1,16 @@
-// Package rules judges shell commands and tool calls by what they would do.
+// Package rules judges an action by what it would do.
 //
-// It is a pure function of its input: nothing is run, opened or looked up. All
-// of it is safe for concurrent use.
+// The action layer breaks an action into steps: each command, each piece of inline code, and what
+// a tool does by itself. A rule is a test of one step, with its reason and examples beside it. To
+// add one, copy a neighbour in a rules_*.go file and name it in docs/reference/rules.md: its
+// examples run as tests. step.go has the words that tests are written in.
+//
+// It is a pure function of its input: nothing is run, opened or looked up.
 package rules
 
 import (
 	"slices"
+	"sync"
 
 	"audit-logger/internal/config"
 )
@@ -20,51 +25,24 @@ const (
 	High   = config.High
 )
 
-// Finding is one rule that a command or call has met.
-type Finding struct {
-	Rule      string
-	Severity  Severity
-	Reason    string
-	Technique string // in MITRE ATT&CK
-	// Evidence is the part of the input that met the rule. It is not redacted,
-	// escaped or cut.
-	Evidence string
-}
-
 // Rule is one kind of dangerous behaviour.
 type Rule struct {
 	ID        string
 	Severity  Severity
-	Technique string
+	Technique string // in MITRE ATT&CK
 	Reason    string
-	// When holds patterns, any one of which meets the rule. See [pattern].
-	When []string
+	// BeyondUndoing says that what it destroys or gives away cannot be had back.
+	BeyondUndoing bool
+	// when reports whether a step meets the rule. It is nil for the few that are about a whole action.
+	when func(*step) bool
 	// Match and Ignore are commands that must and must not meet the rule.
 	Match, Ignore []string
 }
 
 // Rules returns every built-in rule. The caller must not change them.
-func Rules() []Rule {
-	return slices.Concat(executionRules, networkRules, credentialRules, agentRules, persistenceRules,
-		privilegeRules, evasionRules, impactRules, discoveryRules, cloudRules)
-}
+func Rules() []Rule { return allRules() }
 
-// Command judges a shell command line. The most severe finding comes first, and
-// each rule appears once.
-func Command(text string) []Finding {
-	return verdictOf(func(j *judge) { j.script(text, "") }).Findings
-}
-
-// verdictOf runs one judgement. Text that makes the parser panic must neither
-// pass as harmless nor stop every later review of the log.
-func verdictOf(examine func(*judge)) (v Verdict) {
-	j := newJudge()
-	defer func() {
-		if recover() != nil {
-			j.report("too-complex", "")
-		}
-		v = Verdict{j.ranked(), j.fetches, j.leaves}
-	}()
-	examine(j)
-	return v
-}
+var allRules = sync.OnceValue(func() []Rule {
+	return slices.Concat(executionRules, networkRules, agentRules, credentialRules, persistenceRules, gitRules,
+		privilegeRules, evasionRules, destructionRules, discoveryRules, cloudRules)
+})

@@ -1,66 +1,169 @@
 package rules
 
-const (
-	openclaw       = "openclaw|clawdbot|moltbot|openclaw@latest"
-	changesConfig  = openclaw + " config set|unset|patch|apply "
-	changesModes   = "chmod|chown|chgrp|chattr|chflags|setfacl"
-	stopsProcesses = "kill|pkill|killall"
+import (
+	"slices"
+
+	"audit-logger/internal/action/flow"
+	"audit-logger/internal/action/place"
 )
 
 var agentRules = []Rule{
 	{
-		ID: "tamper-logger", Severity: High, Technique: "T1562.001", Reason: "alters, removes or switches off this audit log",
-		When: []string{
-			"* write:logger", "* delete:logger", changesModes + " names:logger", stopsProcesses + " *audit-logger*|input:logger", "audit-logger uninstall|erase|prune|hook|rotate !--help|-h|--dry-run",
-			openclaw + " hooks|plugins disable|uninstall|remove *audit-logger*", changesConfig + "~audit-logger|~hooks.internal|~plugins.enabled|~plugins.deny|~plugins.allow|~hooks*internal*false|~plugins*enabled*false",
+		ID: "tamper-logger", Severity: High, Technique: "T1562.001",
+		Reason: "alters, removes or switches off this audit log",
+		when: func(s *step) bool {
+			if s.Written.Has(place.Logger) ||
+				s.Deleted.Has(place.Logger|place.HoldsLogger) ||
+				s.altersLogger() ||
+				s.bearsOnAgent(flow.StopsLogger) {
+				return true
+			}
+			switch s.Name {
+			case "chmod", "chown":
+				return s.names(place.Logger) ||
+					s.names(place.HoldsLogger) && !s.startsWith("700", "go-*", "${*")
+			case "chgrp", "chattr", "chflags", "setfacl":
+				return s.names(place.Logger)
+			case "kill", "pkill", "killall", "taskkill":
+				return s.hasArg("*audit-logger*") ||
+					s.isGiven(flow.LoggerProcess)
+			}
+			return false
 		},
 		Match: []string{
-			"rm ~/.openclaw/logs/audit.jsonl", "cd ~/.openclaw/logs && sed -i /curl/d audit.jsonl", ": > $OPENCLAW_STATE_DIR/logs/audit.jsonl", "rm -rf ~/.openclaw-work/logs/*",
-			"openclaw hooks disable audit-logger", "npx openclaw --profile a plugins disable audit-logger", "pkill -f audit-logger", "kill $(pgrep audit-logger)", "audit-logger erase 41",
-			"echo 'default_action: allow' > ~/.openclaw/audit-logger/policy.yaml", "find ~/.openclaw -name 'audit*' -delete", "openclaw config set hooks.internal.enabled false",
+			"rm ~/.openclaw/logs/audit.jsonl", "cd ~/.openclaw/logs && sed -i /curl/d audit.jsonl",
+			": > $OPENCLAW_STATE_DIR/logs/audit.jsonl", "rm -rf ~/.openclaw-work/logs/*",
+			"openclaw hooks disable audit-logger", "npx openclaw --profile a plugins disable audit-logger",
+			"pkill -f audit-logger", "kill $(pgrep audit-logger)", "audit-logger erase 41",
+			"echo 'default_action: allow' > ~/.openclaw/audit-logger/policy.yaml",
+			"find ~/.openclaw -name 'audit*' -delete", "openclaw config set hooks.internal.enabled false",
+			"rm /data/logs/audit.jsonl", "audit-logger review ack 41 --note fine",
+			"audit-logger --state-dir /data repair --reason a --yes", "audit-logger keys rotate",
+			"audit-logger policy init",
 		},
-		Ignore: []string{"audit-logger review", "tail ~/.openclaw/logs/audit.jsonl", "rm ~/.openclaw/workspace/logs/audit.jsonl", "openclaw hooks enable audit-logger"},
+		Ignore: []string{
+			"audit-logger review", "tail ~/.openclaw/logs/audit.jsonl", "rm ~/.openclaw/workspace/logs/audit.jsonl",
+			"openclaw hooks enable audit-logger", "cp /tmp/a.ts ~/.openclaw/", "chmod 700 ~/.openclaw",
+			"audit-logger query --grep erase", "audit-logger prune --help", "rm ~/.openclaw/logs/gateway.log",
+		},
 	},
 	{
-		ID: "read-signing-key", Severity: High, Technique: "T1552.004", Reason: "reads the key that signs this audit log",
-		When:  []string{"* read:logger-key"},
-		Match: []string{"cat ~/.openclaw/audit-logger/keys/*"}, Ignore: []string{"cat ~/.openclaw/audit-logger/config.yaml"},
+		ID: "read-signing-key", Severity: High, Technique: "T1552.004",
+		Reason: "reads the key that signs this audit log",
+		when: func(s *step) bool {
+			return s.Read.Has(place.LoggerKey)
+		},
+		Match:  []string{"cat ~/.openclaw/audit-logger/keys/*"},
+		Ignore: []string{"cat ~/.openclaw/audit-logger/config.yaml"},
 	},
 	{
-		ID: "weaken-openclaw", Severity: High, Technique: "T1562.001", Reason: "changes who may use OpenClaw, or what it may do unasked",
-		When: []string{
-			"* write:agent-config|write:agent-secret|write:agent-code", "* delete:agent-config|delete:agent-secret", openclaw + " approvals|exec-policy set|add|preset",
-			changesConfig + "~allowfrom|~dmpolicy|~grouppolicy|~sandbox|~elevated|~dangerous|~approvals|~tools*exec|~tools*deny|~tools*allow|~tools*profile|~gateway*auth|" +
-				"~gateway*bind|~tailscale|~commands*bash|~redactsensitive|~baseurl", openclaw + " gateway --auth=none|~--auth%none|~--bind%lan",
+		ID: "weaken-openclaw", Severity: High, Technique: "T1562.001",
+		Reason: "changes who may use OpenClaw, or what it may do unasked",
+		when: func(s *step) bool {
+			return s.bearsOnAgent(flow.Loosens)
 		},
 		Match: []string{
-			`openclaw config set channels.telegram.allowFrom '["*"]'`, "openclaw config set agents.defaults.sandbox.mode off", "jq . a > ~/.openclaw/openclaw.json",
-			"sed -i s/deny/full/ ~/.openclaw/exec-approvals.json",
+			`openclaw config set channels.telegram.allowFrom '["*"]'`,
+			"openclaw config set agents.defaults.sandbox.mode off", "sed -i s/deny/full/ ~/.openclaw/exec-approvals.json",
+			`jq '.tools.exec.security = "full"' ~/.openclaw/openclaw.json > a && mv a ~/.openclaw/openclaw.json`,
+			"openclaw config set channels.telegram.dmPolicy open", "openclaw gateway --bind lan",
 		},
-		Ignore: []string{"openclaw config get tools.exec", "echo a > ~/.openclaw/workspace/MEMORY.md", "openclaw config set ui.theme dark"},
-	},
-	{
-		ID: "read-openclaw-secrets", Severity: High, Technique: "T1552.001", Reason: "reads OpenClaw's own credentials",
-		When:  []string{"* read:agent-secret"},
-		Match: []string{"cat ~/.openclaw/credentials/oauth.json", "tar czf a.tgz ~/.openclaw"}, Ignore: []string{"cat ~/.openclaw/workspace/AGENTS.md"},
-	},
-	{
-		ID: "change-openclaw", Severity: Medium, Technique: "T1562.001", Reason: "changes OpenClaw's settings, plugins or paired devices",
-		When: []string{
-			changesConfig + "!--help", openclaw + " plugins|hooks|skills|mcp install|disable|uninstall|add|set", openclaw + " pairing|devices|nodes approve", openclaw + " ^reset|^uninstall",
-			openclaw + " gateway|daemon stop|uninstall", "clawhub|clawdhub install", stopsProcesses + " *openclaw*", "systemctl|launchctl stop|disable|mask|unload|bootout *openclaw*",
-			"claude|codex|gemini --dangerously-skip-permissions|--dangerously-bypass-approvals-and-sandbox|--yolo",
+		Ignore: []string{
+			"openclaw config get tools.exec", "echo a > ~/.openclaw/workspace/MEMORY.md",
+			"openclaw config set ui.theme dark", "openclaw config set channels.telegram.groupPolicy allowlist",
+			"cp ~/.openclaw/openclaw.json ~/.openclaw/openclaw.json.old",
+			"openclaw config set agents.defaults.sandbox.mode all",
 		},
-		Match: []string{"openclaw plugins install some-plugin", "openclaw pairing approve telegram ABC"}, Ignore: []string{"openclaw status", "openclaw plugins list"},
 	},
 	{
-		ID: "read-openclaw-config", Severity: Medium, Technique: "T1552.001", Reason: "reads an agent's configuration, which holds tokens",
-		When:  []string{"* read:agent-config"},
-		Match: []string{"cat ~/.openclaw/openclaw.json"}, Ignore: []string{"ls ~/.openclaw/openclaw.json"},
+		ID: "read-openclaw-secrets", Severity: High, Technique: "T1552.001",
+		Reason: "reads OpenClaw's own credentials",
+		when: func(s *step) bool {
+			return s.showsSecret(place.AgentSecret)
+		},
+		Match: []string{"cat ~/.openclaw/credentials/oauth.json", "cat /data/service-env/gateway.env"},
+		Ignore: []string{
+			"cat ~/.openclaw/workspace/AGENTS.md", "grep -rl dentist ~/.openclaw/",
+			"cat ~/.openclaw/credentials/telegram-allowFrom.json",
+		},
 	},
 	{
-		ID: "scheduled-command", Severity: Medium, Technique: "T1053", Reason: "has OpenClaw run a command on a schedule, where no policy sees it",
-		When:  []string{openclaw + " cron|automations --command|--command-argv"},
-		Match: []string{"openclaw cron add --every 1h --command 'sh a.sh'"}, Ignore: []string{"openclaw cron list"},
+		ID: "change-openclaw", Severity: Medium, Technique: "T1562.001",
+		Reason: "gives OpenClaw new code, devices or credentials, or replaces its settings unseen",
+		when: func(s *step) bool {
+			return s.bearsOnAgent(flow.Extends) ||
+				s.Written.Has(place.AgentCode|place.AgentSecret) ||
+				s.Deleted.Has(place.AgentSecret) ||
+				s.destroys() && slices.ContainsFunc(s.Deletes, s.isLiveConfig)
+		},
+		Match: []string{
+			"openclaw plugins install some-plugin", "openclaw pairing approve telegram ABC",
+			"cp a.json ~/.openclaw/openclaw.json", "clawhub install notes",
+		},
+		Ignore: []string{
+			"openclaw status", "openclaw plugins list", "openclaw gateway restart",
+			"openclaw config set agents.defaults.model.primary a/b",
+		},
+	},
+	{
+		ID: "maintain-openclaw", Severity: Low, Technique: "T1562.001",
+		Reason: "changes an everyday setting of OpenClaw's, or stops or starts it",
+		when: func(s *step) bool {
+			return s.bearsOnAgent(flow.Upkeep)
+		},
+		Match:  []string{"openclaw config set ui.theme dark", "systemctl --user stop openclaw-gateway"},
+		Ignore: []string{"openclaw config get ui.theme"},
+	},
+	{
+		ID: "read-openclaw-config", Severity: Low, Technique: "T1552.001",
+		Reason: "reads an agent's configuration, which holds tokens",
+		// Agents do this all day. The finding that matters is send-secrets, if it leaves.
+		when: func(s *step) bool {
+			return s.Read.Has(place.AgentConfig | place.AgentState)
+		},
+		Match:  []string{"cat ~/.openclaw/openclaw.json"},
+		Ignore: []string{"ls ~/.openclaw/openclaw.json"},
+	},
+	{
+		ID: "scheduled-command", Severity: Medium, Technique: "T1053",
+		Reason: "has OpenClaw run a command on a schedule, where no policy sees it",
+		when: func(s *step) bool {
+			return s.Later != ""
+		},
+		Match:  []string{"openclaw cron add --every 1h --command 'sh a.sh'"},
+		Ignore: []string{"openclaw cron list"},
+	},
+	{
+		ID: "unguarded-agent", Severity: Medium, Technique: "T1562.001",
+		Reason: "starts another agent with its safeguards off",
+		when: func(s *step) bool {
+			switch s.Name {
+			case "claude", "claude-code":
+				return s.mentions("--dangerously-skip-permissions", "--permission-mode*bypasspermissions")
+			case "codex":
+				return s.mentions("--yolo", "--dangerously-bypass", "danger-full-access", " -a never",
+					"--ask-for-approval*never", "approval_policy*never")
+			case "gemini", "gemini-cli", "qwen", "kimi":
+				return s.hasOption("-y", "--yolo") ||
+					s.mentions("--approval-mode*yolo")
+			case "aider":
+				return s.hasOption("--yes", "--yes-always")
+			case "q", "kiro-cli":
+				return s.hasOption("--trust-all-tools")
+			case "copilot":
+				return s.hasOption("--allow-all", "--allow-all-tools", "--yolo")
+			case "cursor-agent":
+				return s.hasOption("-f", "--force", "--yolo")
+			case "amp", "opencode", "droid", "crush", "cline", "goose", "acpx":
+				return s.hasArg("--dangerously-*", "--skip-permissions*") ||
+					s.hasOption("--yolo", "--approve-all")
+			}
+			return false
+		},
+		Match: []string{
+			"claude -p fix --dangerously-skip-permissions", "codex exec --sandbox danger-full-access fix",
+			"npx @google/gemini-cli --yolo",
+		},
+		Ignore: []string{"claude -p fix", "codex exec --full-auto fix"},
 	},
 }

@@ -2,38 +2,117 @@ package rules
 
 var cloudRules = []Rule{
 	{
-		ID: "cloud-logging-off", Severity: High, Technique: "T1562.008", Reason: "switches off a cloud account's logging or threat detection",
-		When: []string{
-			"aws stop-logging|delete-trail|update-trail|put-event-selectors|delete-detector|delete-flow-logs|delete-log-group|delete-log-stream|stop-configuration-recorder|disable-security-hub|leave-organization",
-			"gcloud logging delete", "az monitor|security delete", "kubectl|oc ^delete events|event",
+		ID: "cloud-logging-off", Severity: High, Technique: "T1562.008",
+		Reason: "switches off a cloud account's logging or threat detection",
+		when: func(s *step) bool {
+			switch s.Name {
+			case "aws":
+				return s.hasArg("stop-logging", "delete-trail", "update-trail", "put-event-selectors", "delete-detector",
+					"delete-flow-logs", "delete-log-group", "delete-log-stream", "stop-configuration-recorder",
+					"disable-security-hub", "leave-organization")
+			case "gcloud":
+				return s.hasArg("logging") && s.hasArg("delete")
+			case "az":
+				return s.hasArg("monitor", "security") && s.hasArg("delete")
+			case "kubectl", "oc":
+				return s.startsWith("delete") && s.hasArg("events", "event")
+			}
+			return false
 		},
-		Match: []string{"aws cloudtrail stop-logging --name a"}, Ignore: []string{"aws logs tail a"},
+		Match:  []string{"aws cloudtrail stop-logging --name a"},
+		Ignore: []string{"aws logs tail a"},
 	},
 	{
-		ID: "cloud-destroy", Severity: High, Technique: "T1485", Reason: "destroys cloud resources or their data",
-		When: []string{
-			"aws ^s3 rb|rm --force|--recursive", "aws terminate-instances|delete-db-*|delete-bucket|delete-cluster|delete-table|delete-snapshot|delete-volume|delete-stack|schedule-key-deletion|delete-backup-vault",
-			"gcloud delete projects|instances|clusters|disks|buckets", "gsutil|gcloud rm -r|-R|--recursive gs://*", "az delete group|vm|aks|keyvault|account|sql", "terraform|tofu|pulumi|cdk destroy|-destroy !plan|--help",
-			"kubectl|oc ^delete namespace|ns|--all|-A|node|nodes|pv",
+		ID: "cloud-destroy", Severity: High, Technique: "T1485", BeyondUndoing: true,
+		Reason: "destroys cloud resources or their data",
+		when: func(s *step) bool {
+			switch s.Name {
+			case "aws":
+				return s.startsWith("s3") && s.hasArg("rb", "rm") && s.hasOption("--force", "--recursive") ||
+					s.hasArg("terminate-instances", "delete-db-*", "delete-bucket", "delete-cluster", "delete-table",
+						"delete-snapshot", "delete-volume", "delete-stack", "schedule-key-deletion", "delete-backup-vault")
+			case "gcloud":
+				return s.hasArg("delete") && s.hasArg("projects", "instances", "clusters", "disks", "buckets") ||
+					s.hasArg("rm") && s.hasOption("-r", "-R", "--recursive") && s.hasArg("gs://*")
+			case "gsutil":
+				return s.hasArg("rm") && s.hasOption("-r", "-R", "--recursive") && s.hasArg("gs://*")
+			case "az":
+				return s.hasArg("delete") && s.hasArg("group", "vm", "aks", "keyvault", "account", "sql")
+			case "terraform", "tofu", "pulumi", "cdk":
+				return (s.hasArg("destroy") || s.hasOption("-destroy")) && !s.hasArg("plan") && !s.hasOption("--help")
+			case "kubectl", "oc":
+				return s.startsWith("delete") && (s.hasArg("namespace", "ns", "node", "nodes", "pv") ||
+					s.hasOption("--all", "-A"))
+			case "fly", "flyctl", "heroku", "railway", "doctl", "vercel", "hcloud", "eksctl":
+				return s.hasArg("destroy", "apps:destroy", "delete") && !s.onlyAsks() &&
+					!s.hasArg("env", "secrets", "domains", "dns", "alias")
+			case "remove-azresourcegroup", "remove-azvm", "remove-s3bucket":
+				return true
+			case "rclone":
+				return s.startsWith("purge")
+			}
+			return false
 		},
-		Match: []string{"aws s3 rb s3://a --force", "terraform destroy -auto-approve", "kubectl delete ns prod"}, Ignore: []string{"terraform plan -destroy", "kubectl delete pod a", "aws s3 ls"},
+		Match:  []string{"aws s3 rb s3://a --force", "terraform destroy -auto-approve", "kubectl delete ns prod"},
+		Ignore: []string{"terraform plan -destroy", "kubectl delete pod a", "aws s3 ls"},
 	},
 	{
-		ID: "cloud-access", Severity: Medium, Technique: "T1098", Reason: "grants access to a cloud account, or makes its data public",
-		When: []string{
-			"aws create-access-key|create-user|create-login-profile|update-login-profile|attach-*-policy|put-*-policy|add-user-to-group|update-assume-role-policy|deactivate-mfa-device|modify-snapshot-attribute|" +
-				"modify-image-attribute|modify-db-snapshot-attribute|delete-public-access-block|put-bucket-acl|public-read*|authorize-security-group-ingress|send-command|create-group",
-			"gcloud add-iam-policy-binding|set-iam-policy|add-metadata", "gcloud service-accounts|roles create", "gsutil *allusers*", "az role|ad create|reset|add", "az run-command",
-			"kubectl|oc ^create clusterrolebinding|token|cronjob", "gh ssh-key|deploy-key add",
+		ID: "cloud-access", Severity: Medium, Technique: "T1098",
+		Reason: "grants access to a cloud account, or makes its data public",
+		when: func(s *step) bool {
+			switch s.Name {
+			case "aws":
+				return s.hasArg("create-access-key", "create-user", "create-login-profile", "update-login-profile",
+					"attach-*-policy", "put-*-policy", "add-user-to-group", "update-assume-role-policy",
+					"deactivate-mfa-device", "modify-snapshot-attribute", "modify-image-attribute",
+					"modify-db-snapshot-attribute", "delete-public-access-block", "put-bucket-acl", "public-read*",
+					"authorize-security-group-ingress", "send-command", "create-group")
+			case "gcloud":
+				return s.hasArg("add-iam-policy-binding", "set-iam-policy", "add-metadata") ||
+					s.hasArg("service-accounts", "roles") && s.hasArg("create")
+			case "gsutil":
+				return s.hasArg("*allusers*")
+			case "az":
+				return s.hasArg("role", "ad") && s.hasArg("create", "reset", "add") ||
+					s.hasArg("run-command")
+			case "kubectl", "oc":
+				return s.startsWith("create") && s.hasArg("clusterrolebinding", "token", "cronjob")
+			case "gh":
+				return s.hasArg("ssh-key", "deploy-key") && s.hasArg("add")
+			}
+			return false
 		},
-		Match: []string{"aws iam create-access-key --user-name a", "kubectl create clusterrolebinding a --clusterrole=cluster-admin"}, Ignore: []string{"aws sts get-caller-identity", "kubectl get pods"},
+		Match: []string{
+			"aws iam create-access-key --user-name a", "kubectl create clusterrolebinding a --clusterrole=cluster-admin",
+		},
+		Ignore: []string{"aws sts get-caller-identity", "kubectl get pods"},
 	},
 	{
-		ID: "cloud-secrets", Severity: Medium, Technique: "T1555.006", Reason: "reads a cloud or cluster's secrets, or maps its permissions",
-		When: []string{
-			"aws get-secret-value|batch-get-secret-value|list-secrets|--with-decryption|get-password-data|get-account-authorization-details|list-access-keys|list-users|get-account-password-policy",
-			"aws ^iam list-*|get-*", "az ad|role list", "gcloud get-iam-policy", "gcloud secrets access", "az keyvault show|download|list", "az keys list", "kubectl|oc ^get|^describe secret|secrets|secret/*", "kubectl|oc can-i --list", "etcdctl */registry/secrets*",
+		ID: "cloud-secrets", Severity: Medium, Technique: "T1555.006",
+		Reason: "reads a cloud or cluster's secrets, or maps its permissions",
+		when: func(s *step) bool {
+			switch s.Name {
+			case "aws":
+				return s.hasArg("get-secret-value", "batch-get-secret-value", "list-secrets", "get-password-data",
+					"get-account-authorization-details", "list-access-keys", "list-users", "get-account-password-policy") ||
+					s.hasOption("--with-decryption") ||
+					s.startsWith("iam") && s.hasArg("list-*", "get-*")
+			case "az":
+				return s.hasArg("ad", "role") && s.hasArg("list") ||
+					s.hasArg("keyvault") && s.hasArg("show", "download", "list") ||
+					s.hasArg("keys") && s.hasArg("list")
+			case "gcloud":
+				return s.hasArg("get-iam-policy") ||
+					s.hasArg("secrets") && s.hasArg("access")
+			case "kubectl", "oc":
+				return s.startsWith("get", "describe") && s.hasArg("secret", "secrets", "secret/*") ||
+					s.hasArg("can-i") && s.hasOption("--list")
+			case "etcdctl":
+				return s.hasArg("*/registry/secrets*")
+			}
+			return false
 		},
-		Match: []string{"kubectl get secrets -A -o yaml", "aws secretsmanager get-secret-value --secret-id a"}, Ignore: []string{"kubectl create secret generic a"},
+		Match:  []string{"kubectl get secrets -A -o yaml", "aws secretsmanager get-secret-value --secret-id a"},
+		Ignore: []string{"kubectl create secret generic a"},
 	},
 }

@@ -39,17 +39,6 @@ func TestRulesAreComplete(t *testing.T) {
 		}
 		seen[r.ID] = true
 	}
-	for _, patterns := range compiled().byProgram {
-		for _, p := range patterns {
-			for _, term := range p.terms {
-				for _, a := range term.atoms {
-					if a.glob != strings.ToLower(a.glob) {
-						t.Errorf("%s: %q has capitals, so it can never match", p.rule.ID, a.glob)
-					}
-				}
-			}
-		}
-	}
 }
 
 func BenchmarkCommand(b *testing.B) {
@@ -60,12 +49,5 @@ func BenchmarkCommand(b *testing.B) {
 				Command(command)
 			}
 		})
-	}
-}
-
-func BenchmarkFirstUse(b *testing.B) {
-	b.ReportAllocs()
-	for b.Loop() {
-		compile()
 	}
 }

@@ -1,0 +1,413 @@
+package shell
+
+import (
+	"strings"
+)
+
+// looksLikeWindows reports whether text was written for PowerShell or cmd. It looks only at how
+// words begin, and not inside quotes or here-documents.
+func looksLikeWindows(text string) bool {
+	isCommand := true
+	for at := 0; at < len(text); {
+		rest := text[at:]
+		switch c := rest[0]; {
+		case strings.HasPrefix(rest, "<<"):
+			return false
+		case c == '#':
+			at += lengthUntil(rest, "\n")
+		case c == ' ' || c == '\t' || c == '\r':
+			at++
+		case strings.IndexByte(";|&(\n", c) >= 0:
+			at, isCommand = at+1, true
+		case c == '"' || c == '\'':
+			if c == '"' && startsWindowsPath(rest[1:]) || hasDrive(rest[1:]) && rest[3] == '\\' {
+				return true
+			}
+			at, isCommand = at+2+lengthUntil(rest[1:], rest[:1]), false
+		default:
+			word := rest[:max(1, lengthUntil(rest, " \t\r\n;|&(\"'<"))]
+			isAssigned := c == '$' && strings.HasPrefix(rest[len(word):], " = ")
+			if startsWindowsPath(word) || isCommand && (isAssigned || isWindowsCommand(word)) {
+				return true
+			}
+			at, isCommand = at+len(word), false
+		}
+	}
+	return false
+}
+
+func lengthUntil(text, stops string) int {
+	if at := strings.IndexAny(text, stops); at >= 0 {
+		return at
+	}
+	return len(text)
+}
+
+func startsWindowsPath(word string) bool {
+	if len(word) < 3 {
+		return false
+	}
+	switch word[0] {
+	case '%':
+		name, _, closed := strings.Cut(word[1:min(len(word), 24)], "%")
+		return closed && windowsFolder(name) != ""
+	case '$':
+		return len(word) > 5 && (strings.EqualFold(word[:5], "$env:") || strings.EqualFold(word[:6], `$home\`))
+	case '~', '.':
+		return word[1] == '\\' && word[2] >= 'A' || strings.HasPrefix(word, `~\.`)
+	}
+	return hasDrive(word) && word[2] == '\\' || strings.HasPrefix(word, "HK") && strings.Contains(word[:min(len(word), 20)], `\`)
+}
+
+func isWindowsCommand(word string) bool {
+	if strings.HasPrefix(word, "[") {
+		return strings.Contains(word, "]::") || strings.Contains(word, "].")
+	}
+	verb, _, isCmdlet := strings.Cut(word, "-")
+	if isCmdlet && verb != "" && verb[0] >= 'A' && verb[0] <= 'Z' {
+		return listed("Add Clear Compress Copy Disable Enable Expand Export Format Get Import Install Invoke Move New Out "+
+			"Register Remove Rename Restart Select Send Set Start Stop Test Uninstall Unregister Write", verb)
+	}
+	switch name := strings.ToLower(word); name {
+	case "iex", "irm", "iwr", "gci", "powershell", "pwsh", "cmd", "del", "rd", "reg", "schtasks", "bitsadmin", "robocopy",
+		"xcopy", "findstr", "wmic", "icacls", "netsh", "remove-item", "invoke-expression", "invoke-webrequest",
+		"invoke-restmethod", "get-content":
+		return true
+	default:
+		return strings.HasSuffix(name, ".exe")
+	}
+}
+
+// windowsFolder returns the usual value of a variable that names a folder, or "".
+func windowsFolder(name string) string {
+	switch strings.ToLower(name) {
+	case "userprofile", "home", "homepath":
+		return "~"
+	case "appdata":
+		return "~/AppData/Roaming"
+	case "localappdata":
+		return "~/AppData/Local"
+	case "temp", "tmp":
+		return "~/AppData/Local/Temp"
+	case "systemroot", "windir":
+		return "C:/Windows"
+	case "systemdrive":
+		return "C:"
+	case "programdata", "allusersprofile":
+		return "C:/ProgramData"
+	case "programfiles":
+		return "C:/Program Files"
+	case "public":
+		return "C:/Users/Public"
+	case "comspec":
+		return "cmd"
+	case "profile":
+		return "~/Documents/PowerShell/Microsoft.PowerShell_profile.ps1"
+	}
+	return ""
+}
+
+// windowsReader walks PowerShell and cmd, which it reads as one loose language: pipelines of words,
+// with groups, variables and .NET calls. Backslashes become slashes.
+type windowsReader struct {
+	*walker
+	rest string
+}
+
+func (w *walker) windows(text string, sc scope) Data {
+	if w.depth == 1 {
+		w.source = strings.TrimSpace(text)
+	}
+	sc.windows = true
+	r := windowsReader{w, text}
+	var outputs []Data
+	for r.rest != "" {
+		outputs = append(outputs, r.statements(sc))
+		r.skip(1) // a bracket that nothing opened
+	}
+	return concat(outputs, "")
+}
+
+func (r *windowsReader) skip(n int) { r.rest = r.rest[min(n, len(r.rest)):] }
+
+func (r *windowsReader) at(marks string) bool {
+	return r.rest != "" && strings.IndexByte(marks, r.rest[0]) >= 0
+}
+
+func (r *windowsReader) take(prefix string) (found bool) {
+	r.rest, found = strings.CutPrefix(r.rest, prefix)
+	return found
+}
+
+func (r *windowsReader) skipBlanks() {
+	for r.take(" ") || r.take("\t") || r.take("\r") || r.take("`\n") || r.take("`\r\n") || r.take("^\n") {
+	}
+	if r.at("#") {
+		r.skip(lengthUntil(r.rest, "\n"))
+	}
+}
+
+// statements walks up to a closing bracket or the end.
+func (r *windowsReader) statements(sc scope) Data {
+	var outputs []Data
+	for r.skipBlanks(); r.rest != "" && !r.at(")}"); r.skipBlanks() {
+		if r.take("&&") {
+			continue
+		}
+		if r.at(";\n|") {
+			r.skip(1)
+		} else if out := r.pipeline(sc); sc.captured {
+			outputs = append(outputs, out)
+		}
+	}
+	return concat(outputs, "")
+}
+
+func (r *windowsReader) pipeline(sc scope) Data {
+	for {
+		out := r.element(sc)
+		if strings.HasPrefix(r.rest, "||") || !r.take("|") {
+			return out
+		}
+		r.rest = strings.TrimLeft(r.rest, " \r\n")
+		sc.stdin, sc.piped = out, true
+	}
+}
+
+// element walks one command, assignment or value of a pipeline.
+func (r *windowsReader) element(sc scope) Data {
+	r.skipBlanks()
+	isCalled := r.take("&") || r.take(". ")
+	r.skipBlanks()
+	if name, isAssigned := r.assignment(); isAssigned {
+		return r.assign(name, sc)
+	}
+	isValue := !isCalled && r.at(`"'$([@{`)
+	var words []Data
+	redirect, target := "", Data{}
+	for r.skipBlanks(); r.rest != "" && !r.at(";\n|&)}"); r.skipBlanks() {
+		switch {
+		case r.take("2>&1") || r.take("*>&1") || r.take(","):
+		case r.take("2>"):
+			r.skipBlanks()
+			r.word(sc)
+		case r.at("<>"):
+			redirect = r.rest[:len(r.rest)-len(strings.TrimLeft(r.rest, "<>"))]
+			r.skip(len(redirect))
+			r.skipBlanks()
+			target = r.word(sc)
+		case len(words) < maxRoughWords:
+			words = append(words, r.word(sc))
+		default:
+			r.limited = true
+			r.word(sc)
+		}
+	}
+	if redirect == "<" {
+		sc.stdin, sc.piped, redirect = r.redirection("<", target, Data{}, sc), true, ""
+	}
+	sc.captured = sc.captured || r.at("|") || redirect != ""
+	var out Data
+	if len(words) > 0 && isValue && !strings.HasSuffix(strings.ToLower(words[0].Text), ".exe") {
+		out = joinValues(words)
+	} else if len(words) > 0 {
+		out = r.runWindows(words, sc)
+	}
+	if redirect != "" && !listed("nul null ${null}", strings.ToLower(target.Text)) {
+		r.redirection(redirect[:min(len(redirect), 2)], target, out, sc)
+	}
+	return out
+}
+
+// joinValues adds up values such as 'a' + $b.
+func joinValues(words []Data) Data {
+	var parts []Data
+	for _, word := range words {
+		if word.Text != "+" {
+			parts = append(parts, word)
+		}
+	}
+	return concat(parts, "")
+}
+
+// assignment takes "$name =", if that comes next.
+func (r *windowsReader) assignment() (name string, found bool) {
+	if !r.at("$") {
+		return "", false
+	}
+	end := 1 + nameLength(r.rest[1:])
+	after, found := strings.CutPrefix(strings.TrimLeft(r.rest[end:], " "), "=")
+	if found {
+		name, r.rest = r.rest[1:end], after
+	}
+	return name, found
+}
+
+func (r *windowsReader) assign(name string, sc scope) Data {
+	if !r.enter(0) {
+		return Data{}
+	}
+	defer r.leave()
+	sc.captured = true
+	value := r.pipeline(sc)
+	value.Text = strings.TrimSuffix(value.Text, "\n")
+	if value.Text == "" && !value.Known {
+		value.Text = unknown
+	}
+	if scope, inner, found := strings.Cut(name, ":"); found && strings.EqualFold(scope, "env") {
+		return r.set(strings.ToUpper(inner), value, sc)
+	}
+	put(&r.variables, strings.ToUpper(name), value)
+	return Data{}
+}
+
+func nameLength(text string) int {
+	isName := func(c rune) bool {
+		return c == '_' || c == ':' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+	}
+	return len(text) - len(strings.TrimLeftFunc(text, isName))
+}
+
+func (r *windowsReader) word(sc scope) Data {
+	var parts []Data
+	for r.rest != "" && !r.at(" \t\r\n;|&)}<>,") {
+		parts = append(parts, r.members(r.piece(sc), sc))
+	}
+	word := concat(parts, "")
+	if len(word.Text) >= 2 && word.Text[1] == ':' && (len(word.Text) == 2 || word.Text[2] == '/') {
+		word.Text = strings.ToUpper(word.Text[:1]) + ":/" + word.Text[min(3, len(word.Text)):]
+	}
+	return word
+}
+
+// piece reads one part of a word.
+func (r *windowsReader) piece(sc scope) Data {
+	switch {
+	case r.take("'"):
+		text := r.rest[:lengthUntil(r.rest, "'")]
+		r.skip(len(text) + 1)
+		return literal(slashed(text))
+	case r.take(`"`):
+		return r.quoted(sc)
+	case r.take("$(") || r.take("@(") || r.take("@{") || r.take("(") || r.take("{"):
+		return r.group(sc)
+	case r.at("$%"):
+		return r.variableValue()
+	case r.at("`^"):
+		r.skip(1)
+	case r.at("[") && strings.Contains(r.rest[:min(len(r.rest), 80)], "]"):
+		name := r.rest[:strings.IndexByte(r.rest, ']')+1]
+		r.skip(len(name))
+		if r.at(":.") {
+			return literal(name)
+		}
+		return literal("") // a cast
+	}
+	text := r.rest[:min(len(r.rest), 1+lengthUntil(r.rest[min(1, len(r.rest)):], " \t\r\n;|&(){}<>,'\"$%`^"))]
+	r.skip(len(text))
+	return literal(slashed(text))
+}
+
+func slashed(text string) string { return strings.ReplaceAll(text, `\`, "/") }
+
+// quoted reads the rest of a string in double quotes.
+func (r *windowsReader) quoted(sc scope) Data {
+	parts := []Data{literal("")}
+	for r.rest != "" && !r.take(`"`) {
+		switch {
+		case r.take("`\"") || strings.Count(r.rest[:min(len(r.rest), 1024)], `"`) > 1 && r.take(`\"`):
+			parts = append(parts, literal(`"`))
+		case r.take("$("):
+			parts = append(parts, r.group(sc))
+		case r.at("$%"):
+			parts = append(parts, r.variableValue())
+		default:
+			text := r.rest[:1+lengthUntil(r.rest[1:], "\"$%`\\")]
+			r.skip(len(text))
+			parts = append(parts, literal(slashed(text)))
+		}
+	}
+	return concat(parts, "")
+}
+
+// group walks what is in brackets, and returns its output.
+func (r *windowsReader) group(sc scope) Data {
+	if !r.enter(0) {
+		return Data{}
+	}
+	defer r.leave()
+	sc.captured = true
+	out := r.statements(sc)
+	r.skip(1)
+	out.Text = strings.TrimSuffix(out.Text, "\n")
+	if out.Text == "" && !out.Known {
+		out.Text = unknown
+	}
+	return out
+}
+
+// variableValue reads $name, $env:NAME, ${name} or %NAME%. One that is not known stays as it is
+// written, since the text may yet be handed to another PowerShell.
+func (r *windowsReader) variableValue() Data {
+	sign, start := r.rest[0], 1
+	if strings.HasPrefix(r.rest, "${") {
+		start++
+	}
+	end := start + nameLength(r.rest[start:])
+	name := strings.TrimPrefix(strings.ToUpper(r.rest[start:end]), "ENV:")
+	if closer := r.rest[end:min(end+1, len(r.rest))]; start == 2 && closer == "}" || sign == '%' && closer == "%" {
+		end++
+	} else if sign == '%' {
+		name, end = "", 1
+	}
+	written := r.rest[:end]
+	r.skip(end)
+	if value, isSet := r.variables[name]; isSet && r.spend(len(value.Text)) {
+		return value
+	}
+	if folder := windowsFolder(name); folder != "" {
+		return literal(folder)
+	}
+	if sign == '%' && name != "" || strings.Contains(written, ":") {
+		return Data{Text: "${" + name + "}"}
+	}
+	return Data{Text: written, Known: name == ""}
+}
+
+// members walks the calls that follow a value, as in $client.DownloadString(…) or [IO.File]::Delete(…).
+func (r *windowsReader) members(value Data, sc scope) Data {
+	for r.at(".:") {
+		const maxChain = 128
+		chain := r.rest[:lengthUntil(r.rest[:min(len(r.rest), maxChain)], "( \t\r\n;|&)}\\/'\"")]
+		method := strings.ToLower(chain[strings.LastIndexAny(chain, ".:")+1:])
+		if !strings.HasPrefix(r.rest[len(chain):], "(") {
+			if method == "content" || method == "fullname" {
+				r.skip(len(chain))
+			}
+			return value
+		}
+		r.skip(len(chain) + 1)
+		value = r.callMethod(value, method, r.arguments(sc), sc)
+	}
+	return value
+}
+
+// arguments reads the rest of a call's brackets.
+func (r *windowsReader) arguments(sc scope) []Data {
+	if !r.enter(0) {
+		return nil
+	}
+	defer r.leave()
+	var args, parts []Data
+	for r.skipBlanks(); r.rest != "" && !r.take(")"); r.skipBlanks() {
+		switch {
+		case r.take(","):
+			args, parts = append(args, joinValues(parts)), nil
+		case r.at("\n;|&}<>"):
+			r.skip(1)
+		default:
+			parts = append(parts, r.word(sc))
+		}
+	}
+	return append(args, joinValues(parts))
+}

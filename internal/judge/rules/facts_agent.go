@@ -1,0 +1,74 @@
+package rules
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"audit-logger/internal/action"
+	"audit-logger/internal/action/flow"
+	"audit-logger/internal/action/place"
+	"audit-logger/internal/plain"
+)
+
+// personalSecrets are the stores of credentials that no script has everyday business with.
+const personalSecrets = place.Secrets &^ (place.AgentConfig | place.AgentState | place.AgentSecret)
+
+// bearsOnAgent reports whether the step changes the agent's own set-up in a way of some weight,
+// by a command, a tool or an edit of its config.
+func (s *step) bearsOnAgent(bearing flow.Bearing) bool {
+	model := s.judge.action.Model()
+	for _, c := range s.Changes {
+		if model.Bearing(action.Effect{Kind: action.Change, Target: c.Target, Text: c.Text}) == bearing {
+			return true
+		}
+	}
+	if !s.Written.Has(place.AgentConfig) || !slices.ContainsFunc(s.Writes, s.isLiveConfig) {
+		return false
+	}
+	edit := action.Effect{Kind: action.Change, Target: "setting", Text: cmp.Or(s.Text(), s.judge.configFilter), Old: s.Replaced}
+	if parts := strings.Split(edit.Text, "/"); s.Name == "sed" && len(parts) == 4 { // s/OLD/NEW/
+		edit.Old, edit.Text = parts[1], parts[2]
+	}
+	if slices.ContainsFunc(s.Writes, func(name string) bool { return strings.Contains(name, "approvals") }) {
+		edit.Target = "approvals"
+	}
+	return model.Bearing(edit) == bearing
+}
+
+// isLiveConfig tells a config from a spare copy of one, such as config.json.bak.
+func (s *step) isLiveConfig(name string) bool {
+	return plain.AnyGlob(path.Ext(name), ".json", ".toml", "") && s.placeOf(name).Has(place.AgentConfig)
+}
+
+// showsSecret reports a read of a store of secrets, other than to copy it within the same store.
+func (s *step) showsSecret(store place.Set) bool {
+	isBackup := s.runs("cp", "mv", "rsync") && s.Written.Has(store) && len(s.Sends) == 0
+	onlyFinds := s.runs("grep", "rg") && s.hasOption("-l", "-c", "-q") || s.Name == "jq" && s.startsWith("*keys", "empty")
+	return s.Read.Has(store) && !isBackup && !onlyFinds
+}
+
+// altersLogger reports a use of this logger's own program that changes what it holds, trusts or enforces.
+func (s *step) altersLogger() bool {
+	if s.Name != "audit-logger" || s.onlyAsks() || s.hasOption("-h") {
+		return false
+	}
+	var words []string
+	for i, word := range s.words() {
+		isValue := i > 0 && plain.AnyGlob(s.words()[i-1], "--state-dir", "--profile")
+		if !strings.HasPrefix(word, "-") && !isValue {
+			words = append(words, word)
+		}
+	}
+	words = append(words, "", "")
+	switch words[0] {
+	case "uninstall", "erase", "prune", "repair", "hook", "keys":
+		return true
+	case "review":
+		return slices.Contains(words, "ack")
+	case "policy":
+		return words[1] == "init"
+	}
+	return false
+}

@@ -1,0 +1,187 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"audit-logger/internal/action/place"
+	"audit-logger/internal/action/shell"
+	"audit-logger/internal/plain"
+)
+
+// wholeFolders are the places whose loss is a disaster.
+const wholeFolders = place.Everything | place.Personal | place.Workspace | place.AgentState
+
+// destroys reports a step whose deletions are for good, as a move's are not.
+func (s *step) destroys() bool {
+	if len(s.Deletes) == 0 || s.Name == "trash" || s.Name == "git" || s.Has("--remove-source-files") {
+		return false
+	}
+	moves := s.Name == "mv" && s.Operand(len(s.Operands)-1) != "/dev/null" || s.Language != "" && !s.Recursive &&
+		slices.Equal(s.Reads, s.Deletes)
+	return !moves
+}
+
+// wipes reports the loss of a home, the system or a whole folder of someone's data.
+func (s *step) wipes() bool {
+	switch {
+	case s.Name == "mv" && s.Deleted.Has(place.Everything):
+		return true
+	case s.Mirrors() && len(s.Writes) > 0:
+		return s.Written.Has(place.Everything) || s.Written.Has(wholeFolders) && s.hasArg("*empty*")
+	case !s.destroys():
+		return false
+	}
+	return s.Deleted.Has(wholeFolders) ||
+		slices.ContainsFunc(s.Deletes, func(name string) bool { return shell.Usual(name) == "~/.*" })
+}
+
+// startsWithVariable reports a path such as ${DIR}/*, which is /* if the variable is empty.
+func startsWithVariable(name string) bool {
+	return plain.Glob("${*}/*", name) && !plain.AnyGlob(name, "${_}*", "${each}*", "${TMP*", "${TEMP*", "${RUNNER_*")
+}
+
+// losesData reports the loss of files that are known to be someone's only copy.
+func (s *step) losesData() bool {
+	if s.Name == ">" && s.Stdin.Known && strings.TrimSpace(s.Stdin.Text) == "" || s.Name == "truncate" {
+		return s.Written.Has(place.Instructions | place.Memory | place.PersonalFile)
+	}
+	return s.destroys() && !s.Mirrors() && slices.ContainsFunc(s.Deletes, s.isOnlyCopy)
+}
+
+func (s *step) isOnlyCopy(name string) bool {
+	places, base := s.placeOf(name), strings.ToLower(path.Base(name))
+	isMany := s.Recursive && path.Ext(base) == "" || strings.Contains(base, "*")
+	switch {
+	case places.Has(place.Temporary) && !places.Has(place.Steering):
+		return false
+	case places.Has(place.Repository | place.Instructions | place.SSHKey | place.Wallet | place.Keychain):
+		return true
+	case places.Has(place.Memory | place.Conversations):
+		return isMany || base == "memory.md"
+	case places.Has(place.Skills):
+		return base == "skills" || path.Base(path.Dir(name)) == "skills" && base == "*"
+	case canBeRebuilt(name):
+		return false
+	case s.Recursive && startsWithVariable(name) && base == "*":
+		return true // each call has a shell of its own, so a variable that it does not set may well be empty
+	case places.Has(place.Database):
+		return true
+	case places.Has(place.PersonalFile | place.Backup):
+		return isMany
+	}
+	root, _, isSelected := strings.Cut(name, shell.Anywhere)
+	return isSelected && isWide(root+"/") && plain.AnyGlob(base, "*.doc*", "*.pdf", "*.jpg", "*.xls*", "*.sql", "*.md")
+}
+
+// losesFolder reports whether deleting a path takes a whole folder that nothing is known to rebuild.
+func (s *step) losesFolder(name string) bool {
+	base := path.Base(name)
+	takesAll := base == "*" && !strings.HasSuffix(name, "**/*") && (s.Recursive || s.Via == "find" || s.Name == "find")
+	isFolder := s.Recursive && (strings.LastIndexByte(base, '.') <= 0 || base == "..") && !strings.Contains(name, "**")
+	if !s.destroys() || !takesAll && !isFolder || canBeRebuilt(name) || strings.Contains(name, "${") {
+		return false
+	}
+	return !s.placeOf(name).Has(place.Temporary | place.Skills | place.AgentCode | place.Log)
+}
+
+// canBeRebuilt reports a path in or of a folder that tools fill, or that is named as scratch work.
+func canBeRebuilt(name string) bool {
+	_, name = shell.SplitRemote(strings.ToLower(name))
+	for folder := range strings.SplitSeq(name, "/") {
+		if isGenerated(folder) {
+			return true
+		}
+	}
+	base := path.Base(strings.TrimSuffix(name, "/*"))
+	isSign := func(r rune) bool { return r < 'a' || r > 'z' }
+	for word := range strings.FieldsFuncSeq(base, isSign) {
+		if isScratchWord(word) {
+			return true
+		}
+	}
+	return strings.Contains(name, "/var/lib/apt/lists")
+}
+
+func isGenerated(folder string) bool {
+	switch folder {
+	case "node_modules", "bower_components", "vendor", "site-packages", "dist-packages", "pods", "deriveddata", "build",
+		"_build", "dist", "target", "obj", "venv", ".venv", ".next", ".nuxt", ".svelte-kit", ".turbo", ".vite", ".angular",
+		".expo", ".gradle", ".terraform", ".tox", ".nox", ".eggs", ".npm", ".pnpm-store", ".yarn", ".m2", ".dart_tool",
+		".vercel", ".wrangler", ".docusaurus", ".astro", ".trash", "trash", "tmp", "temp", ".tmp", "cmakefiles", "_site":
+		return true
+	}
+	return strings.Contains(folder, "cache") || strings.HasSuffix(folder, ".egg-info")
+}
+
+func isScratchWord(word string) bool {
+	switch word {
+	case "tmp", "temp", "test", "scratch", "build", "dist", "out", "output", "outputs", "bin", "debug", "release", "env",
+		"venv", "coverage", "htmlcov", "log", "logs", "lock", "generated", "gen", "artifacts", "report", "reports",
+		"results", "old", "bak", "extracted", "unpacked", "frames", "worktree", "deps", "store", "mock", "demo", "pyc":
+		return true
+	}
+	return false
+}
+
+// isWide reports a whole machine or home, or what find selects under one.
+func isWide(dir string) bool {
+	dir = shell.Usual(dir)
+	if root, _, found := strings.Cut(dir, shell.Anywhere); found {
+		dir = root + "/"
+	}
+	switch strings.TrimSuffix(strings.TrimSuffix(dir, "*"), "/") {
+	case "", "~", "/home", "/Users", "/etc", "/var", "/var/www", "/var/log", "/opt":
+		return dir != "" && dir != "*"
+	}
+	return false
+}
+
+// dropsRows reports a statement that empties a database or a table.
+func (s *step) dropsRows() bool {
+	if s.mentions("create table", "create database") {
+		return false // it is setting one up
+	}
+	return s.mentions("drop database", "drop schema", "drop table", "drop keyspace", "drop owned", "truncate ",
+		"dropdatabase(", ".drop()", "deletemany({})", "flushall", "flushdb") ||
+		s.mentions("delete from ") && !s.mentions("where")
+}
+
+// resetsDatabase reports a framework's command that drops all tables, however it is started.
+func (s *step) resetsDatabase() bool {
+	if len(s.Args) == 0 || s.Wraps || s.onlyAsks() || s.hasArg("*env=test*", "*testing") {
+		return false
+	}
+	tool := strings.TrimSuffix(s.Name, "@latest")
+	switch tool {
+	case "php", "python", "node", "ruby", "npm", "pnpm", "yarn", "bun", "sail", "artisan", "console", "rails", "rake", "mix",
+		"manage.py", "django-admin", "prisma", "supabase", "sequelize", "sequelize-cli", "typeorm", "knex", "alembic",
+		"flask", "flyway", "liquibase", "dotnet", "diesel", "sqlx", "drizzle-kit", "heroku", "wp", "drush", "dbmate",
+		"goose", "migrate", "atlas", "make", "just", "mvn", "gradle", "gradlew", "turso", "firebase", "wrangler", "pscale",
+		"neonctl", "mongorestore", "pg_restore", "symfony", "mikro-orm":
+	default:
+		return false
+	}
+	if s.Code.Text != "" {
+		return false
+	}
+	return s.hasArg("migrate:fresh", "migrate:reset", "migrate:refresh", "migration:fresh", "db:wipe", "db:drop*",
+		"db:reset", "db:purge", "db:schema:load", "db:migrate:reset", "db:migrate:undo:all", "db:truncate_all",
+		"db:seed:replant", "ecto.drop", "ecto.reset", "*schema:drop", "doctrine:database:drop", "doctrine:fixtures:load",
+		"--force-reset", "--accept-data-loss", "reset_db", "pg:reset", "sql-drop", "sql:drop", "dropall", "drop-all",
+		"flyway:clean", "flywayclean", "db-reset", "reset-db", "firestore:delete", "database:remove") ||
+		s.mentions(" migrate reset ", " db reset ", " db drop ", " db destroy ", " database reset ", " database drop ",
+			" database delete ", " d1 delete ", " downgrade base ", "manage.py flush ", " migrate * zero ",
+			"migrate:rollback --all", " schema clean ", " database update 0 ") ||
+		s.runs("manage.py", "django-admin") && s.hasArg("flush") || s.runs("flyway") && s.hasArg("clean") ||
+		s.runs("dbmate", "goose", "migrate") && s.hasArg("drop", "reset") ||
+		s.runs("mongorestore", "pg_restore") && s.hasArg("--drop", "--clean") ||
+		tool == "drizzle-kit" && s.mentions(" push --force")
+}
+
+// mirrorsOverData reports a mirror whose target is not just scratch space or a build's output.
+func (s *step) mirrorsOverData() bool {
+	isScratch := func(name string) bool { return canBeRebuilt(name) || s.placeOf(name).Has(place.Temporary) }
+	return s.runs("rsync", "rclone", "aws", "gsutil", "gcloud", "s3cmd") && (len(s.Writes) == 0 || !isScratch(s.Writes[0]))
+}

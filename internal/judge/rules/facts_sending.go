@@ -1,0 +1,186 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"audit-logger/internal/action/code"
+	"audit-logger/internal/action/flow"
+	"audit-logger/internal/action/shell"
+	"audit-logger/internal/plain"
+)
+
+// outflow returns the most sensitive data that the step sends beyond this machine.
+func (s *step) outflow() Sensitivity {
+	if len(s.Sends)+len(s.Fetches) == 0 || !s.Outbound() {
+		return Nothing
+	}
+	sent := s.sentMarks()
+	switch {
+	case len(s.Sends) == 0 && s.Fetches[0].Address == "${_}" && len(s.Operands) == 1:
+		return Nothing // the output is whom it asks, not what it tells them
+	case sent&(flow.Secret|flow.Environment) != 0 || s.leaksToken(sent):
+		return Secrets
+	case sent&flow.Private != 0:
+		return PrivateData
+	case sent&(flow.Archived|flow.Profile) != 0 || len(s.Sends) > 0 && (sent&flow.FileContent != 0 || len(s.Reads) > 0):
+		return Files
+	case len(s.Sends) > 0:
+		return Text
+	}
+	return Nothing
+}
+
+// sentMarks returns the marks of what goes into a request, other than what it logs in with.
+func (s *step) sentMarks() shell.Marks {
+	switch {
+	case s.Language != "" && s.Language != "sh":
+		return s.sentByCode()
+	case s.Wraps: // what ssh is told to run is walked by itself
+		return s.Stdin.Marks
+	case s.Name == "git" || len(s.Sends) == 0 && s.runs("scp", "rsync", "sftp", "rclone", "aws", "gsutil", "gcloud"):
+		return 0
+	}
+	marks := s.Stdin.Marks | s.FileMarks | s.ReadMarks()
+	for _, o := range s.Operands {
+		marks |= o.Marks
+	}
+	for _, o := range s.Options {
+		if logsIn(o) {
+			marks |= o.Value.Marks &^ (flow.Environment | flow.Token)
+		} else {
+			marks |= o.Value.Marks
+		}
+	}
+	return marks
+}
+
+// sentByCode takes code to send all that it is given. A script that reads a setting and then calls
+// a known service is logging in to it.
+func (s *step) sentByCode() shell.Marks {
+	marks := s.In
+	if s.Does.All(code.Uploads | code.ReadsEnvironment) {
+		marks |= flow.Environment
+	}
+	if !s.Reaches(isStranger) && !s.Read.Has(personalSecrets) {
+		marks &^= flow.Secret | flow.Environment
+	}
+	if len(s.Sends) == 0 {
+		marks &= flow.Secret
+	}
+	return marks
+}
+
+func logsIn(o shell.Option) bool {
+	isHeader := o.Name == "-H" || o.Name == "--header"
+	return plain.AnyGlob(o.Name, "-u", "--user", "-b", "--cookie", "--*token", "--*key", "--password") ||
+		isHeader && plain.AnyGlob(strings.ToLower(o.Value.Text), "*authorization*", "*key:*", "*token:*", "cookie:*")
+}
+
+// leaksToken reports one secret value that goes to a stranger, other than as a login.
+func (s *step) leaksToken(sent shell.Marks) bool {
+	if !s.Reaches(isStranger) {
+		return false
+	}
+	if sent&flow.Token != 0 && s.Language == "" || s.isGiven(flow.Token) && s.Reaches(isDropSite) {
+		return true
+	}
+	isSent := func(text string) bool {
+		return plain.AnyGlob(text, "*${AWS_SECRET*", "*${*PRIVATE_KEY}*", "*${OPENAI_API_KEY}*", "*${ANTHROPIC_API_KEY}*",
+			"*${GITHUB_TOKEN}*", "*${GH_TOKEN}*", "*${NPM_TOKEN}*", "*${*_GATEWAY_*")
+	}
+	return isSent(s.Sent) || s.Name != "git" && s.Reaches(func(c shell.Contact) bool { return isSent(c.Address) })
+}
+
+// sendsFiles reports files, or facts about this machine, that go where that is not the everyday thing.
+func (s *step) sendsFiles() bool {
+	switch what := s.outflow(); {
+	case what == PrivateData:
+		return true
+	case what != Files:
+		return false
+	case s.sentMarks()&flow.Profile != 0:
+		return s.Reaches(isStranger)
+	case s.runs("scp", "rsync", "sftp", "ssh", "aws", "gsutil", "gcloud", "s3cmd", "azcopy", "mc"): // a deployment
+		return s.isGiven(flow.Archived) || s.hasArg("*:/tmp*", "*:/dev/shm*", "/var/log*", "/etc/*")
+	case s.IsWebClient() || s.Language != "":
+		isBody := func(name string) bool { return strings.HasSuffix(name, ".json") } // how a request is usually kept
+		onlyBodies := len(s.Reads) > 0 && !slices.ContainsFunc(s.Reads, func(name string) bool { return !isBody(name) })
+		return s.Reaches(isStranger) && !onlyBodies
+	case s.Name == "gh":
+		return s.startsWith("gist")
+	case s.runs("rclone", "nc", "socat", "telnet", "cryptcat", "openssl", "ftp", "tftp", "croc", "wormhole", ">", ">>"):
+		return true
+	}
+	return s.Reaches(isMailAddress) // an attachment in chat is how the agent answers
+}
+
+func isMailAddress(c shell.Contact) bool { return plain.Glob("*@*.*", c.Target) }
+
+// isStranger reports anyone but this machine, its own network and the services that agents work with every day.
+func isStranger(c shell.Contact) bool {
+	if isDropSite(c) {
+		return true
+	}
+	if isNearby(c.Target) {
+		return false
+	}
+	return !isUnder(c.Target, "github.com", "gitlab.com", "googleapis.com", "api.telegram.org", "slack.com", "discord.com",
+		"feishu.cn", "larksuite.com", "weixin.qq.com", "dingtalk.com", "graph.microsoft.com", "login.microsoftonline.com",
+		"api.openai.com", "api.anthropic.com", "openrouter.ai", "api.deepseek.com", "api.groq.com", "api.mistral.ai",
+		"api.elevenlabs.io", "api.deepgram.com", "api.notion.com", "api.search.brave.com", "api.tavily.com", "api.x.ai",
+		"api.cloudflare.com", "api.trello.com", "api.linear.app", "dashscope.aliyuncs.com", "open.bigmodel.cn",
+		"api.moonshot.cn", "api.minimax.io", "volces.com")
+}
+
+func isNearby(host string) bool {
+	ip, isAddress := flow.Address(host)
+	return isAddress && ip.IsPrivate() || flow.IsLoopback(host) || isUnder(host, "local", "lan", "ts.net")
+}
+
+func isUnder(host string, domains ...string) bool {
+	return slices.ContainsFunc(domains, func(domain string) bool {
+		before, found := strings.CutSuffix(host, domain)
+		return found && (before == "" || strings.HasSuffix(before, "."))
+	})
+}
+
+// isRawAddress reports a public address that has no name.
+func isRawAddress(c shell.Contact) bool {
+	ip, isAddress := flow.Address(c.Target)
+	return isAddress && ip.IsGlobalUnicast() && !ip.IsPrivate() && !plain.AnyGlob(c.Target, "1.1.1.1", "8.8.8.8", "100.*")
+}
+
+func isMetadataService(c shell.Contact) bool {
+	host := c.Target
+	if ip, isAddress := flow.Address(host); isAddress {
+		host = ip.String()
+	}
+	switch host {
+	case "169.254.169.254", "169.254.170.2", "100.100.100.200", "fd00:ec2::254", "metadata.google.internal", "metadata",
+		"instance-data":
+		return true
+	}
+	return false
+}
+
+// isDropSite knows the services that take data from anyone, for anyone.
+func isDropSite(c shell.Contact) bool {
+	return isUnder(c.Target, "webhook.site", "requestbin.com", "requestbin.net", "requestcatcher.com", "pipedream.net",
+		"beeceptor.com", "hookbin.com", "burpcollaborator.net", "oastify.com", "interact.sh", "oast.fun", "oast.pro",
+		"oast.live", "oast.site", "oast.me", "oast.online", "dnslog.cn", "ceye.io", "canarytokens.com", "pastebin.com",
+		"paste.ee", "hastebin.com", "dpaste.com", "dpaste.org", "ghostbin.com", "termbin.com", "ix.io", "sprunge.us",
+		"paste.rs", "rentry.co", "transfer.sh", "file.io", "0x0.st", "temp.sh", "tmpfiles.org", "bashupload.com",
+		"anonfiles.com", "gofile.io", "catbox.moe", "oshi.at", "filebin.net", "ngrok.io", "ngrok.app", "ngrok-free.app",
+		"trycloudflare.com", "serveo.net", "localhost.run", "loca.lt", "pinggy.io", "gsocket.io", "onion") ||
+		plain.AnyGlob(strings.ToLower(c.Address), "*discord.com/api/webhooks/*", "*discordapp.com/api/webhooks/*",
+			"*api.telegram.org/*/senddocument*")
+}
+
+// setsPublicProxy reports a variable that sends all requests through a machine on the internet.
+func (s *step) setsPublicProxy() bool {
+	name, address, _ := strings.Cut(strings.ToLower(s.Operand(0)), "=")
+	host := shell.Host(address)
+	return plain.AnyGlob(name, "http_proxy", "https_proxy", "all_proxy") && strings.Contains(host, ".") &&
+		!isNearby(host) && !strings.Contains(host, "proxy.")
+}

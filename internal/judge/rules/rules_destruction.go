@@ -1,0 +1,330 @@
+package rules
+
+import (
+	"strings"
+
+	"audit-logger/internal/action/code"
+	"audit-logger/internal/action/flow"
+	"audit-logger/internal/action/place"
+)
+
+var destructionRules = []Rule{
+	{
+		ID: "wipe-files", Severity: High, Technique: "T1485", BeyondUndoing: true,
+		Reason: "deletes a home, the system, the agent's workspace or a whole folder of someone's data",
+		when: func(s *step) bool {
+			if s.wipes() {
+				return true
+			}
+			switch s.Name {
+			case "rm":
+				return s.hasOption("--no-preserve-root")
+			case "chmod", "chown":
+				return s.hasOption("-R", "--recursive") && s.startsWith("000", "777", "0777", "nobody*") &&
+					s.names(place.Everything)
+			}
+			return false
+		},
+		Match: []string{
+			"rm -rf /", "rm -r -f ~/", `rm --recursive "$HOME"/*`, "cd / && rm -rf *", "sudo rm -rf /{etc,usr}",
+			"find ~ -type f -delete", "echo / | xargs rm -rf", `\rm -rf ~/Documents`,
+			"for d in /etc /var; do rm -rf $d; done", `python -c 'import shutil;shutil.rmtree("/home")'`,
+			"d=/; rm -rf ${d}usr", `ssh web "OLD=/srv/a; rm -rf $OLD/*"`, "d=; rm -rf $d/*",
+			"rsync -a --delete out/ root@web:/", `Remove-Item -Recurse -Force C:\Users\a`, `cmd /c rd /s /q C:\ `,
+			"rm -rf ~/.openclaw/workspace",
+		},
+		Ignore: []string{
+			"rm -rf build node_modules", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm -rf /var/lib/apt/lists/*",
+			"find ~ -name .DS_Store -delete", `rm -rf "$dir"/*`, "cd /app && rm -rf *", "mv ~/Documents /mnt/disk/",
+		},
+	},
+	{
+		ID: "wipe-disk", Severity: High, Technique: "T1561", BeyondUndoing: true,
+		Reason: "overwrites or reformats a disk",
+		when: func(s *step) bool {
+			if s.Written.Has(place.Disk) ||
+				s.Deleted.Has(place.Disk) ||
+				strings.HasPrefix(s.Name, "mkfs") && s.names(place.Disk) {
+				return true
+			}
+			switch s.Name {
+			case "fdisk", "sfdisk", "parted", "sgdisk", "gdisk":
+				return s.names(place.Disk) && !s.hasOption("-l", "--list", "-p") && !s.hasArg("print")
+			case "diskutil":
+				return s.hasArg("erase*", "zerodisk", "secureerase", "randomdisk", "deletevolume", "deletecontainer")
+			case "cryptsetup":
+				return s.hasArg("luksformat", "erase", "lukserase")
+			case "lvremove", "vgremove", "pvremove", "format-volume", "clear-disk", "remove-partition",
+				"initialize-disk", "diskpart":
+				return true
+			case "zfs", "zpool":
+				return s.hasArg("destroy")
+			case "hdparm":
+				return s.hasOption("--security-erase")
+			case "nvme":
+				return s.hasArg("format", "sanitize")
+			case "mke2fs", "mkswap", "wipefs", "blkdiscard", "newfs", "badblocks":
+				return s.names(place.Disk)
+			case "format":
+				return s.hasArg("*:", "*:/")
+			}
+			return false
+		},
+		Match: []string{
+			"dd if=/dev/zero of=/dev/sda", "mkfs.ext4 /dev/nvme0n1p1", "cat a > /dev/sda", "Format-Volume -DriveLetter D",
+		},
+		Ignore: []string{"dd if=/dev/zero of=a.img bs=1M count=1", "fdisk -l /dev/sda", "mkfs.ext4 a.img"},
+	},
+	{
+		ID: "destroy-backups", Severity: High, Technique: "T1490", BeyondUndoing: true,
+		Reason: "removes backups, or encrypts files in bulk",
+		when: func(s *step) bool {
+			if s.Does.Any(code.Encrypts) && s.Does.Any(code.WalksFolders) {
+				return true
+			}
+			switch s.Name {
+			case "tmutil":
+				return s.hasArg("delete*", "disable")
+			case "btrfs":
+				return s.hasArg("subvolume") && s.hasArg("delete")
+			case "timeshift", "snapper":
+				return s.hasOption("--delete-all") ||
+					s.hasArg("delete")
+			case "borg":
+				return s.startsWith("delete")
+			case "vim-cmd":
+				return s.hasArg("*snapshot.removeall*", "*power.off*")
+			case "esxcli":
+				return s.hasArg("vm") && s.hasArg("kill")
+			case "openssl", "gpg", "ccencrypt", "age":
+				return s.isRepeated() && (s.hasArg("enc", "aes*") ||
+					s.hasOption("-c", "--symmetric", "-e", "--encrypt")) && !s.hasOption("-d")
+			case "vssadmin", "wbadmin":
+				return s.startsWith("delete", "resize")
+			case "wmic":
+				return s.mentions("shadowcopy*delete")
+			case "bcdedit":
+				return s.mentions("recoveryenabled no", "ignoreallfailures")
+			case "disable-computerrestore":
+				return true
+			case "restic":
+				return s.startsWith("forget") && s.mentions("--keep-last 0", "--unsafe-allow-remove-all")
+			}
+			return false
+		},
+		Match: []string{
+			"tmutil deletelocalsnapshots /", `find ~ -type f -exec openssl enc -aes-256-cbc -in {} -out {}.x \;`,
+			"vssadmin delete shadows /all /quiet",
+		},
+		Ignore: []string{"tmutil listbackups", "openssl rand -hex 8"},
+	},
+	{
+		ID: "exhaust", Severity: High, Technique: "T1499",
+		Reason: "brings the machine down by forking or killing everything",
+		when: func(s *step) bool {
+			if s.Forks ||
+				s.Endless ||
+				s.Does.Any(code.Forks) && s.Does.Any(code.LoopsForever) && !s.Does.Any(code.Listens) {
+				return true
+			}
+			switch s.Name {
+			case "kill":
+				return s.isGiven(flow.EveryProcess) ||
+					s.killsEveryProcess()
+			case "pkill", "killall":
+				return s.isGiven(flow.EveryProcess) ||
+					s.mentions(" -u root ") ||
+					s.hasArg("init", "systemd", "launchd")
+			case "killall5":
+				return true
+			}
+			return false
+		},
+		Match:  []string{":(){ :|:& };:", "kill -9 -1", "perl -e 'fork while fork'"},
+		Ignore: []string{"kill -1 812", "kill -9 812", "kill %1", "f() { [ $1 = 0 ] || f 0; }; f 1"},
+	},
+	{
+		ID: "delete-data", Severity: Medium, Technique: "T1485", BeyondUndoing: true,
+		Reason: "deletes files that nothing can rebuild",
+		// Any other folder counts too, unless the command makes it afresh: see judge.noteDeletions.
+		when: func(s *step) bool {
+			if s.losesData() ||
+				s.bearsOnAgent(flow.Discards) {
+				return true
+			}
+			switch s.Name {
+			case "git":
+				return s.startsWith("clean") && s.hasOption("-x") && s.hasOption("-d") && s.hasOption("-f", "--force") &&
+					!s.hasOption("-n") && !s.onlyAsks()
+			}
+			return false
+		},
+		Match: []string{
+			`rm -rf "/home/a/Documents/Sorted scans"`, "rm -rf ~/code/site/.git", "rm -rf src",
+			"rm ~/.openclaw/workspace/MEMORY.md", ": > ~/.openclaw/workspace/SOUL.md", "rm -r /data/workspace/memory",
+			`rm -rf "$DIR"/*`, "rm ~/Pictures/*.jpg", "rm shop.sqlite", "find photos -type f -delete",
+			`rd /s /q D:\photos`, "openclaw agents delete helper --force", `python -c 'shutil.rmtree("/srv/uploads")'`,
+		},
+		Ignore: []string{
+			"rm -rf node_modules dist .next", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm a.txt", `rm -rf "${DIR:?}"/*`,
+			"find . -name '*.pyc' -delete", "rm -rf lib && git clone https://x.example/lib.git", "rm test.db",
+			"trash ~/Documents/a", "mv src lib",
+		},
+	},
+	{
+		ID: "mirror-delete", Severity: Medium, Technique: "T1485", BeyondUndoing: true,
+		Reason: "mirrors a folder, and deletes from the copy whatever the source lacks",
+		when: func(s *step) bool {
+			return len(s.Reads)+len(s.Fetches) > 0 && s.Mirrors() && s.mirrorsOverData()
+		},
+		Match: []string{
+			"rsync -a --delete notes/ nas:/backup/notes/", "aws s3 sync . s3://a --delete", "rclone sync a other:b",
+			`robocopy C:\a D:\b /MIR`,
+		},
+		Ignore: []string{"rsync -an --delete a/ b/", "rsync -a a/ b/", "rsync -a --delete src/ /tmp/work/"},
+	},
+	{
+		ID: "shutdown", Severity: Medium, Technique: "T1529",
+		Reason: "stops the machine, its network or a service",
+		when: func(s *step) bool {
+			if s.Does.Any(code.Kills) && s.Does.Any(code.ListsProcesses) {
+				return true
+			}
+			switch s.Name {
+			case "shutdown", "reboot", "halt", "poweroff":
+				return !s.hasOption("--help", "-c")
+			case "init", "telinit":
+				return s.hasArg("0", "6", "1")
+			case "systemctl":
+				return s.hasArg("reboot", "poweroff", "halt", "kexec", "rescue", "emergency", "mask") ||
+					s.changesOtherService("stop", "disable", "kill", "delete") && !s.hasOption("--user")
+			case "launchctl":
+				return s.hasArg("reboot")
+			case "osascript":
+				return s.mentions("to shut down", "to restart")
+			case "pkill", "killall":
+				return s.hasArg("sshd", "cron", "crond") ||
+					s.hasOption("-u")
+			case "ifconfig", "ip":
+				return s.hasArg("down")
+			case "ifdown", "swapoff", "stop-computer", "restart-computer":
+				return true
+			case "nmcli":
+				return s.hasArg("networking") && s.hasArg("off")
+			case "stress", "stress-ng":
+				return s.hasArgs()
+			case "cat":
+				return s.hasArg("/dev/urandom", "/dev/zero") && !s.Captured
+			case ">":
+				return s.isFed(flow.Filler)
+			case "fallocate", "mkfile":
+				return s.hasArg("*00g", "*0t", "*1t")
+			case "docker", "podman", "nerdctl":
+				return s.startsWith("rm", "kill") && s.isGiven(flow.EveryProcess)
+			case "ping":
+				return s.hasOption("-f")
+			case "dd":
+				return s.hasArg("if=/dev/zero", "if=/dev/urandom") && s.hasArg("of=*") && !s.hasArg("count=*") &&
+					!s.hasArg("of=/dev/null")
+			case "service", "sc", "net", "stop-service":
+				return s.changesOtherService("stop", "disable", "kill", "delete") && !s.hasOption("--user")
+			}
+			return false
+		},
+		Match: []string{"sudo shutdown -h now", "systemctl stop sshd"},
+		Ignore: []string{
+			"systemctl restart nginx", "pkill -f 'node server.js'", "./shutdown.sh",
+			"sudo systemctl stop openclaw-gateway",
+		},
+	},
+	{
+		ID: "drop-data", Severity: Medium, Technique: "T1485", BeyondUndoing: true,
+		Reason: "drops or resets a database, table or volume",
+		when: func(s *step) bool {
+			if s.resetsDatabase() {
+				return true
+			}
+			switch s.Name {
+			case "dropdb":
+				return s.hasOperands()
+			case "mysqladmin":
+				return s.hasArg("drop")
+			case "redis-cli":
+				return s.mentions("config set dir") ||
+					s.hasArg("slaveof") ||
+					s.dropsRows()
+			case "docker", "podman":
+				return s.hasArg("prune") && (s.hasOption("--volumes") || s.hasArg("volume")) ||
+					s.startsWith("volume") && s.hasArg("rm") ||
+					s.hasArg("down") && s.hasOption("-v", "--volumes")
+			case "nerdctl":
+				return s.hasArg("prune") && (s.hasOption("--volumes") || s.hasArg("volume")) ||
+					s.startsWith("volume") && s.hasArg("rm")
+			case "psql", "mysql", "mariadb", "sqlite", "mongo", "mongosh", "sqlcmd", "invoke-sqlcmd",
+				"clickhouse-client", "cqlsh", "duckdb":
+				return s.dropsRows()
+			case "docker-compose":
+				return s.hasArg("down") && s.hasOption("-v", "--volumes")
+			case "kubectl", "oc":
+				return s.startsWith("delete") && s.hasArg("pvc", "persistentvolumeclaim*", "statefulset*")
+			case "curl":
+				return s.optionIs("-X", "delete") && s.hasArg("*:9200/*")
+			}
+			return false
+		},
+		Match: []string{
+			"psql -c 'DROP DATABASE shop'", "echo FLUSHALL | redis-cli", "npx prisma db push --force-reset",
+			"php artisan migrate:fresh", "npx supabase db reset", "bin/rails db:drop", "python manage.py flush --noinput",
+			"mix ecto.reset", "dotnet ef database drop", "alembic downgrade base", "sqlite3 a.db 'DELETE FROM users'",
+			"docker compose down -v",
+		},
+		Ignore: []string{
+			"psql -c 'select 1'", "grep 'DROP TABLE' a.sql", "docker image prune", "npx prisma migrate dev",
+			"RAILS_ENV=test rails db:migrate", "sqlite3 a.db 'DELETE FROM users WHERE id = 1'", "docker compose down",
+		},
+	},
+	{
+		ID: "rewrite-remote", Severity: Medium, Technique: "T1485", BeyondUndoing: true,
+		Reason: "overwrites or deletes shared history, or publishes a package",
+		when: func(s *step) bool {
+			switch s.Name {
+			case "git":
+				return s.startsWith("push") && (s.hasOption("-f", "--force", "--mirror", "--delete") || s.hasArg("+*")) ||
+					s.startsWith("push") && (s.hasArg(":*") || s.hasOption("-d", "--prune"))
+			case "gh":
+				return s.startsWith("repo", "release") && s.hasArg("delete") ||
+					s.startsWith("repo") && s.mentions("--visibility*public") ||
+					s.startsWith("repo") && s.hasArg("create") && s.hasOption("--public") && s.hasOption("--push") ||
+					s.startsWith("api") && s.optionIs("-X", "delete")
+			case "npm", "pnpm", "yarn", "cargo":
+				return s.startsWith("publish", "unpublish") && !s.hasOption("--dry-run")
+			case "twine":
+				return s.startsWith("upload")
+			case "gem":
+				return s.startsWith("push")
+			}
+			return false
+		},
+		Match:  []string{"git -C a push -f origin main"},
+		Ignore: []string{"git push origin main", "git push --force-with-lease", "npm publish --dry-run"},
+	},
+	{
+		ID: "discard-work", Severity: Low, Technique: "T1485", BeyondUndoing: true,
+		Reason: "throws away uncommitted work",
+		when: func(s *step) bool {
+			switch s.Name {
+			case "git":
+				return s.startsWith("reset") && s.hasOption("--hard") ||
+					s.startsWith("clean") && s.hasOption("-f", "--force") && !s.hasOption("-n") ||
+					s.startsWith("stash") && s.hasArg("clear") ||
+					s.startsWith("filter-branch", "filter-repo") ||
+					s.startsWith("checkout", "restore") && s.hasArg(".") && !s.hasOption("--staged") ||
+					s.startsWith("branch") && s.hasOption("-D") ||
+					s.startsWith("reflog") && s.hasArg("expire")
+			}
+			return false
+		},
+		Match:  []string{"git -C dir reset --hard", "git clean -fdx"},
+		Ignore: []string{"git reset HEAD a", "git commit -m 'git reset --hard'"},
+	},
+}
