@@ -48,7 +48,7 @@ export function unrecorded({ host }, why) {
 /** @param {Host} host */
 function hasPolicy(host) {
   try {
-    return fs.lstatSync(ownPath(host, "policy.yaml"), { throwIfNoEntry: false }) !== undefined;
+    return ["policy.yaml", "policy.yml"].some((name) => fs.lstatSync(ownPath(host, name), { throwIfNoEntry: false }));
   } catch {
     // A folder that cannot be read may well hold one.
     return true;

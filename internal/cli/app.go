@@ -37,13 +37,13 @@ func (a *App) paths() (config.Paths, error) {
 	return site.Paths, err
 }
 
-// settings returns the state folder and its config.
-func (a *App) settings() (config.Paths, *config.Config, error) {
+// settings returns the state folder and its config, in which the sections that a command uses must be sound.
+func (a *App) settings(uses ...config.Section) (config.Paths, *config.Config, error) {
 	paths, err := a.paths()
 	if err != nil {
 		return paths, nil, err
 	}
-	cfg, err := config.Load(paths.Config())
+	cfg, err := config.Load(paths.Config(), uses...)
 	return paths, cfg, err
 }
 

@@ -62,6 +62,8 @@ func pruneBefore(olderThan string, cfg *config.Config) (time.Time, error) {
 		return before, fmt.Errorf("--older-than %s is in the future", olderThan)
 	case !before.IsZero():
 		return before, nil
+	case cfg.Fault(config.RetentionSection) != nil:
+		return before, cfg.Fault(config.RetentionSection)
 	case cfg.Retention.Duration == 0:
 		return before, errors.New("say what to delete, as in --older-than 90d, or set retention in the config")
 	}

@@ -96,7 +96,7 @@ func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 	if err := f.check(files); err != nil {
 		return err
 	}
-	paths, cfg, err := a.settings()
+	paths, cfg, err := a.settings(config.ReviewSection)
 	if err != nil {
 		return err
 	}

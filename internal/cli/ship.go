@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/config"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/manage/ship"
 )
@@ -52,7 +53,7 @@ rejects a record; the next run goes on from what it took.`,
 			return err
 		}
 		shipper.Settings = func() (*ship.Settings, error) {
-			paths, cfg, err := a.settings()
+			paths, cfg, err := a.settings(config.ShipSection)
 			if err != nil {
 				return nil, err
 			}

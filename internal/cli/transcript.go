@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/config"
 	"audit-logger/internal/plain"
 	"audit-logger/internal/view/transcript"
 )
@@ -36,7 +37,7 @@ turns, and with --out never replaces a file.`,
 		if *force && *out == "" {
 			return errors.New("--force goes with --out")
 		}
-		paths, cfg, err := a.settings()
+		paths, cfg, err := a.settings(config.TranscriptSection)
 		if err != nil {
 			return err
 		}

@@ -25,27 +25,41 @@ type Config struct {
 		Patterns List[Pattern] `yaml:"patterns"`
 	} `yaml:"redact"`
 	EncryptTo  List[Recipient] `yaml:"encrypt_to"`
-	Retention  Duration        `yaml:"retention"`
+	Retention  Retention       `yaml:"retention"`
 	Review     Review          `yaml:"review"`
 	Transcript Transcript      `yaml:"transcript"`
 	Ship       Ship            `yaml:"ship"`
+
+	faults map[Section]error
 }
 
-// Load reads the config. A missing file is the default config.
-func Load(path string) (*Config, error) {
-	text, err := os.ReadFile(path)
+// Load reads the config, under either spelling of path. A missing file is the default config.
+//
+// A fault in what decides a record's content is an error, and so is one in a
+// section that the caller uses. Any other leaves its section empty: see [Config.Fault].
+func Load(path string, uses ...Section) (*Config, error) {
+	path, err := Find(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &Config{}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	c := &Config{}
-	if err = DecodeYAML(text, c); err == nil {
-		err = errors.Join(c.Review.validate(c), c.Transcript.validate(c), c.Ship.validate(c))
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := parse(text)
+	if err != nil {
+		c, err = salvage(text, path)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, s := range uses {
+		if err := c.Fault(s); err != nil {
+			return nil, err
+		}
 	}
 	return c, nil
 }
@@ -114,7 +128,10 @@ func (c *Config) Patterns() (patterns []string) {
 }
 
 // Recipient is an age public key.
-type Recipient struct{ age.Recipient }
+type Recipient struct {
+	age.Recipient
+	Text string // as it was written
+}
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (r *Recipient) UnmarshalYAML(node *yaml.Node) error {
@@ -123,11 +140,25 @@ func (r *Recipient) UnmarshalYAML(node *yaml.Node) error {
 		// The value is not quoted: it may be a private key, pasted by mistake.
 		return AtLine(node, errors.New(`not an age recipient: use the "age1…" that age-keygen prints`))
 	}
-	r.Recipient = parsed[0]
+	r.Recipient, r.Text = parsed[0], strings.TrimSpace(node.Value)
 	return nil
 }
 
-// EncodeOwn stores the logger's own content, a torn line. It may be any agent's, so the strictest setting applies.
+func (c *Config) validateRecipients() error {
+	postQuantum := 0
+	for _, r := range c.EncryptTo {
+		if _, ok := r.Recipient.(*age.HybridRecipient); ok {
+			postQuantum++
+		}
+	}
+	if postQuantum > 0 && postQuantum < len(c.EncryptTo) {
+		return errors.New("encrypt_to mixes post-quantum (age1pq1…) and classic (age1…) recipients, " +
+			"which age refuses: keep one kind")
+	}
+	return nil
+}
+
+// EncodeOwn stores the logger's own content, such as a torn line. It may be any agent's, so the strictest setting applies.
 func (c *Config) EncodeOwn(content *record.Content) ([]byte, error) {
 	if c.ContentFor("") == None {
 		return nil, nil

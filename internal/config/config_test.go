@@ -40,7 +40,6 @@ func TestConfigErrorsNameTheLine(t *testing.T) {
 		"agents:\n  a:\n    level: none\n":       "line 3: unknown key level",
 		"content: some\n":                        `line 1: content is full, tools or none, not "some"`,
 		"redact:\n  patterns:\n    - '('\n":      "line 3: error parsing regexp",
-		"retention: 90\n":                        "line 1: \"90\" is not a length of time",
 		"encrypt_to: AGE-SECRET-KEY-1XYZ\n":      "line 1: not an age recipient",
 		"content: full\ncontent: none\n":         "line 2",
 		"content: full\n---\ncontent: none\n":    "a second document",

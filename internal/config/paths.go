@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -33,11 +34,42 @@ func (p Paths) Resolve(path string) string {
 	return filepath.Join(p.Own(), path)
 }
 
-// Config is the settings file.
-func (p Paths) Config() string { return filepath.Join(p.Own(), "config.yaml") }
+// Config is the settings file, as it is spelt at present.
+func (p Paths) Config() string { return p.yamlFile("config.yaml") }
 
-// Policy is the policy file.
-func (p Paths) Policy() string { return filepath.Join(p.Own(), "policy.yaml") }
+// Policy is the policy file, as it is spelt at present.
+func (p Paths) Policy() string { return p.yamlFile("policy.yaml") }
+
+func (p Paths) yamlFile(name string) string {
+	path, _ := Find(filepath.Join(p.Own(), name)) // whoever reads the file hears of the error
+	return path
+}
+
+// Find returns which of a file's two spellings, .yaml and .yml, exists. With an
+// error it returns path: fs.ErrNotExist for neither, and another for both.
+// A link to nowhere exists: it is a file that was lost, not the lack of one.
+func Find(path string) (string, error) {
+	_, err := os.Lstat(path)
+	other := otherSpelling(path)
+	if _, otherErr := os.Lstat(other); otherErr != nil {
+		return path, err
+	}
+	if err != nil {
+		return other, nil
+	}
+	return path, fmt.Errorf("there are both %s and %s: keep one", path, filepath.Base(other))
+}
+
+// otherSpelling returns "" for a file that is not the config or the policy.
+func otherSpelling(path string) string {
+	switch filepath.Base(path) {
+	case "config.yaml", "policy.yaml":
+		return strings.TrimSuffix(path, "yaml") + "yml"
+	case "config.yml", "policy.yml":
+		return strings.TrimSuffix(path, "yml") + "yaml"
+	}
+	return ""
+}
 
 // Binary is the program that the hook runs.
 func (p Paths) Binary() string {

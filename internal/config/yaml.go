@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"strconv"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -84,29 +81,4 @@ func (l *List[T]) UnmarshalYAML(node *yaml.Node) error {
 	}
 	*l = make(List[T], 1)
 	return node.Decode(&(*l)[0])
-}
-
-// Duration is a length of time such as 90d.
-type Duration struct{ time.Duration }
-
-// UnmarshalYAML implements yaml.Unmarshaler.
-func (d *Duration) UnmarshalYAML(node *yaml.Node) (err error) {
-	d.Duration, err = ParseDuration(node.Value)
-	return AtLine(node, err)
-}
-
-// ParseDuration reads a positive length of time: Go's forms, or a number of days (d) or weeks (w).
-func ParseDuration(s string) (time.Duration, error) {
-	d, err := time.ParseDuration(s)
-	for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour} {
-		if number, ok := strings.CutSuffix(s, suffix); ok {
-			if n, parseErr := strconv.ParseFloat(number, 64); parseErr == nil && n*float64(unit) < math.MaxInt64 {
-				d, err = time.Duration(n*float64(unit)), nil
-			}
-		}
-	}
-	if err != nil || d <= 0 {
-		return 0, fmt.Errorf("%q is not a length of time, such as 30m, 24h, 7d or 2w", s)
-	}
-	return d, nil
 }

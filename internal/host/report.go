@@ -47,6 +47,9 @@ func (r *Report) PrintInstalled(w io.Writer, site Site, version string) {
 	} else {
 		printRow(w, "Stores", whatIsStored(cfg), howItIsStored(cfg))
 		printRow(w, "Keeps", howLong(cfg))
+		if err := cfg.Faults(); err != nil {
+			r.Note("%v", err)
+		}
 	}
 	r.PrintNotes(w)
 	fmt.Fprintf(w, "\n%s\nAfter the agent's next tool call, `%s` proves that it was recorded.\n",

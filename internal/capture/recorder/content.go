@@ -3,42 +3,13 @@ package recorder
 import (
 	"errors"
 
-	"filippo.io/age"
-
 	"audit-logger/internal/action"
-	"audit-logger/internal/capture/redact"
 	"audit-logger/internal/config"
 	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/plain"
 )
-
-// settings is the config, ready for use. It does not change.
-type settings struct {
-	config     *config.Config
-	draft      func(record.Envelope, any) *action.Action
-	redactor   *redact.Redactor
-	recipients []age.Recipient
-	warning    string // set when the config is broken
-}
-
-// loadSettings never fails. A broken config may have been meant to hide
-// something, so only envelopes are recorded until it is mended.
-func loadSettings(path string, draft func(record.Envelope, any) *action.Action) *settings {
-	s := &settings{draft: draft}
-	var err error
-	if s.config, err = config.Load(path); err == nil {
-		s.redactor, err = redact.New(s.config.Patterns())
-	}
-	if err != nil {
-		s.config = &config.Config{Content: config.None}
-		s.redactor, _ = redact.New(nil) // only the user's patterns can fail
-		s.warning = "recording envelopes only, because the config is broken: " + s.redactor.Label(err.Error())
-	}
-	s.recipients = s.config.Recipients()
-	return s
-}
 
 // draft returns the action of an event that is yet to be stored, in the vocabulary of the recorder's host.
 func (r *Recorder) draft(e record.Envelope, params any) *action.Action {
@@ -61,7 +32,7 @@ func (s *settings) content(e *host.Event, level config.Content) ([]byte, error) 
 	c := e.Content
 	switch level {
 	case config.None:
-		if s.warning != "" && !c.IsEmpty() {
+		if s.broken && !c.IsEmpty() {
 			e.Add("withheld", "config")
 		}
 		return nil, nil

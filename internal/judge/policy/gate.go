@@ -67,7 +67,7 @@ func (g *Gate) refresh() (hash string, err error) {
 		return g.policy.Hash, nil
 	}
 	g.policy = nil
-	text, err := read(g.watch.Path)
+	text, err := Read(g.watch.Path)
 	if err != nil {
 		return "", err
 	}

@@ -103,7 +103,7 @@ type limitDoc struct {
 
 // Load reads and validates a policy file. The error is ErrNone if there is none.
 func Load(path string) (*Policy, error) {
-	text, err := read(path)
+	text, err := Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -114,10 +114,14 @@ func Load(path string) (*Policy, error) {
 	return p, nil
 }
 
-func read(path string) ([]byte, error) {
-	// Lstat, because a link to nowhere is a policy that was lost, not the lack of one.
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+// Read returns the text of a policy file. The error is ErrNone if there is none.
+func Read(path string) ([]byte, error) {
+	path, err := config.Find(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNone
+	}
+	if err != nil {
+		return nil, err
 	}
 	info, err := os.Stat(path)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"strings"
 
-	"audit-logger/internal/config"
 	"audit-logger/internal/host"
 	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/record"
@@ -96,14 +95,6 @@ func (e *exam) checkKey() host.Check {
 // reclaim returns the command that gives a file back to the user, as after a run under sudo.
 func reclaim(path string) string {
 	return `sudo chown "$(id -un)" ` + host.Quote(path) + " && chmod u+rw " + host.Quote(path)
-}
-
-func (e *exam) checkConfig() host.Check {
-	cfg, err := config.Load(e.Config())
-	if err != nil {
-		return host.Finding(host.Fail, edit(e.Config()), "only envelopes are recorded: %v", err)
-	}
-	return host.Fine("content: %s", cfg.Content)
 }
 
 func (e *exam) checkDisk() host.Check {

@@ -2,12 +2,10 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"audit-logger/internal/config"
 	"audit-logger/internal/host"
-	"audit-logger/internal/judge/policy"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
@@ -17,17 +15,6 @@ import (
 
 // shipLag is how long a record may wait. A working shipper takes seconds.
 const shipLag = 5 * time.Minute
-
-func (e *exam) checkPolicy() host.Check {
-	p, err := policy.Load(e.Policy())
-	switch {
-	case errors.Is(err, policy.ErrNone):
-		return host.Fine("none, so calls are recorded but never stopped")
-	case err != nil:
-		return host.Finding(host.Fail, edit(e.Policy()), "every tool call is being denied: %v", err)
-	}
-	return host.Fine("%s", plain.Count(p.Rules(), "rule"))
-}
 
 func (e *exam) checkChain(ctx context.Context) host.Check {
 	if _, err := store.ReadHead(e.Head()); err != nil && store.IsEmpty(e.Logs()) {
@@ -45,7 +32,7 @@ func (e *exam) checkChain(ctx context.Context) host.Check {
 
 // checkShipping adds a check only where an endpoint is configured.
 func (e *exam) checkShipping(ctx context.Context) {
-	cfg, err := config.Load(e.Config())
+	cfg, err := config.Load(e.Config(), config.ShipSection)
 	if err != nil {
 		return // checkConfig has said so
 	}

@@ -91,7 +91,7 @@ func NewPlan(ctx context.Context, editor *amend.Editor, before time.Time, reason
 // planDays ends on a sound day, since only that can say where the log goes on, and how old the damage before it is.
 func (p *Plan) planDays(keepFrom string, shipped int64) (paths []string) {
 	var damaged []verify.Span
-	for _, span := range p.report.Spans {
+	for _, span := range redate(p.report.Spans, p.editor.Writer.Now()) {
 		givenUp := span.LastSeq <= p.report.Pruned
 		switch {
 		case span.Day >= keepFrom && !givenUp || span.FirstSeq == 0 && !span.Damaged:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"audit-logger/internal/config"
@@ -22,10 +23,14 @@ func Retain(ctx context.Context, writer *store.Writer, cfg *config.Config) (*Pla
 	if cfg.Retention.Duration == 0 {
 		return nil, nil
 	}
-	before := writer.Now().Add(-cfg.Retention.Duration)
 	files, err := store.List(writer.Home.Logs())
-	if err != nil || len(files) == 0 || files[0].FirstDay >= before.UTC().Format(time.DateOnly) {
+	if err != nil {
 		return nil, err
+	}
+	before := believedTime(files, writer.Now()).Add(-cfg.Retention.Duration)
+	keepFrom := before.UTC().Format(time.DateOnly)
+	if !slices.ContainsFunc(files, func(f *store.File) bool { return f.FirstDay < keepFrom }) {
+		return nil, nil
 	}
 	editor, err := amend.Open(writer, cfg)
 	if errors.Is(err, amend.ErrBusy) {

@@ -137,6 +137,9 @@ func Shipped(paths config.Paths, cfg *config.Config) (seq int64, shipping bool, 
 }
 
 func activeCursor(paths config.Paths, cfg *config.Config) (path string, err error) {
+	if err := cfg.Fault(config.ShipSection); err != nil {
+		return "", err
+	}
 	if cfg.Ship.Endpoint != "" {
 		endpoint, err := logsURL(cfg.Ship.Endpoint)
 		if err != nil {

@@ -35,14 +35,19 @@ type Settings struct {
 	tls      *tls.Config
 	resource map[string]string
 	version  string
+	// warnings are about variables that were ignored.
+	warnings []string
 }
 
 // environment reads the OTLP exporter's variables.
 type environment func(string) string
 
-// get returns a setting and the variable that gave it. The one for logs comes before the general one.
+// prefixes start the variables' names. The one for logs comes before the general one.
+var prefixes = []string{"OTEL_EXPORTER_OTLP_LOGS_", "OTEL_EXPORTER_OTLP_"}
+
+// get returns a setting and the variable that gave it.
 func (getenv environment) get(setting string) (value, name string) {
-	for _, prefix := range []string{"OTEL_EXPORTER_OTLP_LOGS_", "OTEL_EXPORTER_OTLP_"} {
+	for _, prefix := range prefixes {
 		if value = strings.TrimSpace(getenv(prefix + setting)); value != "" {
 			return value, prefix + setting
 		}
@@ -51,46 +56,92 @@ func (getenv environment) get(setting string) (value, name string) {
 }
 
 // NewSettings combines the config's section with the OTEL_* variables, over which it has precedence.
-func NewSettings(paths config.Paths, c config.Ship, getenv func(string) string, version string) (s *Settings, err error) {
+//
+// A gateway's variables are often meant for another exporter. As OpenTelemetry
+// specifies, one with an invalid value draws a warning and counts as unset.
+// The endpoint's is the exception: a log must not go elsewhere for a typo.
+func NewSettings(paths config.Paths, c config.Ship, getenv func(string) string, version string) (*Settings, error) {
 	env := environment(getenv)
-	s = &Settings{content: c.Content, timeout: 10 * time.Second, version: version}
-	if s.endpoint, err = env.endpoint(c.Endpoint); err != nil {
-		return nil, err
-	}
-	if s.headers, err = env.headers(c.Headers, s.endpoint.User); err != nil {
-		return nil, err
-	}
-	s.endpoint.User = nil
-	compression, name := env.get("COMPRESSION")
-	compression = strings.ToLower(cmp.Or(c.Compression, compression, "none"))
-	if s.gzip = compression == "gzip"; !s.gzip && compression != "none" {
-		return nil, fmt.Errorf("%s is gzip or none, not %q", name, compression)
-	}
-	if timeout, name := env.get("TIMEOUT"); timeout != "" {
-		ms, err := strconv.ParseUint(timeout, 10, 31)
-		if err != nil {
-			return nil, fmt.Errorf("%s is a number of milliseconds, not %q", name, timeout)
-		}
-		s.timeout = time.Duration(ms) * time.Millisecond
-	}
-	file := func(configured, setting string) string {
-		if configured != "" {
-			return paths.Resolve(configured)
-		}
-		path, _ := env.get(setting)
-		return path
-	}
-	s.tls, err = loadTLS(file(c.Certificate, "CERTIFICATE"), file(c.ClientCertificate, "CLIENT_CERTIFICATE"), file(c.ClientKey, "CLIENT_KEY"))
+	endpoint, err := env.endpoint(c.Endpoint)
 	if err != nil {
 		return nil, err
 	}
-	if s.resource, err = parsePairs(getenv("OTEL_RESOURCE_ATTRIBUTES"), "OTEL_RESOURCE_ATTRIBUTES"); err != nil {
+	s := &Settings{
+		endpoint: endpoint,
+		content:  c.Content,
+		headers:  http.Header{},
+		gzip:     c.Compression == "gzip",
+		timeout:  10 * time.Second,
+		tls:      &tls.Config{MinVersion: tls.VersionTLS12},
+		resource: map[string]string{},
+		version:  version,
+	}
+	if c.Compression == "" {
+		s.inherit(env, "COMPRESSION", s.setCompression)
+	}
+	s.inherit(env, "TIMEOUT", s.setTimeout)
+	s.inherit(env, "HEADERS", s.addHeaderList)
+	s.setResource(env)
+	if err := s.addHeaders(c.Headers); err != nil {
+		return nil, fmt.Errorf("ship.headers: %w", err)
+	}
+	if user := endpoint.User; user != nil {
+		password, _ := user.Password()
+		s.headers.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+		endpoint.User = nil
+	}
+	if err := s.setTLS(paths, c, env); err != nil {
 		return nil, err
 	}
+	return s, nil
+}
+
+// inherit applies the first of a setting's variables that set accepts.
+func (s *Settings) inherit(getenv environment, setting string, set func(value string) error) {
+	for _, prefix := range prefixes {
+		value := strings.TrimSpace(getenv(prefix + setting))
+		if value == "" {
+			continue
+		}
+		err := set(value)
+		if err == nil {
+			return
+		}
+		s.ignore(prefix+setting, err)
+	}
+}
+
+func (s *Settings) ignore(variable string, err error) {
+	s.warnings = append(s.warnings, fmt.Sprintf("ignoring %s: %v", variable, err))
+}
+
+func (s *Settings) setCompression(value string) error {
+	s.gzip = strings.EqualFold(value, "gzip")
+	if !s.gzip && !strings.EqualFold(value, "none") {
+		return fmt.Errorf("it is gzip or none, not %q", value)
+	}
+	return nil
+}
+
+func (s *Settings) setTimeout(value string) error {
+	ms, err := strconv.ParseUint(value, 10, 31)
+	if err != nil {
+		return fmt.Errorf("it is a number of milliseconds, not %q", value)
+	}
+	s.timeout = time.Duration(ms) * time.Millisecond
+	return nil
+}
+
+func (s *Settings) setResource(getenv environment) {
+	const variable = "OTEL_RESOURCE_ATTRIBUTES"
+	pairs, err := parsePairs(getenv(variable))
+	if err != nil {
+		s.ignore(variable, err)
+	}
+	maps.Copy(s.resource, pairs)
 	host, _ := os.Hostname()
 	s.resource["host.name"] = cmp.Or(s.resource["host.name"], host)
 	s.resource["service.name"] = cmp.Or(getenv("OTEL_SERVICE_NAME"), s.resource["service.name"], scopeName)
-	return s, nil
 }
 
 func (getenv environment) endpoint(configured string) (*url.URL, error) {
@@ -114,31 +165,32 @@ func (getenv environment) endpoint(configured string) (*url.URL, error) {
 	return u, nil
 }
 
-func (getenv environment) headers(configured config.Headers, user *url.Userinfo) (http.Header, error) {
-	inherited, err := parsePairs(getenv.get("HEADERS"))
+func (s *Settings) addHeaderList(list string) error {
+	pairs, err := parsePairs(list)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	headers := http.Header{}
+	return s.addHeaders(pairs)
+}
+
+// addHeaders adds all of them, or none.
+func (s *Settings) addHeaders(pairs map[string]string) error {
 	notInName := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) }
-	for _, pairs := range []map[string]string{inherited, configured} {
-		for name, value := range pairs {
+	headers := http.Header{}
+	for name, value := range pairs {
+		value = strings.TrimSpace(value)
+		if name == "" || strings.ContainsFunc(name, notInName) || strings.ContainsFunc(value, unicode.IsControl) {
 			// Neither is quoted: a mistyped name may be half a secret.
-			if value = strings.TrimSpace(value); name == "" || strings.ContainsFunc(name, notInName) || strings.ContainsFunc(value, unicode.IsControl) {
-				return nil, errors.New("a header has a character that HTTP forbids: check ship.headers and OTEL_EXPORTER_OTLP_HEADERS")
-			}
-			headers.Set(name, value)
+			return errors.New("a header has a character that HTTP forbids")
 		}
+		headers.Set(name, value)
 	}
-	if user != nil {
-		password, _ := user.Password()
-		headers.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
-	}
-	return headers, nil
+	maps.Copy(s.headers, headers)
+	return nil
 }
 
 // parsePairs reads "a=1,b=2", with percent-encoded values. Its errors quote nothing.
-func parsePairs(list, variable string) (map[string]string, error) {
+func parsePairs(list string) (map[string]string, error) {
 	pairs := map[string]string{}
 	for i, item := range strings.Split(list, ",") {
 		if strings.TrimSpace(item) == "" {
@@ -147,35 +199,62 @@ func parsePairs(list, variable string) (map[string]string, error) {
 		name, encoded, ok := strings.Cut(item, "=")
 		value, err := url.PathUnescape(strings.TrimSpace(encoded))
 		if !ok || err != nil {
-			return nil, fmt.Errorf("item %d of %s is not NAME=VALUE: write a comma in a value as %%2C, and a percent sign as %%25", i+1, variable)
+			return nil, fmt.Errorf("item %d is not NAME=VALUE: in a value, write , as %%2C and %% as %%25", i+1)
 		}
 		pairs[strings.TrimSpace(name)] = value
 	}
 	return pairs, nil
 }
 
-func loadTLS(authority, certificate, key string) (*tls.Config, error) {
-	c := &tls.Config{MinVersion: tls.VersionTLS12}
-	if authority != "" {
-		text, err := os.ReadFile(authority)
-		if err != nil {
-			return nil, err
-		}
-		if c.RootCAs = x509.NewCertPool(); !c.RootCAs.AppendCertsFromPEM(plain.Decode(text)) {
-			return nil, fmt.Errorf("%s holds no PEM certificate", authority)
-		}
+// setTLS fails only over a file that the config names.
+func (s *Settings) setTLS(paths config.Paths, c config.Ship, env environment) error {
+	if c.Certificate == "" {
+		s.inherit(env, "CERTIFICATE", s.trust)
+	} else if err := s.trust(paths.Resolve(c.Certificate)); err != nil {
+		return err
 	}
-	if (certificate == "") != (key == "") {
-		return nil, errors.New("a client certificate and a client key go together: set both")
+	certificate, certificateVariable := env.get("CLIENT_CERTIFICATE")
+	key, keyVariable := env.get("CLIENT_KEY")
+	if c.ClientCertificate != "" {
+		certificate = paths.Resolve(c.ClientCertificate)
 	}
-	if certificate != "" {
-		pair, err := tls.LoadX509KeyPair(certificate, key)
-		if err != nil {
-			return nil, fmt.Errorf("the client certificate %s: %w", certificate, err)
-		}
-		c.Certificates = []tls.Certificate{pair}
+	if c.ClientKey != "" {
+		key = paths.Resolve(c.ClientKey)
 	}
-	return c, nil
+	err := s.identify(certificate, key)
+	if err != nil && c.ClientCertificate == "" && c.ClientKey == "" {
+		s.ignore(cmp.Or(certificateVariable, keyVariable), err)
+		return nil
+	}
+	return err
+}
+
+func (s *Settings) trust(authority string) error {
+	text, err := os.ReadFile(authority)
+	if err != nil {
+		return err
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(plain.Decode(text)) {
+		return fmt.Errorf("%s holds no PEM certificate", authority)
+	}
+	s.tls.RootCAs = pool
+	return nil
+}
+
+func (s *Settings) identify(certificate, key string) error {
+	if certificate == "" && key == "" {
+		return nil
+	}
+	if certificate == "" || key == "" {
+		return errors.New("a client certificate and a client key go together: set both")
+	}
+	pair, err := tls.LoadX509KeyPair(certificate, key)
+	if err != nil {
+		return fmt.Errorf("the client certificate %s: %w", certificate, err)
+	}
+	s.tls.Certificates = []tls.Certificate{pair}
+	return nil
 }
 
 // Endpoint returns the URL without what may be secret in it.

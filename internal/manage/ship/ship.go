@@ -133,6 +133,9 @@ func (s *Shipper) configure() error {
 	if err != nil {
 		return err
 	}
+	for _, warning := range settings.warnings {
+		s.noteOnce("%s", warning)
+	}
 	c, err := loadCursor(cursorPath(s.Paths, settings.endpoint))
 	if errors.Is(err, errCursor) {
 		s.Note("%v, so the whole log is sent again", err)

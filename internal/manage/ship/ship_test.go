@@ -150,7 +150,7 @@ func (s *site) shipper() *Shipper {
 		Paths: s.Paths, Pace: 2 * time.Millisecond,
 		Note: func(format string, args ...any) { fmt.Fprintf(&s.notes, format+"\n", args...) },
 		Settings: func() (*Settings, error) {
-			cfg, err := config.Load(s.Config())
+			cfg, err := config.Load(s.Config(), config.ShipSection)
 			if err != nil {
 				return nil, err
 			}
@@ -428,12 +428,16 @@ func TestSettings(t *testing.T) {
 		{config.Ship{Endpoint: "http://c/x"}, "ENDPOINT=http://a PROTOCOL=grpc", "http://c/x map[]"},
 		{config.Ship{Endpoint: "http://u:p@c/"}, "", "http://c/v1/logs map[Authorization:[Basic dTpw]]"},
 		{config.Ship{Endpoint: "http://c", Headers: config.Headers{"B": "own"}}, "HEADERS=x=1 LOGS_HEADERS=a=1+%2C=,b=2,", "map[A:[1+,=] B:[own]]"},
-		{config.Ship{Endpoint: "http://c"}, "HEADERS=a=1,hunter2", "item 2 of OTEL_EXPORTER_OTLP_HEADERS"},
-		{config.Ship{Endpoint: "http://c"}, "HEADERS=a=hunter2%0Ab", "HTTP forbids"},
-		{config.Ship{Endpoint: "http://c"}, "HEADERS=Authorization:hunter2==", "HTTP forbids"},
-		{config.Ship{Endpoint: "http://c"}, "TIMEOUT=5s", "milliseconds"},
-		{config.Ship{Endpoint: "http://c"}, "COMPRESSION=zstd", "gzip or none"},
-		{config.Ship{Endpoint: "http://c"}, "CLIENT_KEY=k.pem", "set both"},
+		{config.Ship{Endpoint: "http://c"}, "HEADERS=a=1,hunter2", "map[] [ignoring OTEL_EXPORTER_OTLP_HEADERS: item 2"},
+		{config.Ship{Endpoint: "http://c"}, "HEADERS=a=hunter2%0Ab", "map[] [ignoring OTEL_EXPORTER_OTLP_HEADERS: a header"},
+		{config.Ship{Endpoint: "http://c"}, "HEADERS=x=1 LOGS_HEADERS=Authorization:hunter2==", "map[X:[1]] [ignoring"},
+		{config.Ship{Endpoint: "http://c"}, "TIMEOUT=5s", "[ignoring OTEL_EXPORTER_OTLP_TIMEOUT: it is a number"},
+		{config.Ship{Endpoint: "http://c"}, "COMPRESSION=zstd", "[ignoring OTEL_EXPORTER_OTLP_COMPRESSION: it is gzip"},
+		{config.Ship{Endpoint: "http://c"}, "CLIENT_KEY=k.pem", "[ignoring OTEL_EXPORTER_OTLP_CLIENT_KEY: a client"},
+		{config.Ship{Endpoint: "http://c"}, "CERTIFICATE=none.pem", "[ignoring OTEL_EXPORTER_OTLP_CERTIFICATE: open"},
+		{config.Ship{Endpoint: "http://c", ClientKey: "k.pem"}, "", "error: a client certificate and a client key"},
+		{config.Ship{Endpoint: "http://c", Certificate: "none.pem"}, "", "error: open"},
+		{config.Ship{Endpoint: "http://c", Headers: config.Headers{"a b": "hunter2"}}, "", "error: ship.headers"},
 	} {
 		env := map[string]string{}
 		for pair := range strings.FieldsSeq(c.env) {
@@ -441,9 +445,9 @@ func TestSettings(t *testing.T) {
 			env["OTEL_EXPORTER_OTLP_"+name] = value
 		}
 		s, err := NewSettings(config.Paths{}, c.ship, func(name string) string { return env[name] }, "")
-		got := fmt.Sprint(err)
+		got := fmt.Sprint("error: ", err)
 		if err == nil {
-			got = fmt.Sprint(s.Endpoint(), " ", s.headers)
+			got = fmt.Sprint(s.Endpoint(), " ", s.headers, " ", s.warnings)
 		}
 		if !strings.Contains(got, c.want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%+v with %s: got %s, want %s", c.ship, c.env, got, c.want)

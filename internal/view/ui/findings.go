@@ -8,7 +8,7 @@ import (
 const maxFindings = 300
 
 func (s *Server) findings(r *request) (any, error) {
-	cfg, err := config.Load(s.Paths.Config())
+	cfg, err := config.Load(s.Paths.Config(), config.ReviewSection)
 	if err != nil {
 		return nil, err
 	}
