@@ -27,8 +27,8 @@ func (m *Memory) sealer(name string) cipher.AEAD {
 	return sealer
 }
 
-// read returns what write was given, or nil if the file is missing or is not as write left it.
-func (m *Memory) read(name string) []byte {
+// Read returns what Write was given, or nil if the file is missing or is not as Write left it.
+func (m *Memory) Read(name string) []byte {
 	sealed, err := os.ReadFile(filepath.Join(m.dir(), name))
 	if err != nil {
 		return nil
@@ -37,8 +37,8 @@ func (m *Memory) read(name string) []byte {
 	return text
 }
 
-// write overwrites a file in place and does not sync it: one that a crash tears reads as missing.
-func (m *Memory) write(name string, text []byte) error {
+// Write overwrites a file in place and does not sync it: one that a crash tears reads as missing.
+func (m *Memory) Write(name string, text []byte) error {
 	path := filepath.Join(m.dir(), name)
 	f, _, err := disk.Open(path, os.O_WRONLY)
 	if errors.Is(err, fs.ErrNotExist) {

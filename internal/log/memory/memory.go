@@ -66,7 +66,7 @@ func (m *Memory) Save() error {
 	var err error
 	if m.unsaved {
 		m.unsaved = false
-		err = m.write(checkpointName, m.carried.encode())
+		err = m.Write(checkpointName, m.carried.encode())
 	}
 	return errors.Join(err, m.saveNotes())
 }
@@ -143,7 +143,7 @@ func (m *Memory) catchUp() {
 
 // load returns the saved checkpoint if it is one of this chain, and else an empty one.
 func (m *Memory) load() *checkpoint {
-	saved := decodeCheckpoint(m.read(checkpointName))
+	saved := decodeCheckpoint(m.Read(checkpointName))
 	if saved == nil || saved.seq > m.due() {
 		return &checkpoint{}
 	}

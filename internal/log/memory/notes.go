@@ -75,7 +75,7 @@ func (m *Memory) loadNote(name string) *note {
 	if n := m.notes[name]; n != nil {
 		return n
 	}
-	text := m.read(name)
+	text := m.Read(name)
 	if len(text) < stampSize {
 		return &note{}
 	}
@@ -88,7 +88,7 @@ func (m *Memory) saveNotes() (err error) {
 	}
 	for name, n := range m.notes {
 		stamp := binary.BigEndian.AppendUint64(nil, uint64(n.seq))
-		err = cmp.Or(err, m.write(name, append(stamp, n.data...)))
+		err = cmp.Or(err, m.Write(name, append(stamp, n.data...)))
 	}
 	m.notes = nil
 	return errors.Join(err, m.sweep())
@@ -107,5 +107,5 @@ func (m *Memory) sweep() error {
 			err = cmp.Or(err, os.Remove(filepath.Join(m.dir(), entry.Name())))
 		}
 	}
-	return errors.Join(err, m.write(sweptName, nil))
+	return errors.Join(err, m.Write(sweptName, nil))
 }
