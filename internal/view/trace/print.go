@@ -43,9 +43,10 @@ func (t *Tree) Text(style describe.Style) string {
 	p.node(t.Root, &Node{}, "", "")
 	if body := strings.TrimSpace(t.Body); body != "" && !p.whole(body) {
 		fmt.Fprintf(p, "\n%s\n", p.Paint(describe.Dim, fmt.Sprintf("Record %d in full", d.Seq)))
-		for line := range strings.SplitSeq(plain.Block(body), "\n") {
-			fmt.Fprintf(p, "  %s %s\n", p.Paint(describe.Dim, "│"), line)
-		}
+		p.quoted("", body)
+	}
+	for _, c := range t.Changes {
+		p.change(c)
 	}
 	return p.String()
 }

@@ -49,6 +49,8 @@ type Tree struct {
 	Target describe.Description `json:"target"`
 	// Body is the target's whole text.
 	Body string `json:"body,omitempty"`
+	// Changes are what the target writes.
+	Changes []Change `json:"changes,omitempty"`
 	// Steering is the outside content that asked for the target, when no user did.
 	Steering *judge.Source `json:"steering,omitempty"`
 	// Earlier holds the latest messages and results of the session's previous turns, which the agent may remember.
@@ -87,7 +89,7 @@ func Why(ctx context.Context, m *action.Model, s store.Source, target *record.Re
 	}
 	b.Steps = cmp.Or(b.Steps, DefaultSteps)
 	if a := m.Alone(target); a != nil {
-		b.clues = clues(a.Subject())
+		b.clues, b.tree.Changes = clues(a.Subject()), ChangesOf(a)
 	}
 	if b.Visible == nil {
 		b.Visible = func(*record.Record) bool { return true }
