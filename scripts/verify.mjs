@@ -4,7 +4,7 @@
 //
 //   node verify.mjs --key FILE.pub [--key …] [--head FILE] [--partial] FOLDER
 //
-// It prints "OK …" and exits 0, or "FAILED rule place" and exits 1. Bad usage or input exits 2.
+// It prints "OK …" with each repair and exits 0, or "FAILED rule place" and exits 1. Bad usage or input exits 2.
 import crypto from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -19,6 +19,8 @@ import zlib from "node:zlib";
 const START = '{"v":1,"seq":';
 const OPENING = /^\{"v":1,"seq":[1-9]\d{0,14},"ts":"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z","event":"[^"\\]+"/;
 const SEAL = /,"log":"[\da-f]{32}","key":"[\da-f]{32}","prev":"[\da-f]{64}"(,"digest":"[\da-f]{64}")?,"sig":"[\da-f]{128}"$/;
+
+const LOGROTATED = /^audit(-\d{4}-\d\d-\d\d(\.\d+)?)?\.jsonl[.-][\d-]+(\.backup)?(\.gz)?$/;
 
 /** Every public key that is known, by fingerprint. @type {Map<string, crypto.KeyObject>} */
 const trusted = new Map();
@@ -109,12 +111,16 @@ function rotate({ env }) {
 function* chain(dir, /** @type {string[]} */ names) {
   const files = names.map((name) => {
     const text = read(path.join(dir, name));
-    const seq = Number(/^\{"v":1,"seq":(\d+)/.exec(text)?.[1] ?? 0);
-    return { name: name.replace(/(?<!^audit\.jsonl)\.gz$/, ""), text, order: name === "audit.jsonl" ? Infinity : seq };
+    const seq = Number(/^\{"v":1,"seq":(\d+)/m.exec(text)?.[1] ?? 0);
+    const order = name === "audit.jsonl" ? Infinity : seq;
+    return { name: name.replace(/(?<!^audit\.jsonl)\.gz$/, ""), text, seq, order };
   });
+  // A file with logrotate's name is no part of the chain if it has no record, or is a copy.
+  const starts = [0, ...files.filter(({ name }) => !LOGROTATED.test(name)).map(({ seq }) => seq)];
+  const counted = files.filter(({ name, seq }) => !LOGROTATED.test(name) || !starts.includes(seq));
   /** @type {string | undefined} */
   let rotating;
-  for (const { name, text } of files.sort((a, b) => a.order - b.order)) {
+  for (const { name, text } of counted.sort((a, b) => a.order - b.order)) {
     const lines = text.split("\n");
     const tail = lines.pop() ?? "";
     const bare = tail.replace(/\0+$/, "");
@@ -131,7 +137,7 @@ function* chain(dir, /** @type {string[]} */ names) {
       day ??= String(entry.env.ts).slice(0, 10);
       need(!rotating || rotating === name, "name", rotating);
       if (/^audit-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}\.jsonl$/.test(name)) rotating = name;
-      else need(new RegExp(`^audit(-${day}(\\.\\d+)?)?\\.jsonl$`).test(name), "name", place);
+      else if (!LOGROTATED.test(name)) need(new RegExp(`^audit(-${day}(\\.\\d+)?)?\\.jsonl$`).test(name), "name", place);
       need(entry.env.ts.slice(0, 10) <= day, "name", place);
     }
   }
@@ -143,13 +149,16 @@ const entriesOf = (file) => (fs.existsSync(file) ? read(file).split("\n") : []).
 /** @param {string} dir @param {Set<string>} named @param {Entry[]} heads @param {boolean} partial */
 function verify(dir, named, heads, partial) {
   const present = fs.readdirSync(dir).sort();
-  const isTwin = (/** @type {string} */ name) => /^audit-.*\.gz$/.test(name) && present.includes(name.slice(0, -3));
-  const names = present.filter((name) => /^audit(-.*)?\.jsonl(\.gz)?$/.test(name) && !isTwin(name));
+  const isTwin = (/** @type {string} */ name) => /(?<!^audit\.jsonl)\.gz$/.test(name) && present.includes(name.slice(0, -3));
+  const isOurs = (/** @type {string} */ name) => /^audit(-.*)?\.jsonl(\.gz)?$/.test(name) || LOGROTATED.test(name);
+  const names = present.filter((name) => isOurs(name) && !isTwin(name));
   const adopted = names.filter((name) => name.startsWith("audit-legacy-"));
   /** @type {Entry[]} */
   const log = [];
   /** @type {string | false} */
   let inForce = false;
+  /** The two records around each place where the chain does not link. @type {[Entry, Entry][]} */
+  const breaks = [];
   for (const entry of chain(dir, names.filter((name) => !adopted.includes(name)))) {
     const [{ env, place }, before] = [entry, log.at(-1)];
     if (!before) {
@@ -162,52 +171,77 @@ function verify(dir, named, heads, partial) {
     need(trusted.has(env.key), "key", place);
     need(wellSigned(entry), "signature", place);
     need(entry.content === undefined || sha256(entry.content) === env.digest, "content", place);
-    const follows = before !== undefined && env.seq === before.env.seq + 1;
-    need(env.log === (log[0] ?? entry).env.log && (!follows || env.prev === before.hash), "link", place);
+    need(env.log === (log[0] ?? entry).env.log, "link", place);
     need(env.seq > 1 || /^0+$/.test(env.prev), "link", place);
-    need(!before || follows, "sequence", place);
+    need(!before || env.seq > before.env.seq, "sequence", place);
+    if (before && (env.seq > before.env.seq + 1 || env.prev !== before.hash)) breaks.push([before, entry]);
     need(!retired.has(env.key) && (env.key === inForce || named.has(env.key)), "key", place);
     inForce = is(entry, "key_change", "rotated") ? rotate(entry) : env.key;
     need(inForce, "key", place);
-    need(!is(entry, "recovery", "damaged") && !is(entry, "recovery", "cut"), "recovery", place);
     log.push(entry);
   }
   need(log.length, "empty", dir);
   const first = log[0].env;
 
+  /** @param {Entry} next @returns {Record<string, any>[]} The later repairs of a break before that record */
+  const repairsBefore = (next) =>
+    log
+      .filter((entry) => is(entry, "repair", "break") && entry.env.seq > next.env.seq)
+      .map(({ env }) => env)
+      .filter((env) => env.next_seq === next.env.seq && env.next_hash === next.hash);
+  /** From each break to its repair, a head no longer stands for all before it. */
+  const unlinked = breaks.map(([after, next]) => {
+    const repair = repairsBefore(next).find((env) => env.after_seq === after.env.seq && env.after_hash === after.hash);
+    need(repair, next.env.seq === after.env.seq + 1 ? "link" : "sequence", next.place);
+    return { from: next.env.seq, to: repair.seq };
+  });
+
   const prunes = log.filter((entry) => is(entry, "prune", "days") && entry.env.last_seq < entry.env.seq);
   const prune = prunes.sort((a, b) => a.env.last_seq - b.env.last_seq).at(-1)?.env;
-  need(partial || first.seq <= (prune?.last_seq ?? 0) + 1, "start", log[0].place);
-  if (prune && first.seq === prune.last_seq + 1 && first.seq > 1) {
-    need(first.prev === prune.last_hash, "start", log[0].place);
+  const pruned = prune?.last_seq ?? 0;
+  const followsPrune = prune !== undefined && pruned > 0 && first.seq === pruned + 1;
+  if (followsPrune && first.prev === prune.last_hash) {
     need(first.key === prune.next_key || (trusted.has(prune.next_key) && named.has(first.key)), "key", log[0].place);
+  } else if (!repairsBefore(log[0]).some((env) => env.after_seq <= pruned)) {
+    need(!followsPrune && (partial || first.seq <= pruned + 1), "start", log[0].place);
   }
 
   const erased = new Set();
-  for (const { env } of log.filter((entry) => is(entry, "erase", "content"))) {
+  for (const { env } of log.filter((entry) => is(entry, "erase", "content") || is(entry, "repair", "content"))) {
     for (const [from, to = from] of String(env.records).split(",").map((range) => range.split("-").map(Number))) {
       for (let seq = Math.max(from, first.seq); seq <= to && seq < env.seq; seq++) erased.add(seq);
     }
   }
   for (const { env, content, place } of log) need(partial || !env.digest || content || erased.has(env.seq), "content", place);
 
-  const pins = log.filter((entry) => entry.env.event === "adopt" || is(entry, "erase", "file") || is(entry, "prune", "file"));
+  const pins = log.filter((entry) => entry.env.event === "adopt" || ["erase", "prune", "repair"].some((event) => is(entry, event, "file")));
   const evenIfCut = { finishFlush: zlib.constants.Z_SYNC_FLUSH };
   const hashes = new Map(adopted.map((name) => [name.replace(/\.gz$/, ""), sha256(read(path.join(dir, name), evenIfCut))]));
+  for (const name of present.filter((name) => name.startsWith("audit.evidence-"))) {
+    hashes.set(name.replace(/\.gz$/, ""), sha256(fs.readFileSync(path.join(dir, name))));
+  }
   for (const [name, hash] of hashes) need(pins.some(({ env }) => env.file === name && env.hash === hash), "pin", name);
-  for (const [name, last] of new Map(pins.map(({ env }) => [env.file, env.event]))) {
-    need(partial || last === "prune" || hashes.has(name), "pin", name);
+  for (const [name, last] of new Map(pins.map(({ env }) => [env.file, env]))) {
+    need(partial || last.event === "prune" || (last.event === "repair" && last.found === "gone") || hashes.has(name), "pin", name);
   }
 
   const beside = path.join(dir, "../audit-logger/head.json");
   const own = entriesOf(path.basename(dir) === "logs" && fs.existsSync(beside) ? beside : path.join(dir, "head.json"));
   const counts = (/** @type {Entry} */ head) =>
     (wellSigned(head) || !trusted.has(head.env.key)) && !(head.env.log === first.log && head.env.seq < first.seq);
+  const hashAt = new Map(log.map(({ env, hash }) => [env.seq, hash]));
   for (const { env, hash, place } of [...own.filter(counts), ...heads]) {
     need(env.seq >= first.seq, "unprovable", place);
-    need(log[env.seq - first.seq]?.hash === hash, "head", place);
+    need(hashAt.get(env.seq) === hash, "head", place);
+  }
+  for (const { env, place } of heads) {
+    need(!unlinked.some(({ from, to }) => env.seq >= from && env.seq < to), "unprovable", place);
   }
   console.log(`OK records ${first.seq} to ${log.at(-1)?.env.seq}${partial ? ", as an excerpt" : ""}`);
+  for (const { env } of log.filter((entry) => entry.env.event === "repair")) {
+    const { seq, action, after_seq, next_seq, records, file, found, reason } = env;
+    console.log("ACCEPTED", JSON.stringify({ seq, action, after_seq, next_seq, records, file, found, reason }));
+  }
 }
 
 try {

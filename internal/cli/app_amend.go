@@ -14,8 +14,8 @@ import (
 // amendFlags are those of the commands that change the log.
 type amendFlags struct {
 	*trustFlags
-	reason                           string
-	yes, dryRun, leaveDamage, asJSON bool
+	reason              string
+	yes, dryRun, asJSON bool
 }
 
 func addAmendFlags(cmd *cobra.Command) *amendFlags {
@@ -23,7 +23,6 @@ func addAmendFlags(cmd *cobra.Command) *amendFlags {
 	cmd.Flags().StringVar(&f.reason, "reason", "", "why, as `text` that stays in the log")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVarP(&f.dryRun, "dry-run", "n", false, "only show what would be done")
-	cmd.Flags().BoolVar(&f.leaveDamage, "leave-damage", false, "go on in a log that does not verify, leaving what is damaged as it is")
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print the outcome as JSON")
 	return f
 }
@@ -43,12 +42,10 @@ func (a *App) withEditor(f *amendFlags, change func(*amend.Editor) error) error 
 		return err
 	}
 	defer editor.Close()
-	editor.Keys, editor.LeaveDamage, editor.Progress = o.Keys, f.leaveDamage, o.Source.Progress
+	editor.Keys, editor.Progress = o.Keys, o.Source.Progress
 	err = change(editor)
 	if errors.As(err, new(*amend.DamageError)) {
 		a.note("%v", err)
-		a.note("`audit-logger verify` lists the damage, and --leave-damage works around it")
-		a.note("once the damaged days are old, `audit-logger prune --admit-damage` deletes them and says so in the log")
 		return ExitFinding
 	}
 	return err

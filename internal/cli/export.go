@@ -53,7 +53,7 @@ Envelopes show who used which tool, when, in which session, and how it ended.`,
 		result, err := export.Write(cmd.Context(), *out, o, filter)
 		if errors.As(err, new(*export.DamageError)) {
 			a.note("%v", err)
-			a.note("give the auditor the log's files as they are, or narrow --since and --until")
+			a.note("run `audit-logger repair`, narrow --since and --until, or hand over the log's files as they are")
 			return ExitFinding
 		} else if err != nil {
 			return err

@@ -30,15 +30,12 @@ When the config names an endpoint to ship to, days that have not been shipped st
 	}
 	flags := addAmendFlags(cmd)
 	olderThan := cmd.Flags().String("older-than", "", "delete the days that ended by this `time`: 90d or a UTC date (default: the config's retention)")
-	admit := cmd.Flags().Bool("admit-damage", false, "delete old days even if they do not verify, and say so in the log for good")
-	cmd.MarkFlagsMutuallyExclusive("admit-damage", "leave-damage")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.withEditor(flags, func(editor *amend.Editor) error {
 			before, err := pruneBefore(*olderThan, editor.Config)
 			if err != nil {
 				return err
 			}
-			editor.AdmitDamage = *admit
 			plan, err := prune.NewPlan(cmd.Context(), editor, before, flags.reason)
 			if err != nil {
 				return err

@@ -23,6 +23,8 @@ var (
 var blindSpotChecks = []recordCheck{
 	{check: gap, event: record.Gap},
 	{check: erased, event: record.Erase},
+	{check: repaired, event: record.Repair, when: onlyMended, detail: repairDetail},
+	{check: damageAccepted, event: record.Repair, detail: repairDetail},
 	{check: upkeep, event: record.Prune, detail: titled},
 	{check: lostKey, event: record.KeyChange, when: keyWasLost, detail: titled},
 	{check: upkeep, event: record.KeyChange, detail: titled},
@@ -48,8 +50,7 @@ func (v *reviewer) checkChain(since time.Time) error {
 	}
 	v.report.Verified = report.Records > 0
 	for _, p := range report.Problems {
-		// A recovery record speaks for itself when the scan reaches it.
-		if p.Kind != verify.Empty && p.Kind != verify.Recovery {
+		if p.Kind != verify.Empty {
 			v.flagStanding(&damagedLog, p.Seq, p.String(), p.File+string(p.Kind))
 		}
 	}

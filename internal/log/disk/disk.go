@@ -65,6 +65,9 @@ func Open(path string, flag int) (f *os.File, info fs.FileInfo, err error) {
 
 // Write writes all of b.
 func Write(f *os.File, b []byte) error {
+	if len(b) == 0 {
+		return nil
+	}
 	reached := false
 	err := Do("write", f.Name(), func() error {
 		reached = true
@@ -113,6 +116,14 @@ func Remove(path string) error {
 	return SyncDir(filepath.Dir(path))
 }
 
+// RemoveAll is Remove for what may be a folder, or not be there.
+func RemoveAll(path string) error {
+	if err := Do("remove", path, func() error { return os.RemoveAll(path) }); err != nil {
+		return err
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
 // Replace gives path what fill writes, wholly or not at all. The draft has a
 // fixed hidden name, so a crash leaves at most one, and the next try reuses it.
 func Replace(path string, fill func(io.Writer) error) error {
@@ -152,6 +163,17 @@ func (w Writer) Write(b []byte) (int, error) {
 		return 0, err
 	}
 	return len(b), nil
+}
+
+// Identify is os.Stat for a result that os.SameFile will compare later. On Windows os.Stat
+// keeps only the path, so two looks at one path always agree, whatever was renamed in between.
+func Identify(path string) (fs.FileInfo, error) {
+	f, err := OpenRead(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Stat()
 }
 
 // Unchanged reports whether two looks at a path saw the same file in the same state.

@@ -28,6 +28,7 @@ const (
 	Adopt             = "adopt"
 	Erase             = "erase"
 	Prune             = "prune"
+	Repair            = "repair"
 	KeyChange         = "key_change"
 )
 

@@ -147,6 +147,16 @@ func Split(line []byte) (l Line, err error) {
 	return l, nil
 }
 
+// SplitEnvelope is Split for a copy of a line's envelope alone, whatever follows that.
+func SplitEnvelope(line []byte) (Line, error) {
+	sigAt := sigIndex(line)
+	end := sigAt + len(sigMark) + 2*ed25519.SignatureSize + 1
+	if sigAt < 0 || end > len(line) {
+		return Line{}, ErrFraming
+	}
+	return Split(append(bytes.Clone(line[:end]), '}'))
+}
+
 // sigIndex finds the first sigMark. It hunts for the "g", which hex never
 // holds: several times faster than bytes.Index, which stops at every comma.
 func sigIndex(line []byte) int {
@@ -207,6 +217,12 @@ func (l *Line) Fields() []byte { return l.Envelope[:l.sealAt] }
 
 // Head returns a copy of the line without its content: itself a valid line.
 func (l *Line) Head() []byte { return append(bytes.Clone(l.Envelope), '}') }
+
+// Detach returns a copy of l, without content, that outlives the reader's buffer.
+func (l *Line) Detach() *Line {
+	copied, _ := Split(l.Head()) // a head is a valid line
+	return &copied
+}
 
 // ContentMatches reports whether the content that is present is what was sealed.
 func (l *Line) ContentMatches() bool {

@@ -86,14 +86,21 @@ func pinOlder(dir string, last *record.Line) (pins []*record.Envelope, err error
 
 // Hash returns the SHA-256 and size of the file's unzipped bytes. A damaged
 // archive counts as far as it can be read, so that it cannot stop recording.
+// Evidence counts as it is stored.
 func (f *File) Hash() (hash string, size int64, err error) {
-	r, err := f.Open()
+	var r io.ReadCloser
+	if f.Evidence() {
+		r, err = f.open()
+	} else {
+		r, err = f.Open()
+	}
 	if err != nil {
 		return "", 0, err
 	}
 	defer r.Close()
 	sum := sha256.New()
-	if size, err = io.Copy(sum, r); strings.HasSuffix(f.Path, ".gz") {
+	size, err = io.Copy(sum, r)
+	if strings.HasSuffix(f.Path, ".gz") {
 		err = nil
 	}
 	return hex.EncodeToString(sum.Sum(nil)), size, err

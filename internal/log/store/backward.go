@@ -14,6 +14,7 @@ import (
 // reads no further than it must. Keep may be nil. The record is reused: Clone
 // it to keep it.
 func (s Source) Backward(keep func(line []byte) bool, visit func(*record.Record) error) error {
+	s.reportOddFiles()
 	filter := newFilter(&s)
 	var r record.Record
 	return s.reverseLines(func(f *File, line []byte) error {
@@ -94,7 +95,7 @@ type reverseLog struct {
 // openReverse lists the folder only once the current file has been read, which most callers never get to.
 func openReverse(dir string, want func(*File) bool) *reverseLog {
 	r := &reverseLog{}
-	current, info := holdCurrent(dir)
+	current, opened := holdCurrent(dir)
 	if current != nil {
 		r.files = []*File{current}
 	}
@@ -104,7 +105,8 @@ func openReverse(dir string, want func(*File) bool) *reverseLog {
 			if current == nil {
 				return files, nil
 			}
-			if now, _ := os.Stat(current.Path); !os.SameFile(info, now) { // what has been read now has a daily name
+			// After a rotation, what has been read has another name.
+			if opening(current.Path) != opened {
 				if err := order(files); err != nil {
 					return nil, err
 				}
@@ -136,11 +138,12 @@ func byName(files []*File, want func(*File) bool) []*File {
 	return slices.Concat(legacy, rest)
 }
 
-// previous returns the line before the last one returned, without its newline, or io.EOF.
+// previous returns the line before the last one returned, unpadded and not blank, or io.EOF.
 func (r *reverseLog) previous() ([]byte, error) {
+	fresh := false // no line of this file has been returned
 	for {
-		fresh := r.lines == nil
-		if fresh {
+		if r.lines == nil {
+			fresh = true
 			if err := r.openPrevious(); err != nil {
 				return nil, err
 			}
@@ -148,6 +151,10 @@ func (r *reverseLog) previous() ([]byte, error) {
 		line, err := r.lines.previous()
 		if errors.Is(err, io.EOF) {
 			r.closeFile()
+			continue
+		}
+		line = Unpad(line)
+		if err == nil && len(line) == 0 {
 			continue
 		}
 		seq, _ := record.Peek(line)
@@ -169,7 +176,8 @@ func (r *reverseLog) previous() ([]byte, error) {
 func (r *reverseLog) openPrevious() (err error) {
 	if len(r.files) == 0 && r.list != nil {
 		r.files, err = r.list()
-		if r.list = nil; err != nil {
+		r.list = nil
+		if err != nil {
 			return err
 		}
 	}

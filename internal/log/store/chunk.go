@@ -81,10 +81,9 @@ func (c *Chunk) Admit(start, end int) []byte {
 }
 
 func (f *filter) admit(line []byte) ([]byte, error) {
-	if n := len(line); n == 0 || line[0] != '{' || line[n-1] != '}' {
-		if line = bytes.Trim(bytes.TrimPrefix(line, []byte(bom)), " \t\r"); len(line) == 0 {
-			return nil, nil
-		}
+	line = Unpad(line)
+	if len(line) == 0 {
+		return nil, nil
 	}
 	if !f.bounded {
 		return line, nil

@@ -20,6 +20,8 @@ type ending struct {
 	torn    []byte       // the start of a last line that has no newline
 	tornAt  int64
 	size    int64
+	rivals  []rival
+	first   int64 // the current file's first "seq"
 }
 
 // readEnding opens the window, and walks back to the last authentic line.
@@ -58,7 +60,7 @@ func (tx *Tx) readEnding(head *record.Line) (*ending, error) {
 
 // openCurrent starts the window at the current file's last whole line, and notes the file's day.
 func (tx *Tx) openCurrent(end *ending, head *record.Line) error {
-	f, err := os.Open(tx.w.current)
+	f, err := disk.OpenRead(tx.w.current)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -80,7 +82,7 @@ func (tx *Tx) openCurrent(end *ending, head *record.Line) error {
 			return err
 		}
 		// A whole record that lacks only its newline is kept where it is.
-		if l, err := tx.w.authentic(end.torn, head); err != nil {
+		if l, err := tx.w.authentic(Unpad(end.torn), head); err != nil {
 			return err
 		} else if l != nil && l.ContentMatches() {
 			end.torn, log.lines.offset = nil, end.size
@@ -91,7 +93,7 @@ func (tx *Tx) openCurrent(end *ending, head *record.Line) error {
 	}
 	if log.lines.offset > 0 {
 		err = log.file.peek()
-		tx.day = log.file.FirstDay
+		end.first, tx.day = log.file.First, log.file.FirstDay
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 )
 
@@ -41,7 +42,7 @@ type position struct {
 
 // seen reports whether a file has been read as it is now, under any name.
 func (p *position) seen(f *File) bool {
-	now, err := os.Stat(f.Path)
+	now, err := disk.Identify(f.Path)
 	if err != nil {
 		return false
 	}

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 )
 
@@ -28,6 +29,8 @@ const (
 	LegacyPrefix = "audit-legacy-"
 	// HandoverName is the file, beside the log, with a copy of each key rotation.
 	HandoverName = "key-changes.jsonl"
+	// EvidencePrefix starts the names of the files in which a repair keeps what it took out of the log.
+	EvidencePrefix = "audit.evidence-"
 	// Stdin is the path that stands for standard input.
 	Stdin = "-"
 
@@ -59,6 +62,20 @@ func (f *File) Current() bool { return filepath.Base(f.Path) == CurrentName }
 // Legacy reports whether the file is named as an adopted one.
 func (f *File) Legacy() bool { return strings.HasPrefix(f.Name(), LegacyPrefix) }
 
+// Evidence reports whether the file is named as one that a repair made. It is none of the log's files.
+func (f *File) Evidence() bool { return strings.HasPrefix(f.Name(), EvidencePrefix) }
+
+// Logrotated reports whether the file has a name of ours with a number or a date after it, as logrotate gives.
+func (f *File) Logrotated() bool {
+	stem, suffix, _ := strings.Cut(f.Name(), ".jsonl")
+	suffix = strings.TrimSuffix(suffix, ".backup") // of a file that was made just as logrotate was about to
+	if len(suffix) < 2 || suffix[0] != '.' && suffix[0] != '-' || strings.Trim(suffix[1:], "0123456789-") != "" {
+		return false
+	}
+	original := File{Path: stem + ".jsonl"}
+	return original.Current() || original.Day() != ""
+}
+
 // Rotating reports whether the file has left its place but not yet got its daily name.
 func (f *File) Rotating() bool {
 	if len(f.Name()) != len(backupLayout) {
@@ -79,28 +96,6 @@ func (f *File) Day() string {
 		return ""
 	}
 	return day
-}
-
-// names returns a folder's log files by name, without opening them. A missing folder has none.
-func names(dir string) ([]*File, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var files []*File
-	for _, entry := range entries {
-		name := strings.TrimSuffix(entry.Name(), ".gz")
-		if name != CurrentName && (!strings.HasPrefix(name, "audit-") || !strings.HasSuffix(name, ".jsonl")) {
-			continue
-		}
-		path := dir + string(filepath.Separator) + entry.Name()
-		if last := len(files) - 1; last >= 0 && name != CurrentName && files[last].Path+".gz" == path {
-			files[last].Twin = path
-		} else {
-			files = append(files, &File{Path: path})
-		}
-	}
-	return files, nil
 }
 
 // IsEmpty reports whether a folder is known to hold no log.
@@ -132,21 +127,20 @@ func settled(dir string, prepare func([]*File) ([]*File, error)) (files []*File,
 	dir = filepath.Clean(dir)
 	current := filepath.Join(dir, CurrentName)
 	for range 20 {
-		before, _ := os.Stat(current)
+		before := opening(current)
 		if files, err = names(dir); err != nil {
 			return nil, err
 		}
 		all := slices.Clone(files)
 		for _, f := range files {
-			if err == nil && (f.Current() || f.Rotating()) {
-				f.held, err = os.Open(f.Path)
+			if err == nil && (f.Current() || f.Rotating() || f.Logrotated()) {
+				f.held, err = disk.OpenRead(f.Path)
 			}
 		}
 		if err == nil {
 			files, err = prepare(files)
 		}
-		after, _ := os.Stat(current)
-		if err == nil && (before == nil && after == nil || os.SameFile(before, after)) {
+		if err == nil && opening(current) == before {
 			return files, nil
 		}
 		release(all)
@@ -157,15 +151,32 @@ func settled(dir string, prepare func([]*File) ([]*File, error)) (files []*File,
 	return nil, cmp.Or(err, errors.New(dir+" keeps changing: try again"))
 }
 
-// holdCurrent opens a folder's current file without listing the folder. It returns nil if it cannot.
-func holdCurrent(dir string) (*File, fs.FileInfo) {
-	path := filepath.Join(dir, CurrentName)
-	held, err := os.Open(path)
+// opening returns the first bytes of a file, or "". They hold its first "seq", so they show a
+// rotation on any system, and also one that was made by copying and truncating.
+func opening(path string) string {
+	f, err := disk.OpenRead(path)
 	if err != nil {
-		return nil, nil
+		return ""
 	}
-	info, _ := held.Stat()
-	return &File{Path: path, held: held}, info
+	defer f.Close()
+	return openingOf(f)
+}
+
+func openingOf(f *os.File) string {
+	var start [64]byte
+	n, _ := f.ReadAt(start[:], 0)
+	return string(start[:n])
+}
+
+// holdCurrent opens a folder's current file without listing the folder, and returns its opening too.
+// It returns nil if it cannot.
+func holdCurrent(dir string) (*File, string) {
+	path := filepath.Join(dir, CurrentName)
+	held, err := disk.OpenRead(path)
+	if err != nil {
+		return nil, ""
+	}
+	return &File{Path: path, held: held}, openingOf(held)
 }
 
 func release(files []*File) {
@@ -206,7 +217,7 @@ func (f *File) peek() error {
 	file := f.held
 	if file == nil {
 		var err error
-		if file, err = os.Open(f.Path); err != nil {
+		if file, err = disk.OpenRead(f.Path); err != nil {
 			return err
 		}
 		defer file.Close()
@@ -219,14 +230,23 @@ func (f *File) peek() error {
 	}
 	for atStart := true; ; {
 		line, err := lines.ReadSlice('\n')
-		if seq, ts := record.Peek(bytes.TrimPrefix(line, []byte(bom))); atStart && seq > 0 {
+		if seq, ts := record.Peek(Unpad(line)); atStart && seq > 0 {
 			f.First, f.FirstDay = seq, string(ts[:len(time.DateOnly)])
 			return nil
 		}
-		if atStart = err == nil; !atStart && !errors.Is(err, bufio.ErrBufferFull) {
+		atStart = err == nil
+		if !atStart && !errors.Is(err, bufio.ErrBufferFull) {
 			return nil
 		}
 	}
+}
+
+// Unpad returns a line without what an editor may have put around it: a byte order mark, white space, CRLF.
+func Unpad(line []byte) []byte {
+	if n := len(line); n > 0 && line[0] == '{' && line[n-1] == '}' {
+		return line
+	}
+	return bytes.Trim(bytes.TrimPrefix(line, []byte(bom)), " \t\r\n")
 }
 
 func isGzip(start []byte) bool { return bytes.HasPrefix(start, []byte{0x1f, 0x8b}) }
@@ -239,7 +259,7 @@ func (f *File) open() (*os.File, error) {
 	}
 	file, err := openPath(f.Path)
 	if errors.Is(err, fs.ErrNotExist) && f.First > 0 {
-		if zipped, zipErr := os.Open(f.Path + ".gz"); zipErr == nil {
+		if zipped, zipErr := disk.OpenRead(f.Path + ".gz"); zipErr == nil {
 			return zipped, nil // gzip finished after the listing
 		}
 	}
@@ -267,6 +287,21 @@ func fromStart(file *os.File) io.Reader {
 	return file
 }
 
+// FirstLine returns the file's first line, if that is a record.
+func (f *File) FirstLine() *record.Line {
+	r, err := f.Open()
+	if err != nil {
+		return nil
+	}
+	defer r.Close()
+	line, _ := bufio.NewReader(io.LimitReader(r, record.MaxLine+1)).ReadBytes('\n')
+	l, err := record.Split(Unpad(line))
+	if err != nil {
+		return nil
+	}
+	return &l
+}
+
 // unzip returns r's bytes, unzipped if they are gzip's.
 func unzip(r io.Reader) (unzipped io.Reader, zipped bool) {
 	buffered := bufio.NewReader(r)
@@ -283,3 +318,21 @@ func unzip(r io.Reader) (unzipped io.Reader, zipped bool) {
 type failed struct{ err error }
 
 func (f failed) Read([]byte) (int, error) { return 0, f.err }
+
+// UntilBroken reads a damaged archive as if it ended where it breaks off. A failure of the disk is still an error.
+func UntilBroken(r io.Reader) *Salvage { return &Salvage{from: r} }
+
+// Salvage is the reader that UntilBroken returns.
+type Salvage struct {
+	// Broken says that the archive has broken off.
+	Broken bool
+	from   io.Reader
+}
+
+func (s *Salvage) Read(b []byte) (int, error) {
+	n, err := s.from.Read(b)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.As(err, new(*fs.PathError)) {
+		s.Broken, err = true, io.EOF
+	}
+	return n, err
+}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 )
 
@@ -106,7 +107,7 @@ func (s *Source) since(end *position, read []*File) ([]*File, error) {
 
 // reopen returns the file at path and its size, if it is the one that was read and has only grown.
 func (p *position) reopen(path string) (*os.File, int64) {
-	f, err := os.Open(path)
+	f, err := disk.OpenRead(path)
 	if err != nil {
 		return nil, 0
 	}

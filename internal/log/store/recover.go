@@ -52,24 +52,27 @@ func (tx *Tx) load(current fs.FileInfo) error {
 			head = nil
 		}
 	}
+	moved := false
 	if end.last == nil && head == nil {
-		if renamed, err := setAsideOlder(w.Home.Logs()); err != nil {
+		moved, err = setAsideOlder(w.Home.Logs())
+	} else {
+		end.rivals = tx.findRivals(end, head)
+		moved, err = tx.dropCopiedDay(end)
+	}
+	if err != nil {
+		return err
+	}
+	if moved {
+		rivals := end.rivals
+		tx.window.close()
+		tx.window, tx.day = window{}, ""
+		if end, err = tx.readEnding(head); err != nil {
 			return err
-		} else if renamed {
-			tx.window.close()
-			tx.window, tx.day = window{}, ""
-			if end, err = tx.readEnding(nil); err != nil {
-				return err
-			}
 		}
+		end.rivals = rivals
 	}
 
-	base := end.last
-	cut := head != nil && (base == nil || !bytes.Equal(head.Log, base.Log) || head.Seq > base.Seq ||
-		head.Seq == base.Seq && !bytes.Equal(head.Envelope, base.Envelope))
-	if cut {
-		base = head
-	}
+	base, cut := tx.furthest(end, head)
 	lostKey, err := tx.resume(base)
 	if err != nil {
 		return err

@@ -27,6 +27,7 @@ func Scan[T any](ctx context.Context, s Source, work func(*Chunk) T, emit func(*
 		release(files)
 		return err
 	}
+	s.reportOddFiles()
 	sc := &scanner[T]{feed: feed{source: &s, end: position{read: map[string]fs.FileInfo{}}}, work: work, emit: emit, free: make(chan *job[T], maxChunks)}
 	sc.workers = min(runtime.GOMAXPROCS(0), maxWorkers)
 	for range 2*sc.workers + 2 {

@@ -31,8 +31,9 @@ type Writer struct {
 	rotator *lumberjack.Logger
 	key     *keys.Key
 	used    bool
-	tx      *Tx         // the chain's state, carried over while nobody else writes
-	left    fs.FileInfo // the current file as tx left it
+	tx      *Tx          // the chain's state, carried over while nobody else writes
+	left    fs.FileInfo  // the current file as tx left it
+	wrote   *record.Line // this writer's last record, which no restored backup makes it forget
 }
 
 // NewWriter returns a writer for the log in home. It touches nothing yet.
@@ -105,6 +106,9 @@ type Tx struct {
 // Seq returns the last record's "seq".
 func (tx *Tx) Seq() int64 { return tx.seq }
 
+// Hash returns the last record's hash.
+func (tx *Tx) Hash() record.Hash { return tx.prev }
+
 // Log returns the chain's id.
 func (tx *Tx) Log() string { return tx.signer.Log }
 
@@ -135,12 +139,13 @@ func (tx *Tx) Append(e *record.Envelope, content []byte) error {
 	e.TS = min(cmp.Or(e.TS, now), now)
 	day := e.TS[:len(time.DateOnly)]
 	if tx.day != "" && (day > tx.day || tx.day > now[:len(day)]) {
-		if err := tx.rotate(); err != nil {
+		if err := tx.Rotate(); err != nil {
 			return err
 		}
 	}
 	tx.day = cmp.Or(tx.day, day)
-	if e.Seq = tx.seq + 1; e.ID == "" {
+	e.Seq = tx.seq + 1
+	if e.ID == "" {
 		e.ID = record.NewID()
 	}
 	e.MapStrings(record.Shorten)
@@ -180,7 +185,7 @@ func (tx *Tx) Commit() error {
 	}
 	tx.w.left, _ = f.Stat()
 	if len(tx.pending) > 0 {
-		writeHead(tx.w.Home.Head(), tx.pending[tx.lastAt:len(tx.pending)-1])
+		tx.leaveHeads(before.Size() == 0)
 	}
 	tx.pending, tx.dirty, tx.torn = tx.pending[:0], false, nil
 	return nil

@@ -117,6 +117,8 @@ func TestRecovery(t *testing.T) {
 		"torn":            {func(b []byte) []byte { return append(b, `{"v":1,"seq":3,"ts`...) }, calls + "recovery:torn", 4},
 		"zeros":           {func(b []byte) []byte { return append(b, make([]byte, 5<<20)...) }, calls + "recovery:torn", 4},
 		"no last newline": {func(b []byte) []byte { return b[:len(b)-1] }, "tool_call tool_call", 3},
+		"blank lines":     {func(b []byte) []byte { return append(b, "\n \r\n"...) }, "tool_call tool_call", 3},
+		"CRLF and BOM":    {func(b []byte) []byte { return []byte("\ufeff" + strings.ReplaceAll(string(b), "\n", "\r\n")) }, "tool_call tool_call", 3},
 		"cut":             {dropLastLine, "tool_call recovery:cut", 4},
 		"cut in a line":   {func(b []byte) []byte { return b[:len(b)-30] }, "tool_call recovery:cut recovery:torn", 5},
 		"emptied":         {func([]byte) []byte { return nil }, "recovery:cut", 4},
@@ -144,7 +146,7 @@ func TestTornLineIsQuotedOnceItCanBe(t *testing.T) {
 	l.Edit(l.Current(), func(b []byte) []byte { return append(b, "{\"half\xff"...) })
 	l.NextDay()
 	disk.Fault = func(op, _ string) error {
-		if op == "rotate" {
+		if op == "rotate" || op == "rename" {
 			return syscall.EROFS
 		}
 		return nil
@@ -185,6 +187,7 @@ func TestAdoption(t *testing.T) {
 	// A crash after the first pin.
 	l.Edit(l.Current(), func(b []byte) []byte { return b[:bytes.IndexByte(b, '\n')+1] })
 	l.Must(os.Remove(l.Head()))
+	l.Restart()
 	l.Exec("b")
 	expect(t, story(l), "adopt adopt adopt tool_call")
 

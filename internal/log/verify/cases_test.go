@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,12 +17,13 @@ import (
 )
 
 var (
-	call         = record.Envelope{Event: record.ToolCall}
-	erase        = record.Envelope{Event: record.Erase, Action: verify.OfContent}
-	prune        = record.Envelope{Event: record.Prune, Action: verify.OfDays}
-	rotation     = record.Envelope{Event: record.KeyChange, Action: store.KeyRotated}
-	addedContent = `","salt":"` + strings.Repeat("0", 32) + `","text":"x"}`
-	unsignedAt   = `{"ts":"2026-03-02T12:00:00Z","event":"tool_call","tool":"exec"}`
+	call            = record.Envelope{Event: record.ToolCall}
+	erase           = record.Envelope{Event: record.Erase, Action: verify.OfContent}
+	prune           = record.Envelope{Event: record.Prune, Action: verify.OfDays}
+	repairOfContent = record.Envelope{Event: record.Repair, Action: verify.OfContent}
+	rotation        = record.Envelope{Event: record.KeyChange, Action: store.KeyRotated}
+	addedContent    = `","salt":"` + strings.Repeat("0", 32) + `","text":"x"}`
+	unsignedAt      = `{"ts":"2026-03-02T12:00:00Z","event":"tool_call","tool":"exec"}`
 )
 
 // A sceneCase changes the scene. Want is the first problem, as "kind file:line", or "" for a pass.
@@ -67,6 +69,72 @@ var cases = []sceneCase{
 	}},
 	{name: "heads found", change: func(s *scene) { s.keepHead(today, 3); s.keepHead(day1, 1) }},
 	{name: "excerpt", change: func(s *scene) { s.partial = true; s.remove(older, day1); s.line(day2, 2, s.strip) }},
+
+	{name: "rotated by logrotate", change: func(s *scene) {
+		s.Must(os.Rename(s.Current(), s.Path(today+".1")))
+		s.Zip(today+".1", false)
+		s.Must(os.Rename(s.Path(day2), s.Path(day2+"-20260303")))
+		s.Exec("j")
+	}},
+	{name: "copy with a name of logrotate", change: func(s *scene) { s.Put(today+".1", s.read(today)[0]+"\n") }},
+	{name: "hole repaired", change: repairHole},
+	{name: "start repaired", change: func(s *scene) { s.remove(older, day1); s.Check(s.Repair()) }},
+	{name: "content repaired", change: repairContent},
+	{name: "adopted file repaired", change: func(s *scene) { s.replace(older, 1, "exec", "read"); s.Check(s.Repair()) }},
+	{name: "adopted file given up", change: func(s *scene) { s.remove(older); s.Check(s.Repair()) }},
+	{name: "pruned up to a repaired hole", change: func(s *scene) { repairHole(s); s.Check(s.Prune(1)) }},
+	{name: "evidence erased", change: func(s *scene) { repairContent(s); s.Check(s.Erase(".seq == 5")) }},
+	{name: "heads on each side of a repair", change: func(s *scene) { s.keepHead(day1, 3); repairHole(s); s.keepHead(today, 2) }},
+
+	{name: "hole widened after a repair", want: "sequence " + day3 + ":1", change: func(s *scene) {
+		repairHole(s)
+		s.lines(day3, func(l []string) []string { return l[1:] })
+	}},
+	{name: "record replaced before a repaired hole", want: "sequence " + day3 + ":1", change: func(s *scene) {
+		fork := s.copy(s.t)
+		fork.replace(day1, 3, `"exec"`, `"read"`)
+		fork.mend(s.key)
+		repairHole(s)
+		s.lines(day1, func([]string) []string { return fork.read(day1) })
+	}},
+	{name: "start deleted up to a repaired hole", want: "start " + day3 + ":1", change: func(s *scene) { repairHole(s); s.remove(older, day1) }},
+	{name: "more stripped than repaired", want: "content " + day2 + ":3", change: func(s *scene) { repairContent(s); s.line(day2, 3, s.strip) }},
+	{name: "evidence deleted", want: "pin " + today + ":3", change: func(s *scene) {
+		repairContent(s)
+		found, _ := filepath.Glob(s.Path(store.EvidencePrefix + "*"))
+		s.Must(os.Remove(found[0]))
+	}},
+	{name: "evidence planted", want: "pin", change: func(s *scene) { s.Put(store.EvidencePrefix+"0.txt", unsignedAt+"\n") }},
+	{name: "repair forged", want: "signature " + today + ":4", change: func(s *scene) {
+		s.line(day2, 2, s.strip)
+		s.forge(s.key.Fingerprint, stranger(), repairOfContent, "", "records", "5")
+	}},
+	{name: "repair by another key", want: "key " + today + ":4", change: func(s *scene) {
+		s.line(day2, 2, s.strip)
+		s.forge(stranger().Fingerprint, stranger(), repairOfContent, "", "records", "5")
+	}},
+	{name: "repair replayed", want: "sequence " + today + ":6", change: func(s *scene) {
+		other := s.copy(s.t)
+		repairHole(other)
+		s.Exec("j")
+		s.Exec("k")
+		s.remove(day2)
+		s.lines(today, func(l []string) []string { return append(l, other.read(today)[1]) })
+	}},
+	{name: "repair of later records", want: "content " + today + ":5", change: func(s *scene) {
+		s.sign(repairOfContent, "", "records", "1-999999999999999")
+		s.Exec("j")
+		s.line(today, 5, s.strip)
+	}},
+	{name: "head in a repaired hole", want: "head " + day3 + ":1", change: func(s *scene) { s.keepHead(day2, 2); repairHole(s) }},
+	{name: "head cut off and repaired", want: "head audit-2026-03-04.jsonl:1", change: func(s *scene) {
+		s.keepHead(today, 3)
+		cutEnd(s)
+		s.NextDay()
+		s.Exec("j")
+		s.Check(s.Repair())
+	}},
+	{name: "head across a repaired hole", want: "unprovable", change: func(s *scene) { s.keepHead(today, 3); repairHole(s) }},
 
 	{name: "no records", want: "empty", change: func(s *scene) { s.remove(older, day1, day2); s.Put(today, "") }},
 	{name: "envelope edited", want: "signature " + day2 + ":2", change: func(s *scene) { s.replace(day2, 2, `"exec"`, `"read"`) }},
@@ -166,7 +234,7 @@ var cases = []sceneCase{
 	{name: "end cut", want: "head " + today + ":3", change: cutEnd},
 	{name: "end cut in a line", want: "head " + today + ":3", change: func(s *scene) { s.Edit(s.Current(), func(b []byte) []byte { return b[:len(b)-9] }) }},
 	{name: "end cut and recorded", want: "sequence " + today + ":3", change: func(s *scene) { cutEnd(s); s.Exec("j") }},
-	{name: "end cut, recorded and put back", want: "recovery " + today + ":4", change: func(s *scene) {
+	{name: "end cut, recorded and put back", change: func(s *scene) {
 		kept := s.read(today)[2]
 		cutEnd(s)
 		s.Exec("j")
@@ -220,6 +288,16 @@ var cases = []sceneCase{
 		s.Zip(day2, false)
 		s.Edit(s.Path(day2+".gz"), func(b []byte) []byte { return b[:len(b)-4] })
 	}},
+}
+
+func repairHole(s *scene) {
+	s.remove(day2)
+	s.Check(s.Repair())
+}
+
+func repairContent(s *scene) {
+	s.replace(day2, 2, `"command":"e"`, `"command":"x"`)
+	s.Check(s.Repair())
 }
 
 func dropSecond(l []string) []string   { return slices.Delete(l, 1, 2) }

@@ -16,6 +16,7 @@ type chain struct {
 	*Report
 	*input
 	trust
+	repairs
 
 	file  *store.File
 	place store.Place
@@ -35,10 +36,11 @@ type chain struct {
 	ownHeadErr           error
 	nextHead, earlyHeads int
 
-	absent  SeqSet   // records that have a digest and no content
-	anchors []anchor // to find the line of an absent one
-	prune   *record.Envelope
-	torn    int
+	absent    SeqSet   // records that have a digest and no content
+	anchors   []anchor // to find the line of an absent one
+	prune     *record.Envelope
+	torn      int
+	recovered []string // the times at which a writer found the end cut or damaged
 }
 
 type anchor struct {
@@ -67,7 +69,8 @@ func (c *chain) take(chunk *store.Chunk, entries []entry) {
 		c.shaken = true
 	}
 	for i := range entries {
-		if c.judge(&entries[i]); i == 0 && c.file != before && before != nil {
+		c.judge(&entries[i])
+		if i == 0 && c.file != before && before != nil {
 			c.leave(before)
 		}
 		if !entries[i].torn {
@@ -78,7 +81,7 @@ func (c *chain) take(chunk *store.Chunk, entries []entry) {
 		span.LastSeq, span.LastHash, span.NextKey = c.seq, c.hash.String(), c.inForce
 	}
 	if c.newest != nil {
-		c.Head, c.newest = detach(c.newest), nil
+		c.Head, c.newest = c.newest.Detach(), nil
 	}
 }
 
@@ -122,7 +125,7 @@ func (c *chain) judge(e *entry) {
 func (c *chain) link(e *entry) {
 	switch {
 	case c.first == nil:
-		c.first, c.firstAt, c.FirstSeq, c.Log = detach(&e.Line), c.place, e.Seq, string(e.Log)
+		c.first, c.firstAt, c.FirstSeq, c.Log = e.Detach(), c.place, e.Seq, string(e.Log)
 		c.startDamaged = c.shaken
 		if zero := record.Zero(); e.Seq == 1 && !bytes.Equal(e.Prev, zero[:]) {
 			c.fail(Link, 1, "record 1 names a record before it")
@@ -132,16 +135,17 @@ func (c *chain) link(e *entry) {
 		c.fail(Link, e.Seq, "record %d belongs to another log", e.Seq)
 	case e.Seq == c.seq+1:
 		if !bytes.Equal(e.Prev, c.hash[:]) {
-			c.fail(Link, e.Seq, "record %d does not follow from the record before it: one of them was replaced", e.Seq)
+			c.noteBreak(e, Link)
 		}
 	case e.Seq <= c.seq:
 		c.fail(Sequence, e.Seq, "record %d comes after record %d: it was repeated or moved", e.Seq, c.seq)
 	case !c.shaken:
-		c.fail(Sequence, e.Seq, "%s missing before this line", records(c.seq+1, e.Seq-1))
+		c.noteBreak(e, Sequence)
 	}
 	c.seq, c.hash, c.shaken = e.Seq, e.hash, false
 	c.highest = max(c.highest, e.Seq)
 	c.Records++
+	c.Spans[len(c.Spans)-1].Records++
 }
 
 // records returns "record 4 is" or "records 4 to 9 are".
@@ -159,7 +163,7 @@ func (c *chain) date(e *entry) {
 		span.FirstSeq, span.Day = e.Seq, string(day)
 		listed := c.listed(c.file)
 		switch {
-		case listed && c.day == "" && !c.file.Current() && !c.file.Rotating():
+		case listed && c.day == "" && !c.file.Current() && !c.file.Rotating() && !c.file.Logrotated():
 			c.fail(Name, e.Seq, "the file should be named audit-%s.jsonl", day)
 		case c.place.Line > 1: // its first line was reported
 		case c.day != "" && c.day != span.Day:

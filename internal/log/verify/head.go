@@ -23,10 +23,12 @@ const HeadName = "head.json"
 type Head struct {
 	Seq  int64
 	Hash record.Hash
+	// Fresh says that it has just been read from this log, and so stands for nothing but itself.
+	Fresh bool
 }
 
 // HeadOf returns the head that a line stands for.
-func HeadOf(l *record.Line) Head { return Head{l.Seq, l.Hash()} }
+func HeadOf(l *record.Line) Head { return Head{Seq: l.Seq, Hash: l.Hash()} }
 
 // ReadHeads reads one or more sealed lines, with or without their content.
 // Heads are mailed and pasted, so what surrounds each line is forgiven.
@@ -85,6 +87,7 @@ func (c *chain) matchHeads(e *entry) {
 
 // checkHeads judges the heads that the records did not settle.
 func (c *chain) checkHeads() {
+	c.checkHeadsAcrossBreaks()
 	if c.earlyHeads > 0 {
 		seq := c.heads[c.earlyHeads-1].Seq
 		c.failAt(store.Place{}, Unprovable, seq, "the given head, record %d, is not provable: it lies before record %d, in what was pruned or left out; give only later heads", seq, c.FirstSeq)

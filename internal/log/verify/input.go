@@ -1,14 +1,11 @@
 package verify
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"audit-logger/internal/log/keys"
@@ -21,12 +18,13 @@ type input struct {
 	State   store.Home
 	Partial bool
 
-	source  store.Source
-	folders []string      // in which every file's name is checked
-	files   []*store.File // of the chain, in those folders
-	older   []*store.File // adopted files
-	strays  []string      // named like the log's files, and not read
-	ranged  bool          // earlier days are skipped
+	source   store.Source
+	folders  []string      // in which every file's name is checked
+	files    []*store.File // of the chain, in those folders
+	older    []*store.File // adopted files
+	evidence []*store.File // what repairs have set aside
+	strays   []string      // named like the log's files, and not read
+	ranged   bool          // earlier days are skipped
 
 	publics   []keys.Public
 	handovers []*record.Line
@@ -51,9 +49,11 @@ func newInput(o Options) (*input, error) {
 			err = nil
 		case err != nil:
 		case info.IsDir():
-			if err = in.addFolder(path); err == nil && store.IsEmpty(path) {
+			err = in.addFolder(path)
+			if err == nil && store.IsEmpty(path) {
 				continue
-			} else if len(in.files) > known {
+			}
+			if len(in.files) > known {
 				firsts[path] = in.files[known].First
 			}
 		case f.Name() == HandoverName:
@@ -61,10 +61,13 @@ func newInput(o Options) (*input, error) {
 				return nil, err
 			}
 			continue
+		case f.Evidence():
+			in.evidence = append(in.evidence, f)
+			continue
 		case f.Legacy():
 			in.older = append(in.older, f)
 		case info.Mode().IsRegular():
-			if first := firstLine(f); first != nil {
+			if first := f.FirstLine(); first != nil {
 				firsts[path] = first.Seq
 			}
 		}
@@ -93,13 +96,10 @@ func (in *input) addFolder(dir string) error {
 			in.files = append(in.files, f)
 		}
 	}
-	entries, _ := os.ReadDir(dir) // List has reported an error
-	for _, entry := range entries {
-		name := strings.TrimSuffix(entry.Name(), ".gz")
-		ours := name == store.CurrentName || strings.HasPrefix(name, "audit-") && strings.HasSuffix(name, ".jsonl")
-		if !ours && strings.HasPrefix(name, "audit") && strings.Contains(name, ".jsonl") {
-			in.strays = append(in.strays, filepath.Join(dir, entry.Name()))
-		}
+	folder, _ := store.ReadFolder(filepath.Clean(dir)) // List has reported an error
+	in.evidence = append(in.evidence, folder.Evidence...)
+	for _, f := range folder.Strays {
+		in.strays = append(in.strays, f.Path)
 	}
 	// A state folder, or a copy of one, has its head next door. An export has it inside.
 	absolute, err := filepath.Abs(dir)
@@ -160,7 +160,7 @@ func (c *chain) narrow(since time.Time) {
 	}
 	start = slices.IndexFunc(files, wanted)
 	from, err := time.Parse(time.DateOnly, day)
-	if err != nil || start <= 0 || !c.leadsTo(firstLine(files[0]), firstLine(files[start])) {
+	if err != nil || start <= 0 || !c.leadsTo(files[0].FirstLine(), files[start].FirstLine()) {
 		return
 	}
 	if len(c.heads) > 0 && c.heads[0].Seq < files[start].First {
@@ -181,20 +181,4 @@ func (c *chain) leadsTo(first, later *record.Line) bool {
 		}
 	}
 	return key == string(later.Key) && c.ring.check(first) == checked
-}
-
-// firstLine returns a file's first line, if that is a record.
-func firstLine(f *store.File) *record.Line {
-	r, err := f.Open()
-	if err != nil {
-		return nil
-	}
-	defer r.Close()
-	line, _ := bufio.NewReader(io.LimitReader(r, record.MaxLine+1)).ReadBytes('\n')
-	line, _ = resaved(bytes.TrimSuffix(line, []byte{'\n'}))
-	l, err := record.Split(line)
-	if err != nil {
-		return nil
-	}
-	return &l
 }

@@ -40,7 +40,8 @@ func examine(entries []entry, data []byte) []entry {
 		entries, data = append(entries, entry{unended: !ended}), rest
 		n := len(entries) - 1
 		// An entry is far larger than a blank line, so a run of such lines shares one.
-		if entries[n].read(line); n > 0 && !entries[n].split && !entries[n].torn && !entries[n-1].split {
+		entries[n].read(line)
+		if n > 0 && !entries[n].split && !entries[n].torn && !entries[n-1].split {
 			entries = entries[:n]
 			entries[n-1].more++
 		}
@@ -57,7 +58,8 @@ func (e *entry) read(line []byte) {
 	if e.Line, err = record.Split(line); err != nil {
 		e.kind = Framing
 		// The record inside is still checked, so that one cause gives one problem.
-		if line, e.flaw = resaved(line); e.flaw != "" {
+		line, e.flaw = resaved(line)
+		if e.flaw != "" {
 			e.Line, err = record.Split(line)
 		} else if errors.Is(err, record.ErrUnsigned) {
 			e.kind, e.flaw = Unsigned, "the line is not a signed record"
@@ -89,12 +91,12 @@ func isTorn(line []byte) bool {
 
 // resaved names what an editor or a transfer did to a line, and undoes it.
 func resaved(line []byte) (clean []byte, cause string) {
-	const advice = ": the file was changed by an editor or a text-mode copy, so copy it again byte for byte"
+	const advice = ": the file was changed by an editor or a text-mode copy, which `audit-logger repair` undoes"
 	unmarked := bytes.TrimPrefix(line, []byte("\ufeff"))
 	clean = bytes.Trim(unmarked, " \t\r")
 	switch {
 	case bytes.HasPrefix(line, []byte("\xff\xfe")), bytes.HasPrefix(line, []byte("\xfe\xff")), bytes.Contains(line, []byte("{\x00\"\x00")):
-		return nil, "the text is UTF-16" + advice
+		return nil, "the text is UTF-16: save it as UTF-8 again"
 	case len(unmarked) < len(line):
 		return clean, "the line starts with a byte order mark" + advice
 	case len(clean) == 0:
@@ -163,7 +165,7 @@ func hasName(names [][]byte, name []byte) bool {
 // isOwn reports whether an event changes what the verifier accepts.
 func isOwn(event []byte) bool {
 	switch string(event) {
-	case record.Recovery, record.KeyChange, record.Adopt, record.Erase, record.Prune:
+	case record.Recovery, record.KeyChange, record.Adopt, record.Erase, record.Prune, record.Repair:
 		return true
 	}
 	return false
@@ -216,15 +218,15 @@ func (k *keyring) vouch(entries []entry, all bool) (complete bool) {
 func (k *keyring) learn(entries []entry) {
 	for i := range entries {
 		if e := &entries[i]; e.split && string(e.Event) == record.KeyChange {
-			if key := announced(&e.Line); key != nil {
+			if key := Announced(&e.Line); key != nil {
 				k.add(key)
 			}
 		}
 	}
 }
 
-// announced returns the key that a well-formed rotation hands the chain to, or nil.
-func announced(l *record.Line) ed25519.PublicKey {
+// Announced returns the key that a well-formed rotation hands the chain to, or nil.
+func Announced(l *record.Line) ed25519.PublicKey {
 	e := envelope(l)
 	key, err := hex.DecodeString(e.Str("public_key"))
 	if err != nil || !isRotation(e) || len(key) != ed25519.PublicKeySize || record.Fingerprint(key) != e.Str("new_key") {

@@ -25,6 +25,13 @@ func (r *Report) Print(w io.Writer) {
 	}
 	r.printCoverage(w)
 	r.printAbsences(w)
+	for _, a := range r.Accepted {
+		label := "Accepted"
+		if a.Action == Mended {
+			label = "Repaired"
+		}
+		row(w, label, "%s (record %d, %s: %s)", a.Message, a.Seq, a.TS, a.Reason)
+	}
 	for _, note := range r.Notes {
 		row(w, "Note", "%s", note)
 	}

@@ -37,7 +37,6 @@ const (
 	Name      Kind = "name"
 	Start     Kind = "start"
 	Pin       Kind = "pin"
-	Recovery  Kind = "recovery"
 	BadHead   Kind = "head"
 	// Unprovable is a given head that lies before the first record: it is neither confirmed nor refuted.
 	Unprovable Kind = "unprovable"
@@ -83,6 +82,7 @@ type Signer struct {
 type Span struct {
 	Path, Day         string
 	FirstSeq, LastSeq int64
+	Records           int64
 	LastHash, NextKey string // what a prune that ends here must state
 	Damaged           bool
 }
@@ -119,6 +119,9 @@ type Report struct {
 	OlderFiles    int   `json:"older_files"`
 	OlderLines    int64 `json:"older_lines"` // unsigned, in adopted files
 
+	// Accepted lists what the owner has signed for in repairs. It passes, but it is damage.
+	Accepted []Acceptance `json:"accepted"`
+
 	Problems     []Problem `json:"problems"`
 	MoreProblems int       `json:"more_problems,omitempty"`
 	// Notes are things that a reader should know, and that are no damage.
@@ -127,14 +130,15 @@ type Report struct {
 	// Head is the last record with a good signature, without its content.
 	Head *record.Line `json:"-"`
 	// The rest is for the commands that change or copy the log.
-	Strays    []string           `json:"-"` // files beside the log's that look like copies
-	Spans     []Span             `json:"-"`
-	Pins      map[string]*Pinned `json:"-"` // by file name
-	Handovers []*record.Line     `json:"-"` // the rotations that led to the key in force
-	Trusted   map[string]Signer  `json:"-"` // by fingerprint
-	Intact    SeqSet             `json:"-"` // records whose content is there, and as signed
-	Struck    SeqSet             `json:"-"` // records that an erase names
-	Lingering SeqSet             `json:"-"` // those of them that still have content
+	Strays      []string           `json:"-"` // files beside the log's that look like copies
+	Unaccounted Unaccounted        `json:"-"`
+	Spans       []Span             `json:"-"`
+	Pins        map[string]*Pinned `json:"-"` // by file name
+	Handovers   []*record.Line     `json:"-"` // the rotations that led to the key in force
+	Trusted     map[string]Signer  `json:"-"` // by fingerprint
+	Intact      SeqSet             `json:"-"` // records whose content is there, and as signed
+	Struck      SeqSet             `json:"-"` // records that an erase names
+	Lingering   SeqSet             `json:"-"` // those of them that still have content
 }
 
 const maxProblems = 100
@@ -154,6 +158,9 @@ func (r *Report) Summary() string {
 		s += " (only that range, not the whole log)"
 	case Partial:
 		s += " (an excerpt, not the whole log)"
+	}
+	if slices.ContainsFunc(r.Accepted, func(a Acceptance) bool { return a.Action != Mended }) {
+		s += ", with damage that a repair accepted"
 	}
 	return s
 }
@@ -190,7 +197,7 @@ func (r *Report) add(p Problem) {
 			break
 		}
 	}
-	if n := len(r.Problems); n > 0 && p.Kind != Key && p.Kind != Recovery { // those two differ from line to line
+	if n := len(r.Problems); n > 0 && p.Kind != Key { // those differ from line to line
 		if last := &r.Problems[n-1]; last.Kind == p.Kind && last.File == p.File && last.Line > 0 && last.Line+last.More+1 == p.Line {
 			last.More += 1 + p.More
 			return

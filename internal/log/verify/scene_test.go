@@ -17,6 +17,7 @@ import (
 const (
 	day1  = "audit-2026-03-01.jsonl"
 	day2  = "audit-2026-03-02.jsonl"
+	day3  = "audit-2026-03-03.jsonl"
 	today = store.CurrentName
 	older = "audit-legacy-2026-02-01.jsonl"
 )
@@ -25,6 +26,7 @@ const (
 // the first day's, of which 1 adopts a file, 4 to 6 the second's, and 7 to 9 today's.
 type scene struct {
 	*managetest.Log
+	t       testing.TB
 	key     *keys.Key
 	trusted []keys.Public
 	heads   []string
@@ -32,7 +34,7 @@ type scene struct {
 }
 
 func newScene(t testing.TB) *scene {
-	s := &scene{Log: managetest.New(t)}
+	s := &scene{Log: managetest.New(t), t: t}
 	s.Put("audit-2026-02-01.jsonl", `{"ts":"2026-02-01T10:00:00Z","event":"tool_call","tool":"exec","args":"old"}`+"\n")
 	for i, command := range strings.Fields("b c d e f g h i") {
 		if i == 2 || i == 5 {
@@ -49,7 +51,7 @@ func newScene(t testing.TB) *scene {
 
 func (s *scene) copy(t testing.TB) *scene {
 	c := *s
-	c.Log = s.Copy(t)
+	c.Log, c.t = s.Copy(t), t
 	return &c
 }
 

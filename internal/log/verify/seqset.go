@@ -119,8 +119,8 @@ func (s *SeqSet) Lists() iter.Seq2[string, int64] {
 	}
 }
 
-// parseList yields the ranges in an erase record's "records". An item of another form names nothing.
-func parseList(list string) iter.Seq2[int64, int64] {
+// ParseList yields the ranges in an erase record's "records". An item of another form names nothing.
+func ParseList(list string) iter.Seq2[int64, int64] {
 	return func(yield func(int64, int64) bool) {
 		for item := range strings.SplitSeq(list, ",") {
 			from, to, isRange := strings.Cut(item, "-")

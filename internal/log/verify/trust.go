@@ -17,7 +17,7 @@ import (
 
 // HandoverName is the file, beside the log's, with a copy of each rotation. It
 // leads from an early key to a later one when the records between are pruned or left out.
-const HandoverName = "key-changes.jsonl"
+const HandoverName = store.HandoverName
 
 // Why a key is trusted.
 const (
@@ -69,12 +69,6 @@ func WriteHandovers(dir string, lines []*record.Line) error {
 
 func bySeq(a, b *record.Line) int { return cmp.Compare(a.Seq, b.Seq) }
 
-// detach returns a copy of l, without content, that outlives the reader's buffer.
-func detach(l *record.Line) *record.Line {
-	copied, _ := record.Split(l.Head()) // a head is a valid line
-	return &copied
-}
-
 // readHandovers returns the rotations in a file of them, which need not exist. It checks no signature.
 func readHandovers(path string) (lines []*record.Line, err error) {
 	text, err := os.ReadFile(path)
@@ -83,7 +77,7 @@ func readHandovers(path string) (lines []*record.Line, err error) {
 	}
 	for line := range bytes.Lines(text) {
 		line, _ = resaved(bytes.TrimSuffix(line, []byte{'\n'}))
-		if l, err := record.Split(line); err == nil && announced(&l) != nil {
+		if l, err := record.Split(line); err == nil && Announced(&l) != nil {
 			lines = append(lines, &l)
 		}
 	}
@@ -106,9 +100,9 @@ func (c *chain) believes(key string) bool {
 }
 
 func (c *chain) rotate(l *record.Line) {
-	c.believe(keys.Public{Key: announced(l)}, trustRotated)
+	c.believe(keys.Public{Key: Announced(l)}, trustRotated)
 	c.retired[string(l.Key)] = l.Seq
-	c.Handovers = append(c.Handovers, detach(l))
+	c.Handovers = append(c.Handovers, l.Detach())
 }
 
 // signer checks that the key in force signed e.

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/plain"
@@ -71,7 +72,9 @@ func newChain(o Options) (*chain, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &chain{input: in, Report: &Report{Keys: []Signer{}, Problems: []Problem{}, Notes: []string{}, Pins: map[string]*Pinned{}}}
+	c := &chain{input: in, Report: &Report{}}
+	c.Keys, c.Problems, c.Notes, c.Accepted = []Signer{}, []Problem{}, []string{}, []Acceptance{}
+	c.Pins, c.excusing = map[string]*Pinned{}, map[Break]int{}
 	c.Trusted, c.retired = map[string]Signer{}, map[string]int64{}
 	why := trustNamed
 	if len(o.Keys) == 0 && o.State.State != "" {
@@ -84,7 +87,7 @@ func newChain(o Options) (*chain, error) {
 		c.believe(public, why)
 	}
 	for _, l := range c.handovers {
-		c.ring.add(announced(l))
+		c.ring.add(Announced(l))
 	}
 	c.readOwnHead()
 	c.narrow(o.Source.Since)
@@ -122,7 +125,8 @@ func (c *chain) run(ctx context.Context, o Options) error {
 	}
 	err := store.Scan(ctx, c.source, work, func(chunk *store.Chunk, b *batch) error {
 		defer spare.Put(b)
-		if c.OlderLines += b.olderLines; c.ranged && c.OlderLines > 0 {
+		c.OlderLines += b.olderLines
+		if c.ranged && c.OlderLines > 0 {
 			return errOlderInRange
 		}
 		if chunk.File.Legacy() {
@@ -142,6 +146,7 @@ func (c *chain) run(ctx context.Context, o Options) error {
 
 // finish makes the checks that need the whole log.
 func (c *chain) finish(ctx context.Context, o Options) error {
+	c.settleBreaks()
 	if c.first != nil {
 		// Without a trusted key no erase, prune or pin counts, and each would look like more damage.
 		if c.Keys[0].Trust != trustNone {
@@ -165,6 +170,9 @@ func (c *chain) finish(ctx context.Context, o Options) error {
 	c.checkHeads()
 	if c.torn > 0 {
 		c.note("the writer recovered from %s, left by a crash and never acknowledged", plain.Count(c.torn, "unfinished line"))
+	}
+	if n := len(c.recovered); n > 0 {
+		c.note("the writer found the end of the log cut or damaged %s, last on %s", plain.Count(n, "time"), c.recovered[n-1])
 	}
 	for _, f := range slices.Concat(c.older, c.files) {
 		if f.Twin != "" {
@@ -209,7 +217,7 @@ func (in *input) stamps() map[string]fs.FileInfo {
 	for _, dir := range in.folders {
 		files, _ := store.List(dir) // the check itself reports an error
 		for _, f := range files {
-			if info, err := os.Stat(f.Path); err == nil {
+			if info, err := disk.Identify(f.Path); err == nil {
 				stamps[f.Path] = info
 			}
 		}

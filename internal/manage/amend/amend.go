@@ -28,27 +28,24 @@ import (
 	"audit-logger/internal/log/verify"
 )
 
-// lockName keeps erase, prune and rotation apart. Writers do not take it.
+// lockName keeps erase, prune, repair and rotation apart. Writers do not take it.
 const lockName = ".audit.keep.lock"
 
 // ErrBusy says that another process is changing the log.
-var ErrBusy = errors.New("another erase, prune or key rotation is running: try again when it is done")
+var ErrBusy = errors.New("another erase, prune, repair or key rotation is running: try again later")
 
 // DamageError is the refusal to change a log that does not verify.
 type DamageError struct{ Report *verify.Report }
 
 func (e *DamageError) Error() string {
-	return "nothing was changed, because the log does not verify: " + e.Report.Summary()
+	return "nothing was changed, because the log does not verify: " + e.Report.Summary() +
+		" (`audit-logger repair` shows a way back)"
 }
 
 // Editor holds the right to change one log, from a plan until it is applied.
 type Editor struct {
 	// Keys are those trusted by name, as in verify.Options.
 	Keys []keys.Public
-	// LeaveDamage allows a change to a log that does not verify. What is damaged is left as it is.
-	LeaveDamage bool
-	// AdmitDamage lets a prune delete damaged days too. Its record says so, as does every later one.
-	AdmitDamage bool
 	// Progress, if set, hears how much of the log has been read.
 	Progress func(read, total int64)
 
@@ -62,7 +59,7 @@ type Editor struct {
 // Open takes the right to change the writer's log. Close gives it back.
 func Open(writer *store.Writer, cfg *config.Config) (*Editor, error) {
 	logs := writer.Home.Logs()
-	if store.IsEmpty(logs) {
+	if store.IsEmpty(logs) && len(writer.Home.Heads()) == 0 {
 		return nil, fmt.Errorf("there is no log in %s", logs)
 	}
 	if err := checkOwner(logs); err != nil {
@@ -87,10 +84,16 @@ func Open(writer *store.Writer, cfg *config.Config) (*Editor, error) {
 // Close lets others change the log.
 func (ed *Editor) Close() { _ = ed.lock.Unlock() }
 
-// Check verifies the whole log.
+// Verify checks the whole log.
+func (ed *Editor) Verify(ctx context.Context) (*verify.Report, error) {
+	source := store.Source{Progress: ed.Progress}
+	return verify.Run(ctx, verify.Options{State: ed.Paths.Home, Keys: ed.Keys, Source: source})
+}
+
+// Check is Verify for a change that must not cover damage up, which it returns as a *DamageError.
 func (ed *Editor) Check(ctx context.Context) (*verify.Report, error) {
-	report, err := verify.Run(ctx, verify.Options{State: ed.Paths.Home, Keys: ed.Keys, Source: store.Source{Progress: ed.Progress}})
-	if err == nil && !report.OK && (!ed.LeaveDamage && !ed.AdmitDamage || report.Records == 0) {
+	report, err := ed.Verify(ctx)
+	if err == nil && !report.OK {
 		err = &DamageError{report}
 	}
 	return report, err
@@ -127,27 +130,30 @@ func (ed *Editor) Announce(report *verify.Report, records []*record.Envelope) er
 	for len(records) > 0 {
 		batch := records[:min(len(records), maxBatch)]
 		records = records[len(batch):]
-		err := ed.Update(report, func(tx *store.Tx) error {
-			for _, e := range batch {
-				if err := tx.Append(e, nil); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
+		if err := ed.Update(report, func(tx *store.Tx) error { return AppendAll(tx, batch) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// RemoveDrafts deletes what a crashed rewrite left. A draft holds content that may be about to go.
+// AppendAll appends records that have no content.
+func AppendAll(tx *store.Tx, records []*record.Envelope) error {
+	for _, e := range records {
+		if err := tx.Append(e, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RemoveDrafts deletes what a crashed rewrite or repair left. A draft holds content that may be about to go.
 func (ed *Editor) RemoveDrafts() error {
 	entries, err := os.ReadDir(ed.Paths.Logs())
 	for _, entry := range entries {
-		if name := entry.Name(); err == nil && strings.HasPrefix(name, ".audit") && strings.HasSuffix(name, draftSuffix) {
-			err = disk.Remove(filepath.Join(ed.Paths.Logs(), name))
+		name := entry.Name()
+		if err == nil && strings.HasPrefix(name, ".audit") && strings.HasSuffix(name, DraftSuffix) {
+			err = disk.RemoveAll(filepath.Join(ed.Paths.Logs(), name))
 		}
 	}
 	return err

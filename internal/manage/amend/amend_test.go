@@ -43,6 +43,7 @@ func TestDamageIsNeverCovered(t *testing.T) {
 		},
 	} {
 		l := base.Copy(t)
+		l.Must(os.RemoveAll(filepath.Join(l.State, "talk")))
 		l.Must(os.RemoveAll(filepath.Join(l.Own(), "transcript-ledger"))) // it names the original's files
 		damage(l)
 		before := l.Verify(verify.Options{})
@@ -59,23 +60,19 @@ func TestDamageIsNeverCovered(t *testing.T) {
 			t.Errorf("%s: a refusal changed the log", name)
 		}
 
-		l.LeaveDamage = true
-		l.Check(l.Erase("true"))
-		l.Check(l.Prune(0))
-		if after := l.Verify(verify.Options{}); after.OK || after.Struck.Len()+after.Pruned == 0 && after.Erased == 0 {
-			t.Errorf("%s, worked around: %s", name, after.Summary())
+		// The way on is a repair, which says what it accepted.
+		l.Check(l.Repair())
+		if after := l.WantSound(t, name+", repaired"); !strings.Contains(after.Summary(), "damage that a repair accepted") {
+			t.Errorf("%s: %s", name, after.Summary())
 		}
-
-		// Damage goes only with an admission, which outlives the prune that made it. An adopted file without a pin stays.
-		l.LeaveDamage, l.AdmitDamage = false, true
+		l.Check(l.Erase(managetest.BySecret))
+		l.WantGone(t, managetest.Secret)
+		l.WantSound(t, name+", erased")
 		for range 2 {
 			l.NextDay()
-			l.Exec("sound")
-			l.NextDay()
-			l.Check(l.Prune(0))
-			if after := l.Verify(verify.Options{}); name != "adopted file planted" && name != "oldest day deleted" && (!after.OK || after.PrunedDamaged == 0) {
-				t.Errorf("%s, admitted: %s, with %d damaged files", name, after.Summary(), after.PrunedDamaged)
-			}
+			l.Check(l.Prune(1))
+			l.WantSound(t, name+", pruned")
 		}
+		l.WantGone(t, "innocent")
 	}
 }

@@ -3,14 +3,20 @@
 package amend
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
 // checkOwner refuses sudo: files that root made would lock the gateway out of its own log.
 func checkOwner(dir string) error {
 	info, err := os.Stat(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return checkOwner(filepath.Dir(dir))
+	}
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,8 @@ import (
 	"audit-logger/internal/log/store"
 )
 
-const draftSuffix = ".new"
+// DraftSuffix ends the name of whatever is unfinished in the log's folder. It starts with ".audit".
+const DraftSuffix = ".new"
 
 // ErrMoved says that a rotation or gzip took a file away while it was rewritten.
 var ErrMoved = errors.New("the file was moved while it was rewritten: run the command again")
@@ -68,7 +69,7 @@ func checkTwin(f *store.File) error {
 	if f.Twin == "" {
 		return nil
 	}
-	twin, err := os.Open(f.Twin)
+	twin, err := disk.OpenRead(f.Twin)
 	if err != nil {
 		return err
 	}
@@ -102,7 +103,7 @@ func (ed *Editor) replace(ctx context.Context, f *store.File, target string, cha
 	// Under the lock no commit is half done, so no whole line within this size will be taken back.
 	var before fs.FileInfo
 	err = ed.Paths.HoldWriters(func() (err error) {
-		before, err = os.Stat(f.Path)
+		before, err = disk.Identify(f.Path)
 		return err
 	})
 	if err != nil {
@@ -124,7 +125,7 @@ func (ed *Editor) replace(ctx context.Context, f *store.File, target string, cha
 	if target, err = filepath.EvalSymlinks(target); err != nil {
 		return err
 	}
-	path := filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+draftSuffix)
+	path := filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+DraftSuffix)
 	draft, _, err := disk.Open(path, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
 		return err
@@ -143,7 +144,7 @@ func (ed *Editor) replace(ctx context.Context, f *store.File, target string, cha
 		_ = source.Close()
 	}
 	return ed.Paths.HoldWriters(func() error {
-		now, err := os.Stat(f.Path)
+		now, err := disk.Identify(f.Path)
 		if err != nil || !os.SameFile(before, now) || gainedTwin(f) {
 			return ErrMoved
 		}
@@ -188,7 +189,7 @@ func fillDraft(
 
 // appendRest adds what writers appended meanwhile.
 func appendRest(draft *os.File, path string, offset int64) error {
-	f, err := os.Open(path)
+	f, err := disk.OpenRead(path)
 	if err != nil {
 		return err
 	}

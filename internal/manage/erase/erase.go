@@ -29,13 +29,17 @@ type Plan struct {
 	Torn int64 `json:"torn_lines"`
 	// OlderLines, in adopted files, are reduced to when, what and who.
 	OlderLines int64 `json:"older_lines"`
+	// EvidenceLines, which a repair set aside, lose their content.
+	EvidenceLines int64 `json:"evidence_lines"`
+	// Unreadable lines in that evidence are no JSON, and did not match as text.
+	Unreadable int64 `json:"unreadable_evidence_lines"`
 	// Unfinished records were named by an earlier erase that did not get to them.
 	Unfinished int64 `json:"unfinished"`
 	// Bare records match by their envelopes, which stay.
 	Bare int64 `json:"matching_envelopes"`
 	// Strays are files beside the log's that look like copies, and are not searched.
 	Strays []string `json:"other_files,omitempty"`
-	// Damaged records match, but are left as they are.
+	// Damaged records matched, but changed before they were checked. They are left as they are.
 	Damaged int64 `json:"damaged"`
 	// Partners are the calls or results that go with erased ones, and do not match. They often repeat the same params.
 	Partners int64 `json:"partners"`
@@ -44,17 +48,22 @@ type Plan struct {
 	Failure     string            `json:"filter_failure,omitempty"`
 	Transcripts amend.Transcripts `json:"transcripts"`
 
-	editor *amend.Editor
-	report *verify.Report
-	choice *choice
-	locked bool // some content could not be read
-	reason string
-	seen   int64         // the last line before the search began, which may have been torn
-	fresh  verify.SeqSet // to be named in erase records
+	editor   *amend.Editor
+	report   *verify.Report
+	choice   *choice
+	evidence []evidence
+	locked   bool // some content could not be read
+	reason   string
+	seen     int64         // the last line before the search began, which may have been torn
+	fresh    verify.SeqSet // to be named in erase records
 }
 
 // Empty reports whether the log would stay as it is.
-func (p *Plan) Empty() bool { return p.Records+p.Torn+p.OlderLines+p.Unfinished == 0 }
+func (p *Plan) Empty() bool { return p.total() == 0 }
+
+func (p *Plan) total() int64 {
+	return p.Records + p.Torn + p.OlderLines + p.EvidenceLines + p.Unfinished
+}
 
 // NewPlan finds the records that filter picks within the bounds of source, which may have identities.
 func NewPlan(ctx context.Context, editor *amend.Editor, source store.Source, filter *jq.Filter, reason string) (*Plan, error) {
@@ -84,7 +93,6 @@ func NewPlan(ctx context.Context, editor *amend.Editor, source store.Source, fil
 	}
 	p := &Plan{editor: editor, report: report, choice: c, reason: reason, seen: seen, Sample: c.sample,
 		Bare: c.bare, Strays: report.Strays, Failed: c.failed, Unfinished: report.Lingering.Len()}
-	p.locked = source.Locked != nil && source.Locked.Load()
 	if c.failure != nil {
 		p.Failure = c.failure.Error()
 	}
@@ -102,13 +110,17 @@ func NewPlan(ctx context.Context, editor *amend.Editor, source store.Source, fil
 		}
 	}
 	for name, lines := range c.older {
-		if pin := report.Pins[name]; pin == nil || pin.Damaged {
+		if report.Pins[name] == nil {
 			p.Damaged += lines.Len()
 			delete(c.older, name)
 		} else {
 			p.OlderLines += lines.Len()
 		}
 	}
+	if err := p.searchEvidence(ctx, source, filter); err != nil {
+		return nil, err
+	}
+	p.locked = source.Locked != nil && source.Locked.Load()
 	if c.tail {
 		p.Torn++
 	}
@@ -157,6 +169,9 @@ func (p *Plan) Apply(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if err := p.eraseEvidence(ctx); err != nil {
+		return err
+	}
 	// Those of earlier erases too, in case one of them died just before this step.
 	removal, err := transcript.Erase(editor.Paths, p.report.Log, func(seq int64) bool { return p.fresh.Has(seq) || p.report.Struck.Has(seq) })
 	p.Transcripts = amend.Transcripts(removal)
@@ -178,31 +193,44 @@ func (p *Plan) addLateTorn(tx *store.Tx) error {
 }
 
 func (p *Plan) records(ctx context.Context, older []*store.File) (records []*record.Envelope, err error) {
-	add := func(action string, count int64) *record.Envelope {
-		r := &record.Envelope{Event: record.Erase, Action: action, Reason: p.reason}
-		r.Add("count", count)
-		records = append(records, r)
-		return r
-	}
 	for list, count := range p.fresh.Lists() {
-		add(verify.OfContent, count).Add("records", list)
+		r := &record.Envelope{Event: record.Erase, Action: verify.OfContent, Reason: p.reason}
+		r.Add("count", count)
+		r.Add("records", list)
+		records = append(records, r)
 	}
 	for _, f := range older {
 		hash, err := p.hashAfter(ctx, f)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.Path, err)
 		}
-		r := add(verify.OfFile, p.choice.older[f.Name()].Len())
-		r.Add("file", f.Name())
-		r.Add("hash", hash)
+		records = append(records, p.repin(f, p.choice.older[f.Name()].Len(), hash))
 	}
 	return records, nil
 }
 
-// hashAfter returns what an adopted file's pin must become. The file must still be the one that was checked.
+// repin returns the record that gives an unsigned file a new hash, for the erasure of count lines.
+func (p *Plan) repin(f *store.File, count int64, hash string) *record.Envelope {
+	r := &record.Envelope{Event: record.Erase, Action: verify.OfFile, Reason: p.reason}
+	r.Add("count", count)
+	r.Add("file", f.Name())
+	r.Add("hash", hash)
+	return r
+}
+
+// checkUnchanged keeps a new pin from covering up a change that came after the check.
+func (p *Plan) checkUnchanged(f *store.File) error {
+	now, _, err := f.Hash()
+	if pin := p.report.Pins[f.Name()]; err != nil || pin == nil || !slices.Contains(pin.Hashes, now) {
+		return errors.Join(err, errors.New("the file changed after it was checked"))
+	}
+	return nil
+}
+
+// hashAfter returns what an adopted file's pin must become.
 func (p *Plan) hashAfter(ctx context.Context, f *store.File) (string, error) {
-	if now, _, err := f.Hash(); err != nil || !slices.Contains(p.report.Pins[f.Name()].Hashes, now) {
-		return "", errors.Join(err, errors.New("the file changed after it was checked"))
+	if err := p.checkUnchanged(f); err != nil {
+		return "", err
 	}
 	r, err := f.Open()
 	if err != nil {

@@ -20,6 +20,9 @@ func (p *Plan) Print(w io.Writer) {
 	if p.OlderLines > 0 {
 		plain.Linef(w, "To erase: %s in adopted files", plain.Count(p.OlderLines, "line"))
 	}
+	if p.EvidenceLines > 0 {
+		plain.Linef(w, "To erase: %s that a repair set aside", plain.Count(p.EvidenceLines, "line"))
+	}
 	if p.Torn > 0 {
 		plain.Linef(w, "To erase: %s that a crash left, which may hold the same text",
 			plain.Count(p.Torn, "unfinished line"))
@@ -52,6 +55,10 @@ func (p *Plan) printStaying(w io.Writer) {
 	if p.Damaged > 0 {
 		plain.Linef(w, "Stays: %s, as evidence of the damage", plain.Count(p.Damaged, "damaged record"))
 	}
+	if p.Unreadable > 0 {
+		plain.Linef(w, "Stays: %s that a repair set aside, which only a filter on .text can match",
+			plain.Count(p.Unreadable, "unreadable line"))
+	}
 	if p.Partners > 0 {
 		plain.Linef(w, "Stays: the other half of %s, which did not match but may repeat the same params",
 			plain.Count(p.Partners, "tool call"))
@@ -69,7 +76,7 @@ func (p *Plan) printStaying(w io.Writer) {
 // PrintDone says what Apply did.
 func (p *Plan) PrintDone(w io.Writer) {
 	if !p.Empty() {
-		plain.Linef(w, "Erased the content of %s.", plain.Count(p.Records+p.Torn+p.Unfinished+p.OlderLines, "record"))
+		plain.Linef(w, "Erased the content of %s.", plain.Count(p.total(), "record"))
 	}
 	p.Transcripts.Print(w)
 }

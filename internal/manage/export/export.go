@@ -30,6 +30,8 @@ type Result struct {
 	Report *verify.Report `json:"report"`
 	// Trust lists the keys that the auditor must trust by name. The others follow from them.
 	Trust []string `json:"trust"`
+	// RangeEnd, if set, is the last record in the range. The export goes on to the repair that accepts a break in it.
+	RangeEnd int64 `json:"range_end,omitempty"`
 	// LaterDamage says what is wrong with the log after the range, if anything.
 	LaterDamage string `json:"later_damage,omitempty"`
 	// Failed counts the records on which the filter failed, whose content is withheld. Failure is the first error.
@@ -48,6 +50,7 @@ func (e *DamageError) Error() string {
 type selection struct {
 	first   int64
 	last    verify.Head
+	asked   int64 // the last record in the range, where the export goes on to a repair
 	picked  verify.SeqSet
 	failed  int64
 	failure error
@@ -69,11 +72,13 @@ func Write(ctx context.Context, dir string, check verify.Options, filter *jq.Fil
 	if err != nil {
 		return nil, err
 	}
+	s.last.Fresh = true
 	check.Heads = []verify.Head{s.last}
 	report, err := verify.Run(ctx, check)
 	if err != nil {
 		return nil, err
 	}
+	s.includeRepairs(report)
 	if !report.SoundThrough(s.last.Seq) {
 		return nil, &DamageError{report}
 	}
@@ -97,6 +102,19 @@ func Write(ctx context.Context, dir string, check verify.Options, filter *jq.Fil
 	return result, disk.Rename(draft, dir)
 }
 
+// includeRepairs lengthens the range until it holds the repair of each break in it, without which it would not verify.
+func (s *selection) includeRepairs(report *verify.Report) {
+	for again := true; again; {
+		again = false
+		for _, a := range report.Accepted {
+			if a.Needed && a.Break.AfterSeq >= s.first && a.Break.NextSeq <= s.last.Seq && a.Seq > s.last.Seq {
+				s.asked = cmp.Or(s.asked, s.last.Seq)
+				s.last, again = verify.Head{Seq: a.Seq, Hash: a.Hash, Fresh: true}, true
+			}
+		}
+	}
+}
+
 func choose(ctx context.Context, source store.Source, filter *jq.Filter) (*selection, error) {
 	work := func(chunk *store.Chunk) *selection {
 		s := &selection{}
@@ -109,7 +127,8 @@ func choose(ctx context.Context, source store.Source, filter *jq.Filter) (*selec
 			if err != nil {
 				continue // the verifier reports it
 			}
-			if s.first, last = cmp.Or(s.first, l.Seq), l; filter == nil || l.Content == nil {
+			s.first, last = cmp.Or(s.first, l.Seq), l
+			if filter == nil || l.Content == nil {
 				continue
 			}
 			if matched, err := filter.Match(ctx, line); matched {
@@ -151,7 +170,7 @@ func fill(ctx context.Context, dir string, source store.Source, s *selection, re
 	if err := copyRange(ctx, dir, stored, s, report); err != nil {
 		return nil, err
 	}
-	result := &Result{Failed: s.failed}
+	result := &Result{Failed: s.failed, RangeEnd: s.asked}
 	if !report.OK {
 		result.LaterDamage = report.Summary()
 	}

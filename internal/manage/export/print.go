@@ -22,6 +22,10 @@ func (r *Result) Caveats() (caveats []string) {
 	if r.LaterDamage != "" {
 		caveats = append(caveats, "these days verify, but a later one does not: "+r.LaterDamage)
 	}
+	if r.RangeEnd > 0 {
+		caveats = append(caveats, fmt.Sprintf("the range ends at record %d, but the envelopes go on to record %d, "+
+			"the repair that accounts for a break in it", r.RangeEnd, r.Report.LastSeq))
+	}
 	if r.Failed > 0 {
 		caveats = append(caveats, fmt.Sprintf("the filter failed on %s, whose content is withheld: %s",
 			plain.Count(r.Failed, "record"), plain.Clip(r.Failure, 200)))

@@ -22,14 +22,13 @@ import (
 	"audit-logger/internal/manage/erase"
 	"audit-logger/internal/manage/prune"
 	"audit-logger/internal/manage/rekey"
+	"audit-logger/internal/manage/repair"
 )
 
 // Log is a test's log.
 type Log struct {
 	*logtest.Log
 	Config config.Config
-	// LeaveDamage and AdmitDamage are passed to erase and prune.
-	LeaveDamage, AdmitDamage bool
 }
 
 // New returns an empty log.
@@ -67,12 +66,25 @@ func (l *Log) Zip(name string, keepPlain bool) {
 
 // Tear leaves the first part of a call's record at the log's end, as a crash would.
 func (l *Log) Tear(command string, lost int) {
-	head, err := os.ReadFile(l.Head())
-	l.Must(err)
+	heads := map[string][]byte{}
+	for _, path := range l.headFiles() {
+		heads[path], _ = os.ReadFile(path)
+	}
 	l.Exec(command)
 	l.Edit(l.Current(), func(b []byte) []byte { return b[:len(b)-lost] })
-	l.Must(os.WriteFile(l.Head(), head, 0o600))
+	for _, path := range l.headFiles() {
+		l.Must(os.Remove(path))
+	}
+	for path, head := range heads {
+		l.Must(os.WriteFile(path, head, 0o600))
+	}
 	l.Restart()
+}
+
+func (l *Log) headFiles() []string {
+	paths, err := filepath.Glob(filepath.Join(l.Own(), "head*.json"))
+	l.Must(err)
+	return paths
 }
 
 // Amend runs change with the right to change the log, on a writer of its own.
@@ -82,7 +94,6 @@ func (l *Log) Amend(change func(*amend.Editor) error) error {
 		return err
 	}
 	defer editor.Close()
-	editor.LeaveDamage, editor.AdmitDamage = l.LeaveDamage, l.AdmitDamage
 	return change(editor)
 }
 
@@ -110,6 +121,17 @@ func (l *Log) Erase(filter string) (e *erase.Plan, err error) {
 func (l *Log) Prune(days int) (p *prune.Plan, err error) {
 	err = l.Amend(func(editor *amend.Editor) error {
 		if p, err = prune.NewPlan(context.Background(), editor, l.Clock.Add(-time.Duration(days)*24*time.Hour), ""); err != nil {
+			return err
+		}
+		return p.Apply(context.Background())
+	})
+	return p, err
+}
+
+// Repair plans and applies a repair, with further places to look in.
+func (l *Log) Repair(elsewhere ...string) (p *repair.Plan, err error) {
+	err = l.Amend(func(editor *amend.Editor) error {
+		if p, err = repair.NewPlan(context.Background(), editor, elsewhere, "test"); err != nil {
 			return err
 		}
 		return p.Apply(context.Background())

@@ -28,15 +28,8 @@ func (p *Plan) Print(w io.Writer) {
 		plain.Linef(w, "That is %s, from %s to %s. The log would start at record %d.",
 			plain.Count(p.Records, "signed record"), p.From, p.To, p.LastSeq+1)
 	}
-	if p.Damaged > 0 {
-		plain.Linef(w, "The evidence of damage in %s goes too. The log will say so for good.",
-			plain.Count(p.Damaged, "file"))
-	}
-	switch p.Held {
-	case HeldUnshipped:
+	if p.Held == HeldUnshipped {
 		plain.Linef(w, "Stays: old days that have not been shipped yet; `audit-logger ship` sends them")
-	case HeldDamaged:
-		plain.Linef(w, "Stays: the first damaged day, and all after it")
 	}
 }
 

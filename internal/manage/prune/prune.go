@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
@@ -31,9 +32,9 @@ type Plan struct {
 	From    string `json:"from,omitempty"`
 	To      string `json:"to,omitempty"`
 	LastSeq int64  `json:"last_seq,omitempty"`
-	// Damaged counts the files that go, or are gone, though they do not verify.
+	// Damaged counts the files that go though a key in them took over without a hand-over.
 	Damaged int64 `json:"damaged_files"`
-	// Held says why older days stay: "unshipped" or "damaged".
+	// Held says why older days stay.
 	Held        string            `json:"held,omitempty"`
 	Transcripts amend.Transcripts `json:"transcripts"`
 
@@ -46,11 +47,8 @@ type Plan struct {
 	pins     int // that remain
 }
 
-// Why old days are held back.
-const (
-	HeldUnshipped = "unshipped"
-	HeldDamaged   = "damaged"
-)
+// HeldUnshipped says that old days stay because the endpoint does not have them.
+const HeldUnshipped = "unshipped"
 
 // Empty reports whether the log would stay as it is.
 func (p *Plan) Empty() bool { return len(p.Files) == 0 }
@@ -73,10 +71,9 @@ func NewPlan(ctx context.Context, editor *amend.Editor, before time.Time, reason
 		shipped = math.MaxInt64
 	}
 	p := &Plan{Files: []string{}, editor: editor, report: report, reason: reason}
-	keepFrom := before.UTC().Format(time.DateOnly)
-	p.keepFrom = keepFrom
-	days := p.planDays(keepFrom, shipped)
-	if err := p.planOlder(ctx, keepFrom, shipped); err != nil {
+	p.keepFrom = before.UTC().Format(time.DateOnly)
+	days := p.planDays(shipped)
+	if err := p.planPinned(ctx, shipped); err != nil {
 		return nil, err
 	}
 	p.Files = append(p.Files, days...)
@@ -88,63 +85,39 @@ func NewPlan(ctx context.Context, editor *amend.Editor, before time.Time, reason
 	return p, nil
 }
 
-// planDays ends on a sound day, since only that can say where the log goes on, and how old the damage before it is.
-func (p *Plan) planDays(keepFrom string, shipped int64) (paths []string) {
-	var damaged []verify.Span
+func (p *Plan) planDays(shipped int64) (paths []string) {
 	for _, span := range redate(p.report.Spans, p.editor.Writer.Now()) {
 		givenUp := span.LastSeq <= p.report.Pruned
-		switch {
-		case span.Day >= keepFrom && !givenUp || span.FirstSeq == 0 && !span.Damaged:
-			return paths
-		case span.Damaged && p.editor.AdmitDamage:
-			p.Held, damaged = HeldDamaged, append(damaged, span)
-			continue
-		case span.Damaged || p.pinsDamage(span) && !p.editor.AdmitDamage:
-			p.Held = HeldDamaged
-			return paths
-		case span.LastSeq > shipped && !givenUp:
+		if span.FirstSeq == 0 || span.Day >= p.keepFrom && !givenUp {
+			break
+		}
+		if span.LastSeq > shipped && !givenUp {
 			p.Held = HeldUnshipped
-			return paths
+			break
 		}
-		for _, s := range append(damaged, span) {
-			paths, p.From = append(paths, s.Path), min(cmp.Or(p.From, span.Day), cmp.Or(s.Day, span.Day))
-		}
-		p.Held, p.Damaged, damaged = "", p.Damaged+int64(len(damaged)), nil
-		p.last, p.LastSeq, p.To = span, span.LastSeq, max(p.To, span.Day)
-		p.Records = max(span.LastSeq-p.report.FirstSeq+1, 0)
+		paths = append(paths, span.Path)
+		p.From, p.To = min(cmp.Or(p.From, span.Day), span.Day), max(p.To, span.Day)
+		p.last, p.LastSeq = span, span.LastSeq
+		p.Records += span.Records
 	}
 	return paths
 }
 
-// pinsDamage reports whether the span holds the pin that shows an adopted file to be changed or gone.
-func (p *Plan) pinsDamage(span verify.Span) bool {
-	for _, pin := range p.report.Pins {
-		if pin.Damaged && pin.Seq <= span.LastSeq {
-			return true
-		}
-	}
-	return false
-}
-
-// planOlder gives up an adopted file when all its lines are old enough, and at the latest with its pin.
-func (p *Plan) planOlder(ctx context.Context, keepFrom string, shipped int64) error {
-	files, err := p.editor.AdoptedFiles()
+// planPinned gives up an adopted file when all its lines are old enough, and at the latest with
+// its pin. Evidence goes with its pin, so it stays for as long as the repair that made it.
+func (p *Plan) planPinned(ctx context.Context, shipped int64) error {
+	folder, err := store.ReadFolder(p.editor.Paths.Logs())
 	if err != nil {
 		return err
 	}
-	for _, pin := range p.report.Pins {
-		if pin.Damaged && pin.Seq <= p.LastSeq {
-			p.Damaged++
-		}
-	}
-	for _, f := range files {
+	for _, f := range slices.Concat(folder.Files, folder.Evidence) {
 		pin := p.report.Pins[f.Name()]
 		if pin == nil {
 			continue
 		}
-		goes := pin.Released && !pin.Damaged || pin.Seq <= p.LastSeq
-		if !goes && !pin.Damaged && pin.Seq <= shipped {
-			if goes, err = endsBefore(ctx, f, keepFrom); err != nil {
+		goes := pin.Released || pin.Seq <= p.LastSeq
+		if !goes && f.Legacy() && pin.Seq <= shipped {
+			if goes, err = endsBefore(ctx, f, p.keepFrom); err != nil {
 				return err
 			}
 		}
@@ -178,14 +151,11 @@ func (p *Plan) Apply(ctx context.Context) (err error) {
 		return err
 	}
 	if !p.Empty() {
-		// Whoever holds only the first key must still be led to the one in force.
-		if err := verify.WriteHandovers(editor.Paths.Logs(), p.report.Handovers); err != nil {
-			return err
+		err := p.stateAndRemove(ctx)
+		if disk.IsFull(err) {
+			err = p.removeAndState(ctx)
 		}
-		if err := editor.Announce(p.report, p.records()); err != nil {
-			return err
-		}
-		if err := p.remove(ctx); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -193,6 +163,45 @@ func (p *Plan) Apply(ctx context.Context) (err error) {
 	removal, err := transcript.Prune(editor.Paths, p.report.Log, max(p.LastSeq, p.report.Pruned))
 	p.Transcripts = amend.Transcripts(removal)
 	return err
+}
+
+func (p *Plan) stateAndRemove(ctx context.Context) error {
+	if err := p.keepHandovers(); err != nil {
+		return err
+	}
+	if err := p.editor.Announce(p.report, p.records()); err != nil {
+		return err
+	}
+	return p.remove(ctx)
+}
+
+// removeAndState is for a disk with no room for the record. It holds the writers' lock throughout,
+// so that they cannot take the space. A crash in between leaves a log that needs a repair.
+func (p *Plan) removeAndState(ctx context.Context) error {
+	removed := false
+	err := p.editor.Update(p.report, func(tx *store.Tx) error {
+		if filepath.Base(p.last.Path) == store.CurrentName {
+			if err := tx.Rotate(); err != nil {
+				return err
+			}
+		}
+		removed = true
+		removeErr := p.remove(context.WithoutCancel(ctx))
+		if err := amend.AppendAll(tx, p.records()); err != nil {
+			return err
+		}
+		return errors.Join(tx.Commit(), p.keepHandovers(), removeErr)
+	})
+	if err != nil && removed {
+		return fmt.Errorf("the disk is full, so the days were deleted first, and then: %w: "+
+			"free some space, and run `audit-logger repair`", err)
+	}
+	return err
+}
+
+// keepHandovers sees that whoever holds only the first key is still led to the one in force.
+func (p *Plan) keepHandovers() error {
+	return verify.WriteHandovers(p.editor.Paths.Logs(), p.report.Handovers)
 }
 
 func (p *Plan) records() (records []*record.Envelope) {
@@ -219,15 +228,18 @@ func (p *Plan) records() (records []*record.Envelope) {
 	return records
 }
 
-// remove deletes the plan's files. The one that was current has been rotated since, and is found by its records.
+// remove deletes the plan's files. Days are found by their records, because a rotation may have renamed them.
 func (p *Plan) remove(ctx context.Context) error {
 	days, err := p.editor.ChainFiles()
 	if err != nil {
 		return err
 	}
-	doomed := slices.DeleteFunc(slices.Clone(p.Files), func(path string) bool { return filepath.Base(path) == store.CurrentName })
+	var doomed []string
+	for _, f := range p.older {
+		doomed = append(doomed, f.Path)
+	}
 	for _, f := range days {
-		if f.First == p.last.FirstSeq && f.Last == p.LastSeq {
+		if f.First <= p.LastSeq && !f.Current() {
 			doomed = append(doomed, f.Path)
 		}
 	}

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"runtime"
+	"syscall"
 	"testing"
 	"time"
 
@@ -38,23 +39,46 @@ func TestPrune(t *testing.T) {
 	}
 }
 
-func TestPruneBesideDamageDeletesWhatItListed(t *testing.T) {
-	base := managetest.Leaky(t)
-	base.Must(os.RemoveAll(filepath.Join(base.Own(), "transcript-ledger"))) // it names the original's files
-	for name, damage := range map[string]func(*managetest.Log) error{
-		"next day deleted": func(l *managetest.Log) error { return os.Remove(l.Path(managetest.Day2 + ".gz")) },
-		"next day repeated": func(l *managetest.Log) error {
-			return os.Link(l.Path(managetest.Day2+".gz"), l.Path("audit-2026-03-02.1.jsonl.gz"))
-		},
-	} {
-		l := base.Copy(t)
-		l.Must(damage(l))
-		l.LeaveDamage = true
-		before, _ := filepath.Glob(l.Path("audit-*"))
-		p, err := l.Prune(2)
-		after, _ := filepath.Glob(l.Path("audit-*"))
-		if want := slices.DeleteFunc(before, func(path string) bool { return slices.Contains(p.Files, path) }); err != nil || p.Empty() || !slices.Equal(after, want) {
-			t.Errorf("%s: %v are left, want %v: %v", name, after, want, err)
+func TestPruneFindsDaysThatWereRenamedMeanwhile(t *testing.T) {
+	l := managetest.New(t)
+	for _, name := range []string{"audit.jsonl.2", "audit.jsonl.1"} {
+		l.Exec(name)
+		l.Must(os.Rename(l.Current(), l.Path(name)))
+		l.NextDay()
+	}
+	l.Exec("today")
+	l.Must(l.Amend(func(editor *amend.Editor) error {
+		p, err := prune.NewPlan(t.Context(), editor, l.Clock.AddDate(0, 0, -1), "")
+		l.Must(err)
+		l.Must(os.Rename(l.Path("audit.jsonl.2"), l.Path("audit.jsonl.3")))
+		l.Must(os.Rename(l.Path("audit.jsonl.1"), l.Path("audit.jsonl.2")))
+		return p.Apply(t.Context())
+	}))
+	if r := l.WantSound(t, "pruned"); r.FirstSeq != 2 {
+		t.Error(r.Summary())
+	}
+}
+
+func TestPruneOnAFullDisk(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the error has another number there")
+	}
+	for _, idleDays := range []int{0, 1} {
+		l := managetest.Leaky(t)
+		l.Must(l.Rotate())
+		l.Clock = l.Clock.AddDate(0, 0, idleDays)
+		full := true
+		managetest.SetFault(t, func(op, _ string) error {
+			full = full && op != "remove"
+			if full && op == "write" {
+				return syscall.ENOSPC
+			}
+			return nil
+		})
+		p, err := l.Prune(0)
+		l.Must(err)
+		if r := l.WantSound(t, "pruned"); p.LastSeq == 0 || r.FirstSeq != p.LastSeq+1 || len(r.Notes) > 1 {
+			t.Errorf("pruned to %d: %s %v", p.LastSeq, r.Summary(), r.Notes)
 		}
 	}
 }

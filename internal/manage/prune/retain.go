@@ -3,14 +3,12 @@ package prune
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"audit-logger/internal/config"
 	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/store"
-	"audit-logger/internal/log/verify"
 	"audit-logger/internal/manage/amend"
 )
 
@@ -40,12 +38,8 @@ func Retain(ctx context.Context, writer *store.Writer, cfg *config.Config) (*Pla
 	}
 	defer editor.Close()
 	p, err := NewPlan(ctx, editor, before, "retention")
-	if errors.As(err, new(*amend.DamageError)) {
-		editor.AdmitDamage = onlyKeysChanged(ctx, editor)
-		if !editor.AdmitDamage {
-			return nil, fmt.Errorf("%w (to delete old days all the same: `audit-logger prune --admit-damage`)", err)
-		}
-		p, err = NewPlan(ctx, editor, before, "retention")
+	if damage, refused := errors.AsType[*amend.DamageError](err); refused {
+		p, err = planAcrossLostKeys(ctx, editor, before, damage)
 	}
 	if err != nil {
 		return nil, err
@@ -53,9 +47,19 @@ func Retain(ctx context.Context, writer *store.Writer, cfg *config.Config) (*Pla
 	return p, p.Apply(ctx)
 }
 
-// onlyKeysChanged reports whether the log verifies once each of the state's own keys is named.
-func onlyKeysChanged(ctx context.Context, editor *amend.Editor) bool {
-	own, _ := keys.Dir{Path: editor.Paths.Keys()}.Publics() // the check fails for want of one
-	report, err := verify.Run(ctx, verify.Options{State: editor.Paths.Home, Keys: own})
-	return err == nil && report.OK
+// planAcrossLostKeys plans with each of the state's own keys named, and counts the days that needed that as damaged.
+func planAcrossLostKeys(
+	ctx context.Context, editor *amend.Editor, before time.Time, damage *amend.DamageError,
+) (*Plan, error) {
+	editor.Keys, _ = keys.Dir{Path: editor.Paths.Keys()}.Publics() // the check fails for want of one
+	p, err := NewPlan(ctx, editor, before, "retention")
+	if err != nil {
+		return nil, err
+	}
+	for _, span := range damage.Report.Spans {
+		if span.Damaged && span.LastSeq <= p.LastSeq {
+			p.Damaged++
+		}
+	}
+	return p, nil
 }

@@ -162,5 +162,9 @@ func (p *pass) send(lines [][]byte) (rejected int64, err error) {
 }
 
 func (p *pass) damaged(at store.Place, err error) {
+	if at.Line == 0 {
+		p.noteOnce("%s: %v", at, err)
+		return
+	}
 	p.noteOnce("%s was not shipped: %v", at, err)
 }
