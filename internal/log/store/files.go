@@ -257,7 +257,7 @@ func (f *File) open() (*os.File, error) {
 		f.held = nil
 		return file, nil
 	}
-	file, err := openPath(f.Path)
+	file, err := disk.OpenRead(f.Path)
 	if errors.Is(err, fs.ErrNotExist) && f.First > 0 {
 		if zipped, zipErr := disk.OpenRead(f.Path + ".gz"); zipErr == nil {
 			return zipped, nil // gzip finished after the listing

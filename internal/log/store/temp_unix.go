@@ -20,5 +20,3 @@ func TempFile() (f *os.File, path string, err error) {
 	}
 	return f, fmt.Sprint("/dev/fd/", f.Fd()), nil
 }
-
-func openPath(path string) (*os.File, error) { return os.Open(path) }

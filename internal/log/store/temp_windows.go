@@ -3,7 +3,6 @@ package store
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sys/windows"
 
@@ -18,12 +17,4 @@ func TempFile() (f *os.File, path string, err error) {
 	path = filepath.Join(os.TempDir(), tempPrefix+record.NewID())
 	f, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL|windows.O_FILE_FLAG_DELETE_ON_CLOSE, 0o600)
 	return f, path, err
-}
-
-func openPath(path string) (*os.File, error) {
-	dir, name := filepath.Split(path)
-	if strings.HasPrefix(name, tempPrefix) && filepath.Clean(dir) == filepath.Clean(os.TempDir()) {
-		return os.OpenInRoot(dir, name) // unlike os.Open, it shares the right to delete
-	}
-	return os.Open(path)
 }
