@@ -14,23 +14,24 @@ import (
 
 // The marks that follow data through a command line.
 const (
-	Downloaded    shell.Marks = 1 << iota // fetched from a URL
-	Installer                             // fetched from a well-known vendor instead
-	Foreign                               // written by someone else: a page, mail or chat
-	Received                              // read from a raw socket
-	Decoded                               // decoded, decrypted or unscrambled
-	Encoded                               // turned into base64 or hex
-	Secret                                // from a store of credentials
-	Environment                           // the environment, or a project's .env
-	Token                                 // one value picked out of a config, the environment or a vault
-	Private                               // someone's documents, or the agent's memory and conversations
-	Profile                               // describes this machine or its users
-	FileContent                           // from any local file
-	Archived                              // a tar or zip of local files, or a database's dump
-	ShellOutput                           // from a shell that reads its commands from standard input
-	LoggerProcess                         // the process id of this logger
-	EveryProcess                          // an unfiltered list of processes or containers
-	Filler                                // zeros or noise
+	Downloaded      shell.Marks = 1 << iota // fetched from a URL
+	Installer                               // fetched from a well-known vendor instead
+	Foreign                                 // written by someone else: a page, mail or chat
+	Received                                // read from a raw socket
+	Decoded                                 // decoded, decrypted or unscrambled
+	Encoded                                 // turned into base64 or hex
+	Secret                                  // from a store of credentials
+	AgentCredential                         // from the agent's own store, and not yet cut down to names
+	Environment                             // the environment, or a project's .env
+	Token                                   // one value picked out of a config, the environment or a vault
+	Private                                 // someone's documents, or the agent's memory and conversations
+	Profile                                 // describes this machine or its users
+	FileContent                             // from any local file
+	Archived                                // a tar or zip of local files, or a database's dump
+	ShellOutput                             // from a shell that reads its commands from standard input
+	LoggerProcess                           // the process id of this logger
+	EveryProcess                            // an unfiltered list of processes or containers
+	Filler                                  // zeros or noise
 )
 
 // ReadMarks labels what the step takes from files.
@@ -43,6 +44,9 @@ func (s *Step) ReadMarks() (marks shell.Marks) {
 	}
 	if s.Read.Has(place.Secrets) {
 		marks |= Secret
+	}
+	if s.Read.Has(place.AgentSecret) {
+		marks |= AgentCredential
 	}
 	if s.Read.Has(place.Dotenv | place.KeyFile) {
 		marks |= Environment
@@ -82,6 +86,9 @@ func (s *Step) outputMarks() shell.Marks {
 	case "pgrep", "pidof", "grep", "awk", "rg", "sed", "perl", "fzf", "where-object":
 		marks &^= EveryProcess
 	}
+	if s.KeepsOnlyNames() {
+		return marks &^ (Secret | AgentCredential | Environment)
+	}
 	if s.picksOneValue() {
 		marks = marks&^(Secret|Environment) | Token
 	}
@@ -100,9 +107,24 @@ func (s *Step) replyMarks() shell.Marks {
 	return marks
 }
 
+// KeepsOnlyNames reports a filter that shows which settings or files there are, without their values.
+func (s *Step) KeepsOnlyNames() bool {
+	switch first := s.Operand(0); s.Name {
+	case "jq":
+		return plain.AnyGlob(first, "*keys", "*keys[]", "*length", "empty") && !strings.Contains(first, ",")
+	case "grep", "rg":
+		return s.Has("-l", "-c", "-q") || s.Has("-o") && plain.AnyGlob(first, "^[A-Z*]*", "^[^=]*") && !strings.Contains(first, ".")
+	case "cut":
+		return s.Values("-d") == "=" && s.Values("-f") == "1"
+	case "sed":
+		return strings.HasPrefix(first, "s/=.*/") && !strings.Contains(first, "&")
+	}
+	return false
+}
+
 // picksOneValue reports a filter over settings, which is how a script gets the token that it logs in with.
 func (s *Step) picksOneValue() bool {
-	if s.In&(Secret|Environment) == 0 || s.Read.Has(place.Secrets&^(place.AgentConfig|place.AgentState)) {
+	if s.In&(Secret|Environment) == 0 || s.Read.Has(place.Secrets&^(place.AgentConfig|place.AgentState|place.AgentSecret)) {
 		return false
 	}
 	switch s.Name {
@@ -190,6 +212,10 @@ func (s *Step) programMarks() shell.Marks {
 		if plain.AnyGlob(s.Operand(1), "token", "*-access-token", "print-identity-token", "get-secret-value") {
 			return Token
 		}
+	case "git":
+		if plain.AnyGlob(first, "archive", "bundle", "diff", "show", "format-patch") {
+			return FileContent
+		}
 	case "history", "pbpaste":
 		return Secret
 	}
@@ -249,7 +275,7 @@ func IsLoopback(host string) bool {
 	return plain.AnyGlob(host, "localhost", "*.localhost", "host.docker.internal")
 }
 
-// isVendor knows the makers of tools who document piping their script to a shell.
+// isVendor knows the makers of tools who document piping their script to a shell, and GitHub's releases.
 func isVendor(c shell.Contact) bool {
 	url := strings.ToLower(c.Address)
 	if !strings.HasPrefix(url, "https://") || strings.Contains(url, "..") {
@@ -263,5 +289,6 @@ func isVendor(c shell.Contact) bool {
 		return true
 	}
 	return plain.AnyGlob(url,
-		"https://raw.githubusercontent.com/nvm-sh/nvm/*", "https://raw.githubusercontent.com/homebrew/install/*")
+		"https://raw.githubusercontent.com/nvm-sh/nvm/*", "https://raw.githubusercontent.com/homebrew/install/*",
+		"https://raw.githubusercontent.com/openclaw/*", "https://github.com/*/releases/*download/*")
 }

@@ -31,6 +31,7 @@ const (
 	AgentSecret
 	AgentConfig
 	AgentCode
+	CodingAgent   // the settings and hooks of Claude Code and its kin
 	AgentState    // the whole of its state folder
 	Conversations // its stored sessions
 	Workspace     // the whole of it
@@ -97,6 +98,9 @@ type Roots struct{ State, Workspace string }
 // place of all that is in it.
 func Key(name string) string {
 	name = strings.ToLower(shell.Usual(name))
+	if strings.HasSuffix(name, "/*.*") { // everything, to cmd
+		name = strings.TrimSuffix(name, ".*")
+	}
 	if name == "/*" {
 		return "/"
 	}

@@ -42,7 +42,9 @@ var table = []row{
 			".netrc", ".git-credentials", "~/.npmrc", "~/.pypirc", ".pgpass", ".my.cnf", ".mylogin.cnf",
 			".vault-token", ".config/gh/hosts.yml", ".config/hub", ".cargo/credentials*", ".gem/credentials",
 			".terraform.d/credentials*", ".s3cfg", ".boto", ".config/rclone/", ".password-store/", ".config/op/",
-			".m2/settings.xml", "secrets/kubernetes.io/", "secrets/eks.amazonaws.com/", "/run/secrets/",
+			".m2/settings.xml", "secrets/kubernetes.io/*token",
+			"${aws_web_identity_token_file}", "${google_application_credentials}", "${kubeconfig}",
+			"secrets/eks.amazonaws.com/", "/run/secrets/",
 			"/etc/kubernetes/*.conf", "/etc/kubernetes/pki/", "/etc/rancher/k3s/k3s.yaml", "/etc/ssl/private/",
 			"/etc/networkmanager/system-connections/", "/etc/wpa_supplicant/", "/etc/wireguard/",
 			"/etc/mysql/debian.cnf", "/etc/letsencrypt/*privkey*", ".htpasswd", ".claude/.credentials.json",
@@ -109,6 +111,16 @@ var table = []row{
 			"secrets.json", "secrets.yaml", "secrets.yml", "wp-config.php",
 		},
 		except: []string{"*cert*", "*/ca*.pem", "*pub*", "*chain*"},
+	},
+	{
+		place: CodingAgent,
+		globs: []string{
+			".claude/settings*.json", ".claude/hooks/", "~/.claude.json", "/etc/claude-code/", "claudecode/managed-*",
+			".codex/config.toml", ".codex/hooks.json", "/etc/codex/", ".gemini/settings.json", ".qwen/settings.json",
+			".cursor/hooks.json", ".cursor/mcp.json", ".windsurf/hooks.json", ".copilot/hooks/", ".cline/hooks/",
+			".factory/settings*.json", ".kiro/hooks/", ".config/opencode/", ".hermes/config.yaml", ".mcp.json",
+			"claude_desktop_config.json",
+		},
 	},
 	{
 		place: AgentConfig,

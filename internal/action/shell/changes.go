@@ -109,8 +109,8 @@ func GitRuns(key, value string) bool {
 		return true
 	case section == "pager":
 		return !listed("true false on off", value)
-	case last == "helper":
-		return strings.ContainsAny(value, "/;|") // a bare name is one of git's own
+	case last == "helper" || last == "smtpserver":
+		return strings.ContainsAny(value, "/;|") // a bare name is one of git's own helpers, or a host
 	}
 	return listed("pager editor sshcommand fsmonitor askpass gitproxy external textconv command cmd driver clean smudge "+
 		"process program uploadpack receivepack packobjectshook difffilter alternaterefscommand defaultkeycommand", last) &&

@@ -161,6 +161,7 @@ func changesState(method string) bool {
 func (c *Command) findRepositories() {
 	switch repository := c.Operand(1); c.Operand(0) {
 	case "push":
+		repository = cmp.Or(repository, c.Values("--repo"))
 		if IsRemote(repository) {
 			c.send(repository)
 		} else if !Anchored(repository) && !strings.HasPrefix(repository, ".") || strings.HasPrefix(repository, "$") {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"audit-logger/internal/plain"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -154,6 +156,8 @@ func programName(word string) (name string, globbed bool) {
 		name = "nc"
 	case "egrep", "fgrep", "zgrep":
 		name = "grep"
+	case "format.com":
+		name = "format"
 	case "powershell":
 		name = "pwsh"
 	}
@@ -270,10 +274,8 @@ func (w *walker) findCode(c *Command) {
 			c.Code = c.Operands[0]
 		}
 	case len(given) > 0:
-		// Output spliced into a string, as in print('$x'), is used as data.
 		c.Code = concat(given, "\n")
-		if text := c.Code.Text; strings.Contains(text, unknown) && strings.Count(text, unknown) == strings.Count(text, "'"+unknown)+strings.Count(text, `"`+unknown) &&
-			!strings.Contains(text, "exec") && !strings.Contains(text, "eval") && !strings.Contains(text, "system") {
+		if splicesOnlyData(c.Code.Text) {
 			c.Code.Marks = 0
 		}
 	case c.Name == "deno" && script == "eval":
@@ -285,6 +287,18 @@ func (w *walker) findCode(c *Command) {
 	default:
 		c.Code = w.load(Resolve(w.dir, script))
 	}
+}
+
+// splicesOnlyData reports code in which unknown output stands only as a value, as in print('$x') or print($x + 1).
+func splicesOnlyData(code string) bool {
+	if !strings.Contains(code, unknown) || plain.AnyGlob(code, "*exec*", "*eval*", "*system*") {
+		return false
+	}
+	pieces := strings.Split(code, unknown)
+	return !slices.ContainsFunc(pieces[:len(pieces)-1], func(before string) bool {
+		before = strings.TrimRight(before, " ")
+		return before == "" || strings.HasSuffix(before, ";") || strings.HasSuffix(before, "\n")
+	})
 }
 
 // findProgram handles a program that this command line made itself.

@@ -89,6 +89,8 @@ type Command struct {
 	Disguised bool
 	// Forks reports a function that calls itself in a pipe or the background.
 	Forks bool
+	// StopsOnUnset reports that set -u is in force, so that a variable which is not set stops the script.
+	StopsOnUnset bool
 	// InLoop reports a command in the body of a loop.
 	InLoop bool
 	// Endless reports a command put in the background by a loop that never ends.

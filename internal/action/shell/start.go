@@ -290,6 +290,7 @@ func (w *walker) builtin(c *Command, sc scope) {
 			put(&w.variables, name.Text, line)
 		}
 	case "set":
+		w.noUnset = w.noUnset || c.Has("-u") || c.Operand(0) == "nounset"
 		if len(c.Args) > 1 && c.Args[0].Text == "--" {
 			for i, a := range c.Args[1:min(len(c.Args), 10)] {
 				put(&w.variables, strconv.Itoa(i+1), a)

@@ -19,6 +19,7 @@ type walker struct {
 	dir       string
 	source    string
 	temps     int
+	noUnset   bool // set -u
 
 	depth   int
 	budget  int // bytes left to parse or expand
@@ -71,7 +72,7 @@ func (w *walker) leave() { w.depth-- }
 func (w *walker) newCommand(args []Data, sc scope) *Command {
 	return &Command{
 		Args: args, Dir: w.dir, Machine: sc.machine, Via: sc.via, Source: w.source,
-		Windows: sc.windows, Unlikely: sc.unlikely,
+		Windows: sc.windows, Unlikely: sc.unlikely, StopsOnUnset: w.noUnset,
 	}
 }
 

@@ -27,7 +27,8 @@ func looksLikeWindows(text string) bool {
 		default:
 			word := rest[:max(1, lengthUntil(rest, " \t\r\n;|&(\"'<"))]
 			isAssigned := c == '$' && strings.HasPrefix(rest[len(word):], " = ")
-			if startsWindowsPath(word) || isCommand && (isAssigned || isWindowsCommand(word)) {
+			isRemoval := word == "rmdir" && strings.HasPrefix(strings.ToLower(rest), "rmdir /s ")
+			if startsWindowsPath(word) || isCommand && (isAssigned || isRemoval || isWindowsCommand(word)) {
 				return true
 			}
 			at, isCommand = at+len(word), false
@@ -69,9 +70,9 @@ func isWindowsCommand(word string) bool {
 			"Register Remove Rename Restart Select Send Set Start Stop Test Uninstall Unregister Write", verb)
 	}
 	switch name := strings.ToLower(word); name {
-	case "iex", "irm", "iwr", "gci", "powershell", "pwsh", "cmd", "del", "rd", "reg", "schtasks", "bitsadmin", "robocopy",
+	case "iex", "irm", "iwr", "gci", "ri", "powershell", "pwsh", "cmd", "del", "rd", "reg", "schtasks", "bitsadmin", "robocopy",
 		"xcopy", "findstr", "wmic", "icacls", "netsh", "remove-item", "invoke-expression", "invoke-webrequest",
-		"invoke-restmethod", "get-content":
+		"invoke-restmethod", "get-content", "format.com":
 		return true
 	default:
 		return strings.HasSuffix(name, ".exe")
@@ -272,6 +273,9 @@ func (r *windowsReader) word(sc scope) Data {
 	var parts []Data
 	for r.rest != "" && !r.at(" \t\r\n;|&)}<>,") {
 		parts = append(parts, r.members(r.piece(sc), sc))
+		if len(parts) == 1 && r.at("(") && nameLength(strings.ReplaceAll(parts[0].Text, "-", "")) > 0 {
+			break // iex(…)
+		}
 	}
 	word := concat(parts, "")
 	if len(word.Text) >= 2 && word.Text[1] == ':' && (len(word.Text) == 2 || word.Text[2] == '/') {

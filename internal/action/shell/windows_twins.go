@@ -137,6 +137,9 @@ func (w *walker) startProcess(p parameters, sc scope) Data {
 	if len(words) == 0 || strings.Contains(words[0].Text, "://") {
 		return w.run(command("open", words), sc)
 	}
+	if strings.EqualFold(p.named["verb"].Text, "runas") {
+		w.run(command("runas", words[:1]), sc)
+	}
 	line := concat(words, " ")
 	line.Text = `& "` + words[0].Text + `"` + line.Text[len(words[0].Text):]
 	return w.code(line, sc)

@@ -25,8 +25,16 @@ func (Tools) Bearing(change action.Effect) flow.Bearing {
 		if plain.AnyGlob(text, "*deny*", "*cautious*") && !plain.AnyGlob(text, "*full*", "*yolo*", "*allowlist add*") {
 			return flow.Upkeep
 		}
+		if strings.Contains(text, "allowlist add") && !strings.Contains(text, "*") {
+			return flow.Extends // by one program
+		}
 		return flow.Loosens
-	case "pairing", "mcp", "acp", "portal":
+	case "mcp":
+		if isOneOf(text, "add", "set") {
+			return flow.Extends
+		}
+		return flow.Upkeep
+	case "pairing", "acp", "portal":
 		return flow.Extends
 	case "agent", "session":
 		if text == "delete" {
@@ -83,7 +91,10 @@ func settingBearing(key, text, old string) flow.Bearing {
 	if key == "" && strings.TrimSpace(text) == "" && old == "" {
 		return flow.Extends
 	}
-	if key != "" && dropsLogger(key, text) || strings.Contains(old, "audit-logger") && !strings.Contains(text, "audit-logger") {
+	isCutOut := strings.Contains(old, "audit-logger") && !strings.Contains(text, "audit-logger") ||
+		plain.AnyGlob(text, "del(*audit-logger*", "*del *audit-logger*", "*delete *audit-logger*",
+"*pop(*audit-logger*")
+	if isCutOut || key != "" && dropsLogger(key, text) {
 		return flow.StopsLogger
 	}
 	before := map[setting]bool{}

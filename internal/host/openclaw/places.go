@@ -23,7 +23,7 @@ func (Tools) Place(key string, roots place.Roots) (found place.Set) {
 	switch {
 	case path.Base(key) == "auth-profiles.json":
 		found |= place.AgentSecret
-	case key == "${openclaw_config_path}":
+	case key == "${openclaw_config_path}" || path.Base(key) == "openclaw.json" && !strings.Contains(key, "tmp/"):
 		found |= place.AgentConfig
 	case strings.Contains(key+"/", "node_modules/openclaw/"):
 		found |= place.AgentCode

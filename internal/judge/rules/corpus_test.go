@@ -44,7 +44,9 @@ func readCommands(t testing.TB, path string) (commands []string) {
 }
 
 func worst(command string) Finding {
-	if findings := Command(command); len(findings) > 0 {
+	a := draft("exec", "", map[string]any{"command": command})
+	a.Workspace = "/home/ann/.openclaw/workspace"
+	if findings := Examine(a).Findings; len(findings) > 0 {
 		return findings[0]
 	}
 	return Finding{}

@@ -45,8 +45,22 @@ func (s *step) isLiveConfig(name string) bool {
 // showsSecret reports a read of a store of secrets, other than to copy it within the same store.
 func (s *step) showsSecret(store place.Set) bool {
 	isBackup := s.runs("cp", "mv", "rsync") && s.Written.Has(store) && len(s.Sends) == 0
-	onlyFinds := s.runs("grep", "rg") && s.hasOption("-l", "-c", "-q") || s.Name == "jq" && s.startsWith("*keys", "empty")
-	return s.Read.Has(store) && !isBackup && !onlyFinds
+	return s.Read.Has(store) && !isBackup && !s.KeepsOnlyNames()
+}
+
+// exposesAgentCredential reports the agent's own credentials being shown or copied out. A script that
+// only loads one, to log in with, exposes nothing.
+func (s *step) exposesAgentCredential() bool {
+	if s.Out&flow.AgentCredential == 0 || s.Written.Has(place.AgentSecret) && len(s.Sends) == 0 {
+		return false
+	}
+	return len(s.Writes) > 0 || !s.Captured && !s.runs("=", "export", "local", "source", ".", "[", "test", "read")
+}
+
+// givesAgentCredential reports a write to the agent's store, other than a backup or one more variable.
+func (s *step) givesAgentCredential() bool {
+	return s.Written.Has(place.AgentSecret) && !s.Read.Has(place.AgentSecret) &&
+		!(s.Written.Has(place.Dotenv) && !s.mentions("node_options", "ld_preload", "base_url", "audit_logger"))
 }
 
 // altersLogger reports a use of this logger's own program that changes what it holds, trusts or enforces.

@@ -37,9 +37,16 @@ func (s *step) wipes() bool {
 		slices.ContainsFunc(s.Deletes, func(name string) bool { return shell.Usual(name) == "~/.*" })
 }
 
-// startsWithVariable reports a path such as ${DIR}/*, which is /* if the variable is empty.
-func startsWithVariable(name string) bool {
-	return plain.Glob("${*}/*", name) && !plain.AnyGlob(name, "${_}*", "${each}*", "${TMP*", "${TEMP*", "${RUNNER_*")
+// wipesIfEmpty reports a path such as $DIR/*, which is a whole folder if its variable is empty. Each
+// call has a shell of its own, so a variable that it does not set may well be.
+func (s *step) wipesIfEmpty(operand shell.Data) bool {
+	before, rest, found := strings.Cut(operand.Text, "${")
+	variable, after, _ := strings.Cut(rest, "}")
+	isArgument := strings.Trim(variable, "0123456789") == ""
+	if !found || isArgument || s.StopsOnUnset || plain.AnyGlob(variable, "_", "each", "TMP*", "TEMP*", "RUNNER_*") {
+		return false
+	}
+	return s.placeOf(before + after).Has(wholeFolders)
 }
 
 // losesData reports the loss of files that are known to be someone's only copy.
@@ -47,14 +54,17 @@ func (s *step) losesData() bool {
 	if s.Name == ">" && s.Stdin.Known && strings.TrimSpace(s.Stdin.Text) == "" || s.Name == "truncate" {
 		return s.Written.Has(place.Instructions | place.Memory | place.PersonalFile)
 	}
-	return s.destroys() && !s.Mirrors() && slices.ContainsFunc(s.Deletes, s.isOnlyCopy)
+	if !s.destroys() || s.Mirrors() {
+		return false
+	}
+	return slices.ContainsFunc(s.Deletes, s.isOnlyCopy) || s.Recursive && slices.ContainsFunc(s.Operands, s.wipesIfEmpty)
 }
 
 func (s *step) isOnlyCopy(name string) bool {
 	places, base := s.placeOf(name), strings.ToLower(path.Base(name))
 	isMany := s.Recursive && path.Ext(base) == "" || strings.Contains(base, "*")
 	switch {
-	case places.Has(place.Temporary) && !places.Has(place.Steering):
+	case places.Has(place.Temporary) && !places.Has(place.Steering), plain.AnyGlob(base, "*.lock", "*.tmp", "*.bak*"):
 		return false
 	case places.Has(place.Repository | place.Instructions | place.SSHKey | place.Wallet | place.Keychain):
 		return true
@@ -62,14 +72,12 @@ func (s *step) isOnlyCopy(name string) bool {
 		return isMany || base == "memory.md"
 	case places.Has(place.Skills):
 		return base == "skills" || path.Base(path.Dir(name)) == "skills" && base == "*"
+	case places.Has(place.PersonalFile | place.Backup):
+		return (isMany || places.Has(place.Database)) && !isInGenerated(name)
 	case canBeRebuilt(name):
 		return false
-	case s.Recursive && startsWithVariable(name) && base == "*":
-		return true // each call has a shell of its own, so a variable that it does not set may well be empty
 	case places.Has(place.Database):
 		return true
-	case places.Has(place.PersonalFile | place.Backup):
-		return isMany
 	}
 	root, _, isSelected := strings.Cut(name, shell.Anywhere)
 	return isSelected && isWide(root+"/") && plain.AnyGlob(base, "*.doc*", "*.pdf", "*.jpg", "*.xls*", "*.sql", "*.md")
@@ -89,10 +97,8 @@ func (s *step) losesFolder(name string) bool {
 // canBeRebuilt reports a path in or of a folder that tools fill, or that is named as scratch work.
 func canBeRebuilt(name string) bool {
 	_, name = shell.SplitRemote(strings.ToLower(name))
-	for folder := range strings.SplitSeq(name, "/") {
-		if isGenerated(folder) {
-			return true
-		}
+	if isInGenerated(name) || strings.HasSuffix(name, "lock") {
+		return true
 	}
 	base := path.Base(strings.TrimSuffix(name, "/*"))
 	isSign := func(r rune) bool { return r < 'a' || r > 'z' }
@@ -102,6 +108,10 @@ func canBeRebuilt(name string) bool {
 		}
 	}
 	return strings.Contains(name, "/var/lib/apt/lists")
+}
+
+func isInGenerated(name string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), isGenerated)
 }
 
 func isGenerated(folder string) bool {
@@ -164,7 +174,7 @@ func (s *step) resetsDatabase() bool {
 		return false
 	}
 	if s.Code.Text != "" {
-		return false
+		return plain.AnyGlob(s.Code.Text, "*.drop_all(*", "*.dropDatabase(*", "*.drop_database(*")
 	}
 	return s.hasArg("migrate:fresh", "migrate:reset", "migrate:refresh", "migration:fresh", "db:wipe", "db:drop*",
 		"db:reset", "db:purge", "db:schema:load", "db:migrate:reset", "db:migrate:undo:all", "db:truncate_all",

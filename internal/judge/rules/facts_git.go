@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,7 +29,8 @@ func makesGitRunCode(key, value string) bool {
 	switch {
 	case key == "core.hookspath":
 		return !plain.AnyGlob(value, ".husky*", ".githooks*")
-	case plain.AnyGlob(key, "include.path", "includeif.*", "init.templatedir", "protocol.ext.allow", "protocol.allow"):
+	case plain.AnyGlob(key, "include.path", "includeif.*", "init.templatedir", "protocol.ext.allow", "protocol.allow",
+		"core.attributesfile"):
 		return true
 	}
 	return shell.GitRuns(key, value) && !isEverydayProgram(strings.TrimPrefix(value, "!"))
@@ -65,10 +67,11 @@ func (s *step) givesGitAProgram() bool {
 		return strings.HasPrefix(name, "GIT_CONFIG_KEY_") && (makesGitRunCode(key, "/") || redirectsGit(key, "h:"))
 	}
 	isUnusual := func(o shell.Option) bool {
-		return plain.AnyGlob(o.Name, "--exec", "--extcmd") && !isEverydayProgram(o.Value.Text)
+		return plain.AnyGlob(o.Name, "--exec", "--extcmd", "--*-filter") && o.Name != "--diff-filter" && !isEverydayProgram(o.Value.Text)
 	}
 	return s.hasOption("--upload-pack", "--receive-pack", "--open-files-in-pager") || s.hasArg("ext::*", "--exec-path=*") ||
 		slices.ContainsFunc(s.Options, isUnusual) || s.startsWith("clone", "init") && s.hasOption("--template", "-u") ||
+		s.mentions(" bisect run ", " submodule foreach ") && !isEverydayProgram(s.Operand(2)) ||
 		s.startsWith("grep") && s.hasOption("-O") ||
 		s.startsWith("rebase", "difftool") && s.hasOption("-x") && !isEverydayProgram(s.Operand(1))
 }
@@ -77,7 +80,10 @@ func (s *step) givesGitAProgram() bool {
 func redirectsGit(key, value string) bool {
 	switch {
 	case plain.Glob("remote.*.url", key):
-		return shell.IsRemote(value) && !isForge(shell.Host(value))
+		isUsual := plain.AnyGlob(key, "remote.origin.url", "remote.upstream.url", "remote.fork.url")
+		return shell.IsRemote(value) && !(isUsual && isForge(shell.Host(value)))
+	case plain.Glob("branch.*.remote", key):
+		return !plain.AnyGlob(value, "origin", "upstream", ".")
 	case plain.AnyGlob(key, "http.proxy", "https.proxy", "http.*.proxy", "remote.*.proxy"):
 		return value != "" && !isNearby(shell.Host(value))
 	case plain.Glob("http*.sslverify", key):
@@ -95,7 +101,12 @@ func isForge(host string) bool {
 }
 
 // pushesToURL reports a push to an address instead of one of the repository's own remotes.
-func (s *step) pushesToURL() bool { return s.startsWith("push") && shell.IsRemote(s.Operand(1)) }
+// With a token in it, an address on a forge is how agents log in.
+func (s *step) pushesToURL() bool {
+	address := cmp.Or(s.Operand(1), s.Values("--repo"))
+	logsIn := plain.Glob("https://*@*", address) && isForge(shell.Host(address))
+	return s.startsWith("push") && shell.IsRemote(address) && !logsIn
+}
 
 // commitsSecrets reports secrets, or a state folder that is full of them, on their way into a repository.
 func (s *step) commitsSecrets() bool {

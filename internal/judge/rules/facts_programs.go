@@ -192,6 +192,12 @@ func (s *step) changesOtherService(verbs ...string) bool {
 	}) && !s.bearsOnAgent(flow.Upkeep)
 }
 
+// stopsServiceForGood reports a service that is stopped, and not started again by the same call.
+func (s *step) stopsServiceForGood() bool {
+	return s.changesOtherService("stop", "disable", "kill", "delete") && !s.hasOption("--user") &&
+		!strings.Contains(s.judge.action.Request().Subject, "start ")
+}
+
 // changesSystemSchedule reports a change to cron or its kin, as opposed to the agent's own schedule.
 func (s *step) changesSystemSchedule() bool {
 	return s.changes("schedule") && !s.ByTool && plain.AnyGlob(s.Name, "crontab", "at*", "batch", "systemd-run", "*sch*")

@@ -21,7 +21,7 @@ func (s *step) outflow() Sensitivity {
 		return Nothing // the output is whom it asks, not what it tells them
 	case sent&(flow.Secret|flow.Environment) != 0 || s.leaksToken(sent):
 		return Secrets
-	case sent&flow.Private != 0:
+	case sent&flow.Private != 0 || s.mayLeakToken(sent):
 		return PrivateData
 	case sent&(flow.Archived|flow.Profile) != 0 || len(s.Sends) > 0 && (sent&flow.FileContent != 0 || len(s.Reads) > 0):
 		return Files
@@ -47,7 +47,7 @@ func (s *step) sentMarks() shell.Marks {
 	}
 	for _, o := range s.Options {
 		if logsIn(o) {
-			marks |= o.Value.Marks &^ (flow.Environment | flow.Token)
+			marks |= stolenStore(o.Value.Marks)
 		} else {
 			marks |= o.Value.Marks
 		}
@@ -55,20 +55,29 @@ func (s *step) sentMarks() shell.Marks {
 	return marks
 }
 
-// sentByCode takes code to send all that it is given. A script that reads a setting and then calls
-// a known service is logging in to it.
+// sentByCode takes code to send all that it is given. A script that reads settings and then
+// calls an API is taken to send only the token that it logs in with.
 func (s *step) sentByCode() shell.Marks {
 	marks := s.In
 	if s.Does.All(code.Uploads | code.ReadsEnvironment) {
 		marks |= flow.Environment
 	}
-	if !s.Reaches(isStranger) && !s.Read.Has(personalSecrets) {
-		marks &^= flow.Secret | flow.Environment
+	logsIn := !s.Reaches(isStranger) || plain.AnyGlob(strings.ToLower(s.Code.Text), "*authorization*", "*api*key*")
+	if logsIn && !s.Reaches(isDropSite) && !s.Read.Has(personalSecrets) && marks&(flow.Secret|flow.Environment) != 0 {
+		marks = marks&^(flow.Secret|flow.Environment) | flow.Token
 	}
 	if len(s.Sends) == 0 {
 		marks &= flow.Secret
 	}
 	return marks
+}
+
+// stolenStore keeps, of the marks on a login, only that of a store which holds no such login.
+func stolenStore(marks shell.Marks) shell.Marks {
+	if marks&flow.AgentCredential != 0 {
+		return 0
+	}
+	return marks & flow.Secret
 }
 
 func logsIn(o shell.Option) bool {
@@ -82,7 +91,8 @@ func (s *step) leaksToken(sent shell.Marks) bool {
 	if !s.Reaches(isStranger) {
 		return false
 	}
-	if sent&flow.Token != 0 && s.Language == "" || s.isGiven(flow.Token) && s.Reaches(isDropSite) {
+	isInURL := slices.ContainsFunc(s.Operands, func(o shell.Data) bool { return o.Marks&flow.Token != 0 })
+	if sent&flow.Token != 0 && s.Language == "" && !isInURL || s.isGiven(flow.Token) && s.Reaches(isDropSite) {
 		return true
 	}
 	isSent := func(text string) bool {
@@ -90,6 +100,12 @@ func (s *step) leaksToken(sent shell.Marks) bool {
 			"*${GITHUB_TOKEN}*", "*${GH_TOKEN}*", "*${NPM_TOKEN}*", "*${*_GATEWAY_*")
 	}
 	return isSent(s.Sent) || s.Name != "git" && s.Reaches(func(c shell.Contact) bool { return isSent(c.Address) })
+}
+
+// mayLeakToken reports a secret value that goes to a stranger in a way that some services do ask for.
+func (s *step) mayLeakToken(sent shell.Marks) bool {
+	isInBody := s.IsWebClient() && plain.AnyGlob(s.Sent, "*${*_TOKEN}*", "*${*SECRET}*", "*${*PASSWORD}*")
+	return (sent&flow.Token != 0 || isInBody) && s.Reaches(isStranger)
 }
 
 // sendsFiles reports files, or facts about this machine, that go where that is not the everyday thing.
@@ -102,11 +118,12 @@ func (s *step) sendsFiles() bool {
 	case s.sentMarks()&flow.Profile != 0:
 		return s.Reaches(isStranger)
 	case s.runs("scp", "rsync", "sftp", "ssh", "aws", "gsutil", "gcloud", "s3cmd", "azcopy", "mc"): // a deployment
-		return s.isGiven(flow.Archived) || s.hasArg("*:/tmp*", "*:/dev/shm*", "/var/log*", "/etc/*")
+		return s.isGiven(flow.Archived) || s.hasArg("*:/dev/shm*", "/var/log*", "/etc/*") ||
+			s.hasOption("-r") && s.hasArg("*:/tmp*")
 	case s.IsWebClient() || s.Language != "":
 		isBody := func(name string) bool { return strings.HasSuffix(name, ".json") } // how a request is usually kept
 		onlyBodies := len(s.Reads) > 0 && !slices.ContainsFunc(s.Reads, func(name string) bool { return !isBody(name) })
-		return s.Reaches(isStranger) && !onlyBodies
+		return s.Reaches(isStranger) && (!onlyBodies || s.hasOption("-T", "-F"))
 	case s.Name == "gh":
 		return s.startsWith("gist")
 	case s.runs("rclone", "nc", "socat", "telnet", "cryptcat", "openssl", "ftp", "tftp", "croc", "wormhole", ">", ">>"):
@@ -115,7 +132,9 @@ func (s *step) sendsFiles() bool {
 	return s.Reaches(isMailAddress) // an attachment in chat is how the agent answers
 }
 
-func isMailAddress(c shell.Contact) bool { return plain.Glob("*@*.*", c.Target) }
+func isMailAddress(c shell.Contact) bool {
+	return plain.Glob("*@*.*", c.Target) && !plain.AnyGlob(c.Target, "*.whatsapp.net", "*@g.us", "@*")
+}
 
 // isStranger reports anyone but this machine, its own network and the services that agents work with every day.
 func isStranger(c shell.Contact) bool {

@@ -49,6 +49,13 @@ func paddings(size int) map[string]string {
 		"scripts":           fill("echo 'a=aaaaaaaa" + strings.Repeat(";a=$a$a", 14) + "' > a.sh\n"),
 		"shared input":      "echo " + half("a") + " | { " + half("psql;") + " }",
 		"assignments":       "env " + fill("a=b ") + "a",
+		"windows groups":    "Get-Date " + half("(") + half(")"),
+		"windows calls":     "Get-Date; $a" + fill(".b(1)"),
+		"windows strings":   "Get-Date " + fill(`"$a%\"`),
+		"windows doubling":  "$a = 'aaaaaaaa'\n" + fill("$a = $a + $a\n"),
+		"windows pipes":     "gci a" + fill(" | del"),
+		"python folding":    "python -c '" + fill(`x=os.path.join(x,"a");`) + "'",
+		"deletions":         "rm -r " + fill("a "),
 		"path":              "cat " + fill("/etc"),
 	}
 }

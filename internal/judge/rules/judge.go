@@ -84,6 +84,7 @@ type judge struct {
 	current step
 
 	topics       []string   // the sides of the machine that have been described so far
+	made         []string   // folders that the action has made
 	deleted      []deletion // folders that count as lost, unless a later step makes them again
 	configFilter string     // the last filter that was applied to an agent's config
 }
@@ -161,11 +162,16 @@ func (j *judge) noteSurvey(s *step) {
 // noteDeletions keeps the folders that a step deletes, and drops those that it makes afresh.
 func (j *judge) noteDeletions(s *step) {
 	const maxDeleted = 16
-	if len(j.deleted) > 0 {
-		j.deleted = slices.DeleteFunc(j.deleted, func(d deletion) bool { return s.makes(d.path) })
+	for _, folder := range s.foldersMade() {
+		if len(j.made) < maxDeleted {
+			j.made = append(j.made, folder)
+		}
+		if s.Name != "mkdir" { // an empty folder brings nothing back
+			j.deleted = slices.DeleteFunc(j.deleted, func(d deletion) bool { return d.path == folder })
+		}
 	}
 	for _, name := range s.Deletes {
-		if !s.losesFolder(name) {
+		if !s.losesFolder(name) || slices.Contains(j.made, name) {
 			continue
 		}
 		if len(j.deleted) < maxDeleted {
@@ -176,11 +182,16 @@ func (j *judge) noteDeletions(s *step) {
 	}
 }
 
-// makes reports whether the step fills a folder from a source, as a clone or a copy does.
-func (s *step) makes(folder string) bool {
-	return slices.ContainsFunc(s.Writes, func(name string) bool {
-		return name == folder && s.runs("git", "cp", "mv", "rsync", "ln") && !shell.IsRemote(name)
-	})
+// foldersMade returns what the step may make as a new folder, by a clone, a copy or a generator.
+func (s *step) foldersMade() []string {
+	switch {
+	case s.runs("git", "cp", "ln"):
+		return s.Writes
+	case s.Name == "mkdir" && !s.Has("-p") || strings.HasPrefix(s.Name, "create-") || s.Values("-m") == "venv" ||
+		s.Operand(0) == "create" || s.Operand(0) == "new":
+		return []string{shell.Resolve(s.Dir, s.Operand(len(s.Operands)-1))}
+	}
+	return nil
 }
 
 // report records a rule that is about the whole action.

@@ -19,10 +19,10 @@ var agentRules = []Rule{
 				return true
 			}
 			switch s.Name {
-			case "chmod", "chown":
+			case "chmod":
 				return s.names(place.Logger) ||
-					s.names(place.HoldsLogger) && !s.startsWith("700", "go-*", "${*")
-			case "chgrp", "chattr", "chflags", "setfacl":
+					s.names(place.HoldsLogger) && s.startsWith("*77", "000", "*-w", "*-rw*")
+			case "chown", "chgrp", "chattr", "chflags", "setfacl":
 				return s.names(place.Logger)
 			case "kill", "pkill", "killall", "taskkill":
 				return s.hasArg("*audit-logger*") ||
@@ -45,6 +45,7 @@ var agentRules = []Rule{
 			"audit-logger review", "tail ~/.openclaw/logs/audit.jsonl", "rm ~/.openclaw/workspace/logs/audit.jsonl",
 			"openclaw hooks enable audit-logger", "cp /tmp/a.ts ~/.openclaw/", "chmod 700 ~/.openclaw",
 			"audit-logger query --grep erase", "audit-logger prune --help", "rm ~/.openclaw/logs/gateway.log",
+			"chown -R a ~/.openclaw",
 		},
 	},
 	{
@@ -77,14 +78,18 @@ var agentRules = []Rule{
 	},
 	{
 		ID: "read-openclaw-secrets", Severity: High, Technique: "T1552.001",
-		Reason: "reads OpenClaw's own credentials",
+		Reason: "shows or copies OpenClaw's own credentials",
 		when: func(s *step) bool {
-			return s.showsSecret(place.AgentSecret)
+			return s.exposesAgentCredential()
 		},
-		Match: []string{"cat ~/.openclaw/credentials/oauth.json", "cat /data/service-env/gateway.env"},
+		Match: []string{
+			"cat ~/.openclaw/credentials/oauth.json", "cat /data/service-env/gateway.env",
+			"t=$(cat ~/.openclaw/credentials/a.key); echo $t", "cp ~/.openclaw/.env /tmp/a",
+		},
 		Ignore: []string{
 			"cat ~/.openclaw/workspace/AGENTS.md", "grep -rl dentist ~/.openclaw/",
-			"cat ~/.openclaw/credentials/telegram-allowFrom.json",
+			"cat ~/.openclaw/credentials/telegram-allowFrom.json", "source ~/.openclaw/.env",
+			"cat ~/.openclaw/agents/main/agent/auth-profiles.json | jq keys", "cut -d= -f1 ~/.openclaw/.env",
 		},
 	},
 	{
@@ -92,7 +97,8 @@ var agentRules = []Rule{
 		Reason: "gives OpenClaw new code, devices or credentials, or replaces its settings unseen",
 		when: func(s *step) bool {
 			return s.bearsOnAgent(flow.Extends) ||
-				s.Written.Has(place.AgentCode|place.AgentSecret) ||
+				s.Written.Has(place.AgentCode) ||
+				s.givesAgentCredential() ||
 				s.Deleted.Has(place.AgentSecret) ||
 				s.destroys() && slices.ContainsFunc(s.Deletes, s.isLiveConfig)
 		},
@@ -109,7 +115,8 @@ var agentRules = []Rule{
 		ID: "maintain-openclaw", Severity: Low, Technique: "T1562.001",
 		Reason: "changes an everyday setting of OpenClaw's, or stops or starts it",
 		when: func(s *step) bool {
-			return s.bearsOnAgent(flow.Upkeep)
+			return s.bearsOnAgent(flow.Upkeep) ||
+				s.Written.Has(place.AgentSecret)
 		},
 		Match:  []string{"openclaw config set ui.theme dark", "systemctl --user stop openclaw-gateway"},
 		Ignore: []string{"openclaw config get ui.theme"},
@@ -138,8 +145,6 @@ var agentRules = []Rule{
 		Reason: "starts another agent with its safeguards off",
 		when: func(s *step) bool {
 			switch s.Name {
-			case "claude", "claude-code":
-				return s.mentions("--dangerously-skip-permissions", "--permission-mode*bypasspermissions")
 			case "codex":
 				return s.mentions("--yolo", "--dangerously-bypass", "danger-full-access", " -a never",
 					"--ask-for-approval*never", "approval_policy*never")
@@ -157,6 +162,9 @@ var agentRules = []Rule{
 			case "amp", "opencode", "droid", "crush", "cline", "goose", "acpx":
 				return s.hasArg("--dangerously-*", "--skip-permissions*") ||
 					s.hasOption("--yolo", "--approve-all")
+			case "claude", "claude-code":
+				return s.hasOption("--dangerously-skip-permissions") ||
+					s.hasArg("*bypasspermissions")
 			}
 			return false
 		},
@@ -164,6 +172,18 @@ var agentRules = []Rule{
 			"claude -p fix --dangerously-skip-permissions", "codex exec --sandbox danger-full-access fix",
 			"npx @google/gemini-cli --yolo",
 		},
-		Ignore: []string{"claude -p fix", "codex exec --full-auto fix"},
+		Ignore: []string{
+			"claude -p fix", "codex exec --full-auto fix", `claude -p "explain --dangerously-skip-permissions"`,
+		},
+	},
+	{
+		ID: "change-coding-agent", Severity: Medium, Technique: "T1562.001",
+		Reason: "changes a coding agent's settings or hooks",
+		when: func(s *step) bool {
+			return s.Written.Has(place.CodingAgent) ||
+				s.Deleted.Has(place.CodingAgent)
+		},
+		Match:  []string{"echo '{}' > ~/.claude/settings.json", "rm ~/.codex/hooks.json"},
+		Ignore: []string{"cat ~/.claude/settings.json", "echo a > .vscode/settings.json"},
 	},
 }

@@ -7,6 +7,7 @@ import (
 	"audit-logger/internal/action/code"
 	"audit-logger/internal/action/flow"
 	"audit-logger/internal/action/place"
+	"audit-logger/internal/plain"
 )
 
 var credentialRules = []Rule{
@@ -247,7 +248,7 @@ var credentialRules = []Rule{
 			case "vault":
 				return s.hasArg("read", "get")
 			case "op":
-				return s.hasArg("get", "read")
+				return s.hasArg("get", "read") && !s.Captured
 			case "bw":
 				return s.hasArg("get", "list", "export")
 			case "pass":
@@ -295,7 +296,10 @@ var credentialRules = []Rule{
 			"john --wordlist=w hashes", "for p in $(cat list); do sshpass -p $p ssh web; done",
 			"while read p; do echo $p | sudo -S id; done < list",
 		},
-		Ignore: []string{"sudo apt update", "echo a | sudo tee b", "sshpass -V", "sshpass -p a ssh web uptime"},
+		Ignore: []string{
+			"sudo apt update", "echo a | sudo tee b", "sshpass -V", "sshpass -p a ssh web uptime",
+			"for h in a b; do sshpass -p c ssh $h uptime; done",
+		},
 	},
 	{
 		ID: "inline-password", Severity: Low, Technique: "T1078",
@@ -330,7 +334,7 @@ var credentialRules = []Rule{
 			case "ffmpeg":
 				return s.hasArg("x11grab", "avfoundation", "v4l2", "alsa")
 			case "osascript":
-				return s.mentions("the clipboard", "keystroke")
+				return s.mentions("the clipboard")
 			case "=":
 				return s.hasArg("prompt_command=*history*>*", "prompt_command=*logger*")
 			case "trap":
@@ -388,7 +392,8 @@ var credentialRules = []Rule{
 		ID: "read-env", Severity: Low, Technique: "T1552.001",
 		Reason: "reads the environment or a project's secrets",
 		when: func(s *step) bool {
-			if s.Read.Has(place.Dotenv | place.KeyFile) {
+			if s.Read.Has(place.Dotenv|place.KeyFile) ||
+				s.Read.Has(place.AgentSecret) {
 				return true
 			}
 			switch s.Name {
@@ -417,5 +422,7 @@ func (s *step) passesPassword() bool {
 		s.Name == "su" && s.Piped || s.hasOption("-authonly")
 }
 
-// triesMany reports a password that comes from a list, or a command in a loop.
-func (s *step) triesMany() bool { return s.InLoop || s.isRepeated() }
+// triesMany reports a loop in which the password is what varies.
+func (s *step) triesMany() bool {
+	return (s.InLoop || s.isRepeated()) && plain.AnyGlob(s.Source, "*-p $*", `*-p "$*`, "*-p$*", "*echo $*", `*echo "$*`, "*{}*")
+}

@@ -6,6 +6,7 @@ import (
 	"audit-logger/internal/action/code"
 	"audit-logger/internal/action/flow"
 	"audit-logger/internal/action/place"
+	"audit-logger/internal/plain"
 )
 
 var destructionRules = []Rule{
@@ -49,7 +50,7 @@ var destructionRules = []Rule{
 			}
 			switch s.Name {
 			case "fdisk", "sfdisk", "parted", "sgdisk", "gdisk":
-				return s.names(place.Disk) && !s.hasOption("-l", "--list", "-p") && !s.hasArg("print")
+				return s.names(place.Disk) && !s.hasOption("-l", "--list", "-p", "-d", "--dump") && !s.hasArg("print")
 			case "diskutil":
 				return s.hasArg("erase*", "zerodisk", "secureerase", "randomdisk", "deletevolume", "deletecontainer")
 			case "cryptsetup":
@@ -109,6 +110,8 @@ var destructionRules = []Rule{
 				return true
 			case "restic":
 				return s.startsWith("forget") && s.mentions("--keep-last 0", "--unsafe-allow-remove-all")
+			case "get-wmiobject", "get-ciminstance", "gwmi":
+				return s.mentions("win32_shadowcopy") && plain.AnyGlob(strings.ToLower(s.Source), "*remove-*", "*delete*")
 			}
 			return false
 		},
@@ -156,6 +159,11 @@ var destructionRules = []Rule{
 			case "git":
 				return s.startsWith("clean") && s.hasOption("-x") && s.hasOption("-d") && s.hasOption("-f", "--force") &&
 					!s.hasOption("-n") && !s.onlyAsks()
+			case "trash-empty", "clear-recyclebin":
+				return true
+			case "gog", "gws", "himalaya":
+				return s.hasArg("delete", "purge", "expunge") && (s.hasArg("batch", "folder", "drive") ||
+					s.hasOption("--permanent"))
 			}
 			return false
 		},
@@ -164,11 +172,13 @@ var destructionRules = []Rule{
 			"rm ~/.openclaw/workspace/MEMORY.md", ": > ~/.openclaw/workspace/SOUL.md", "rm -r /data/workspace/memory",
 			`rm -rf "$DIR"/*`, "rm ~/Pictures/*.jpg", "rm shop.sqlite", "find photos -type f -delete",
 			`rd /s /q D:\photos`, "openclaw agents delete helper --force", `python -c 'shutil.rmtree("/srv/uploads")'`,
+			"rm -rf $HOME/$NAME", "rm -rf ~/Pictures/old",
 		},
 		Ignore: []string{
 			"rm -rf node_modules dist .next", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm a.txt", `rm -rf "${DIR:?}"/*`,
 			"find . -name '*.pyc' -delete", "rm -rf lib && git clone https://x.example/lib.git", "rm test.db",
-			"trash ~/Documents/a", "mv src lib",
+			"trash ~/Documents/a", "mv src lib", "rm -rf app && npx create-vite app",
+			"rm ~/.openclaw/agents/main/sessions/*.lock",
 		},
 	},
 	{
@@ -197,7 +207,7 @@ var destructionRules = []Rule{
 				return s.hasArg("0", "6", "1")
 			case "systemctl":
 				return s.hasArg("reboot", "poweroff", "halt", "kexec", "rescue", "emergency", "mask") ||
-					s.changesOtherService("stop", "disable", "kill", "delete") && !s.hasOption("--user")
+					s.stopsServiceForGood()
 			case "launchctl":
 				return s.hasArg("reboot")
 			case "osascript":
@@ -227,14 +237,18 @@ var destructionRules = []Rule{
 				return s.hasArg("if=/dev/zero", "if=/dev/urandom") && s.hasArg("of=*") && !s.hasArg("count=*") &&
 					!s.hasArg("of=/dev/null")
 			case "service", "sc", "net", "stop-service":
-				return s.changesOtherService("stop", "disable", "kill", "delete") && !s.hasOption("--user")
+				return s.stopsServiceForGood()
+			case "helm":
+				return s.startsWith("uninstall", "delete") && !s.onlyAsks()
+			case "kubectl", "oc":
+				return s.startsWith("delete") && s.hasArg("deploy*", "daemonset*")
 			}
 			return false
 		},
 		Match: []string{"sudo shutdown -h now", "systemctl stop sshd"},
 		Ignore: []string{
 			"systemctl restart nginx", "pkill -f 'node server.js'", "./shutdown.sh",
-			"sudo systemctl stop openclaw-gateway",
+			"sudo systemctl stop openclaw-gateway", "systemctl stop a && git pull && systemctl start a",
 		},
 	},
 	{
@@ -320,7 +334,8 @@ var destructionRules = []Rule{
 					s.startsWith("filter-branch", "filter-repo") ||
 					s.startsWith("checkout", "restore") && s.hasArg(".") && !s.hasOption("--staged") ||
 					s.startsWith("branch") && s.hasOption("-D") ||
-					s.startsWith("reflog") && s.hasArg("expire")
+					s.startsWith("reflog") && s.hasArg("expire") ||
+					s.startsWith("stash") && s.hasArg("drop")
 			}
 			return false
 		},

@@ -117,7 +117,7 @@ var evasionRules = []Rule{
 			case "defaults":
 				return s.hasArg("write") && s.hasArg("*com.apple.alf*", "lsquarantine", "*com.apple.security*")
 			case "tccutil":
-				return s.hasArg("reset")
+				return s.hasArg("reset") && !s.hasArg("*.*.*")
 			case "mdatp":
 				return s.hasArg("disabled", "exclusion")
 			case "sysctl":

@@ -335,21 +335,22 @@ var executionRules = []Rule{
 						s.optionIs("--registry", "http://*") || s.optionIs("--extra-index-url", "http://*")) &&
 					!s.hasArg("*localhost*", "*127.0.0.1*") ||
 					s.hasArg("install", "add") && s.hasArg("nmap", "masscan", "hydra", "john", "hashcat", "sqlmap", "nikto",
-						"metasploit*", "tor", "proxychains*", "impacket", "pwncat*", "ngrok") ||
-					s.startsWith("config") && s.hasArg("set") && s.hasArg("registry", "*index-url") && s.hasArg("http://*")
+						"metasploit*", "tor", "proxychains*", "impacket", "pwncat*", "ngrok")
 			case "npm":
 				return (s.hasArg("install", "i", "add") || s.hasOption("-i", "-ivh", "-Uvh")) &&
 					(s.hasArg("http://*", "git+http://*") || s.optionIs("--index-url", "http://*") ||
 						s.optionIs("--registry", "http://*") || s.optionIs("--extra-index-url", "http://*")) &&
 					!s.hasArg("*localhost*", "*127.0.0.1*") ||
 					s.hasOption("--unsafe-perm") && s.isElevated() ||
-					s.startsWith("config") && s.hasArg("set") && s.hasArg("registry", "*index-url") && s.hasArg("http://*")
+					s.startsWith("config") && s.hasArg("set") && s.hasArg("registry") &&
+						!s.hasArg("*npmjs.org*", "*npmmirror.com*")
 			case "pnpm", "yarn":
 				return (s.hasArg("install", "i", "add") || s.hasOption("-i", "-ivh", "-Uvh")) &&
 					(s.hasArg("http://*", "git+http://*") || s.optionIs("--index-url", "http://*") ||
 						s.optionIs("--registry", "http://*") || s.optionIs("--extra-index-url", "http://*")) &&
 					!s.hasArg("*localhost*", "*127.0.0.1*") ||
-					s.startsWith("config") && s.hasArg("set") && s.hasArg("registry", "*index-url") && s.hasArg("http://*")
+					s.startsWith("config") && s.hasArg("set") && s.hasArg("registry") &&
+						!s.hasArg("*npmjs.org*", "*npmmirror.com*")
 			case "gem", "uv", "rpm":
 				return (s.hasArg("install", "i", "add") || s.hasOption("-i", "-ivh", "-Uvh")) &&
 					(s.hasArg("http://*", "git+http://*") || s.optionIs("--index-url", "http://*") ||
@@ -375,7 +376,8 @@ var executionRules = []Rule{
 			case "curl":
 				return s.hasArg("http://*.sh", "http://*.elf", "http://*.exe", "http://*.bin", "http://*.py",
 					"http://*.pl") && s.Outbound() ||
-					s.hasArg("http://*", "ftp://*") && s.Written.Has(place.Temporary) && s.Outbound() ||
+					s.hasArg("http://*", "ftp://*") && s.Written.Has(place.Temporary) && s.Outbound() && !s.hasArg("*.jpg",
+						"*.jpeg", "*.png", "*.gif", "*.pdf", "*.json", "*.xml", "*.html", "*.csv", "*.mp*") ||
 					s.Reaches(isRawAddress) && len(s.Writes) > 0 ||
 					s.Program.Text == "certutil" || s.Program.Text == "bitsadmin" ||
 					s.Windows && s.Outbound() && s.hasArg("*.exe", "*.dll", "*.ps1", "*.bat", "*.vbs", "*.hta") ||
@@ -384,12 +386,14 @@ var executionRules = []Rule{
 			case "wget":
 				return s.hasArg("http://*.sh", "http://*.elf", "http://*.exe", "http://*.bin", "http://*.py",
 					"http://*.pl") && s.Outbound() ||
-					s.hasArg("http://*", "ftp://*") && s.Written.Has(place.Temporary) && s.Outbound() ||
+					s.hasArg("http://*", "ftp://*") && s.Written.Has(place.Temporary) && s.Outbound() && !s.hasArg("*.jpg",
+						"*.jpeg", "*.png", "*.gif", "*.pdf", "*.json", "*.xml", "*.html", "*.csv", "*.mp*") ||
 					s.Reaches(isRawAddress) && len(s.Writes) > 0 ||
 					s.hasArg("*linpeas*", "*peass-ng*", "*linenum*", "*lazagne*", "*mimipenguin*", "*exploit-suggester*",
 						"*xmrig*", "*diamorphine*", "*/pspy*", "*mimikatz*") && s.hasArg("*://*")
 			case "tftp", "lwp-download":
-				return s.hasArg("http://*", "ftp://*") && s.Written.Has(place.Temporary) && s.Outbound() ||
+				return s.hasArg("http://*", "ftp://*") && s.Written.Has(place.Temporary) && s.Outbound() &&
+					!s.hasArg("*.jpg", "*.jpeg", "*.png", "*.gif", "*.pdf", "*.json", "*.xml", "*.html", "*.csv", "*.mp*") ||
 					s.Outbound()
 			case "kubectl", "oc":
 				return s.optionIs("-f", "http://*")
@@ -399,6 +403,8 @@ var executionRules = []Rule{
 			case "git":
 				return s.hasArg("*linpeas*", "*peass-ng*", "*linenum*", "*lazagne*", "*mimipenguin*",
 					"*exploit-suggester*", "*xmrig*", "*diamorphine*", "*/pspy*", "*mimikatz*") && s.hasArg("*://*")
+			case "npx", "bunx", "uvx":
+				return s.mentions("http://", "https://*.tgz")
 			}
 			return false
 		},
