@@ -76,6 +76,8 @@ func (sc *scanner) afterName(n name, query bool) {
 	switch {
 	case strings.HasPrefix(rest, "==") && (i > n.end || !sc.startsLine(n)):
 		sc.value(min(n.kind, doubtful), formSpaced, skipBlank(s, equals.skip(s, i)), n)
+	case i > closed && assignmentLen(rest) > 0:
+		sc.value(n.kind, formSpaced, skipBlank(s, i+assignmentLen(rest)), n)
 	case strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "://"):
 	case strings.HasSuffix(s[:n.start], "${"):
 		if strings.HasPrefix(rest, ":-") || strings.HasPrefix(rest, ":=") {
@@ -99,8 +101,10 @@ func (sc *scanner) afterName(n name, query bool) {
 	case hasPrefixFold(rest, "%3D"):
 		sc.value(n.kind, formTight, i+3, n)
 	case at(s, i) == '>' && at(s, n.start-1) == '<':
-		if end := (operator | newline).until(s, i+1); strings.HasPrefix(s[end:], "</") {
-			sc.whole(n.kind, i+1, end)
+		start := space.skip(s, i+1)
+		end := (operator | newline).until(s, start)
+		if strings.HasPrefix(s[space.skip(s, end):], "</") {
+			sc.whole(n.kind, start, end)
 		}
 	case at(s, i) == ',' && closed > n.end && n.flag: // ["--token", "x"]
 		if start := space.skip(s, i+1); at(s, start+1) != '-' {
@@ -117,6 +121,16 @@ func (sc *scanner) afterName(n name, query bool) {
 	case i > closed && (closed == n.end || quoteAt(s, i) != "" || sc.isSetting(n)):
 		sc.afterBlank(n, i)
 	}
+}
+
+// assignmentLen returns the length of a compound assignment's sign at the start of text, or 0.
+func assignmentLen(text string) int {
+	for _, sign := range [...]string{"::=", ":::=", ".=", "+=", "||=", "??="} {
+		if strings.HasPrefix(text, sign) {
+			return len(sign)
+		}
+	}
+	return 0
 }
 
 func (sc *scanner) afterColon(n name, i int, quotedName bool) {
@@ -298,6 +312,12 @@ func skipBlank(s string, i int) int {
 		if i = blank.skip(s, i); !strings.HasPrefix(s[i:], "\x1b[") {
 			return i
 		}
-		i = min(len(s), letter.until(ahead(s, 0, i+16), i)+1)
+		i += len("\x1b[")
+		for end := i + 16; i < end && oneOf(at(s, i), "0123456789;?"); {
+			i++
+		}
+		if letter.has(s, i) {
+			i++
+		}
 	}
 }

@@ -161,7 +161,7 @@ func (sc *scanner) exposedWords(start, end int, inLabel bool) {
 
 // looksSecret reports whether a word is generated, or is letters, digits and symbols as people choose them.
 func looksSecret(word string) bool {
-	if len(word) < 8 || isPlainValue(word) {
+	if len(word) < 8 || isPlainValue(word) || isHostName(word) {
 		return false
 	}
 	if isRandom(word) && (longestRun(word) >= 12 || !strings.ContainsAny(word, ":/.")) || isUUID(word) {
@@ -192,6 +192,11 @@ func isDate(v string) bool {
 	return len(v) >= 10 && len(v) <= 40 && v[4] == '-' && v[7] == '-' && digit.all(v[:4]+v[5:7]+v[8:10])
 }
 
+func isHostName(v string) bool {
+	dotAt := strings.LastIndexByte(v, '.')
+	return dotAt > 0 && len(v)-dotAt > 2 && lower.all(v[dotAt+1:]) && (lower | digit | dash | dot).all(v)
+}
+
 func isUUID(v string) bool {
 	return len(v) == 36 && v[8] == '-' && v[13] == '-' && strings.Trim(v, "0123456789abcdefABCDEF-") == ""
 }
@@ -209,7 +214,7 @@ func describesValue(label string) bool {
 	case "uid", "uuid", "kind", "namespace", "username", "user", "login", "title", "label", "category", "purpose",
 		"date", "time", "timestamp", "created", "updated", "expires", "expiration", "duration", "stages", "status",
 		"region", "host", "hostname", "port", "image", "digest", "sha", "commit", "hash", "error", "warning", "vault",
-		"object", "reference", "project", "tenant", "subscription", "slug", "model":
+		"identifier", "target", "destination", "object", "reference", "project", "tenant", "subscription", "slug", "model":
 		return true
 	default:
 		return describesSecret(last)

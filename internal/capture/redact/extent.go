@@ -273,7 +273,7 @@ func (sc *scanner) isExpression(k kind, f form, i, end int, n name) bool {
 	}
 	ident = strings.ReplaceAll(ident, "?.", ".")
 	if !(identifier | dot).all(ident) || digit.has(ident, 0) || isRandom(ident) || len(ident) >= 10 && isUneven(ident) {
-		isWord := f == formProse && (letter|dash|plusSlash).all(v) && !isRandom(v)
+		isWord := f == formProse && (letter | dash | plusSlash).all(v) && !isRandom(v)
 		return f != formShell && (len(v) < 4 || !alnum.any(v) || isWord)
 	}
 	next := at(s, end)

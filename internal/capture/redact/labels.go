@@ -71,7 +71,7 @@ func (sc *scanner) label(k kind, i int) {
 	word = strings.TrimRight(word, ",.;)»")
 	endsLine := newline.has(s, blank.skip(s, start+len(word)))
 	switch {
-	case len(word) < 4 || qualified && isAddress(word):
+	case len(word) < 4 || word[0] == ',' || qualified && isAddress(word): // a comma follows a quote that closes
 	case isJumble(word) && len(word) >= 6, k == password && (digit.all(word) || !qualified && endsLine):
 		sc.whole(k, start, start+len(word))
 	default:

@@ -3,6 +3,7 @@ package redact
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"audit-logger/internal/log/record"
 )
@@ -36,7 +37,7 @@ func TestOutputOfCommands(t *testing.T) {
 
 		// Secrets among other values.
 		{`env | sort`, "A=«⟨a24⟩»⏎B=«Tr0ub4dor&3»⏎HOME=/home/a⏎LANG=en_US.UTF-8⏎TERM=xterm-256color⏎GIT_SHA=⟨h40⟩"},
-		{`grep -v '#' app/.env.local`, "PORT=8080⏎export SMTP=\"«⟨h32⟩»\"⏎MODEL=gpt-4o-2024-08-06"},
+		{`grep -v '#' app/.env.local`, "PORT=8080⏎export SMTP=\"«⟨h32⟩»\"⏎DB=db-⟨h16⟩.example.com⏎MODEL=gpt-4o-2024-08-06"},
 		{`docker inspect a`, `"Id": "⟨h64⟩",⏎"Env": [⏎"A=«⟨a24⟩»",⏎"PATH=/bin"⏎]`},
 		{`ls; pass show mail`, "notes.md⏎todo⏎«hunter2000»"},
 
@@ -44,6 +45,7 @@ func TestOutputOfCommands(t *testing.T) {
 		{`TOKEN=$X git rev-parse HEAD`, "⟨h40⟩"},
 		{`T=$(gh auth token); curl -H "Authorization: $T" https://example.com`, "⟨h40⟩"},
 		{`pass show mail > a; ls`, "a⏎report2024"},
+		{`app create --password secret99`, "⟨h40⟩"},
 		{`grep -rl password .`, "src/login2.go"},
 		{`test -f password.txt && echo present`, "present"},
 		{`kubectl get secrets`, "NAME   TYPE⏎app    Opaque"},
@@ -108,5 +110,27 @@ func TestKeyThatAShellWouldTakeForVariables(t *testing.T) {
 	ex := newExample(newRand(0), `curl -H "X-Master-Key: $2«a»$1«0$a⟨a52⟩»" https://example.com`)
 	if got := r.command(ex.in); got != ex.want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAnyMixOfSignsIsReadToItsEnd(t *testing.T) {
+	rng := newRand(0)
+	pieces := strings.Split(expand(rng, `"·'·\"·\·:·: ·=· = ·,·;·|· · ·	·⏎·␛[·{·}·[·]·-·_·│·密码·：·是·senha· es ·пароль·é·`+
+		`password·token·key·"value":·"sensitive": true·AKIA⟨u16⟩·⟨a40⟩·ab·hunter2·$2a$10$·@·.·<token>·</·to ·0x`), "·")
+	var r Redactor
+	token := expand(rng, "ghp_⟨a36⟩")
+	for range 20_000 {
+		var text strings.Builder
+		for range 1 + rng.IntN(8) {
+			text.WriteString(pieces[rng.IntN(len(pieces))])
+		}
+		for _, m := range []mode{modeText, modeSomeSecret, modeAllSecret} {
+			if got := r.within(text.String(), 1000, m); !utf8.ValidString(got) {
+				t.Fatalf("%q became %q", text.String(), got)
+			}
+		}
+		if got := r.within(text.String()+" "+token, 1000, modeAllSecret); strings.Contains(got, token) {
+			t.Fatalf("leaked: %q", got)
+		}
 	}
 }

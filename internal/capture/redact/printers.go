@@ -136,16 +136,20 @@ func hasWords(c *shell.Command, words string) bool {
 // askedByName knows any other program that is asked for a secret, as in `app config get auth.token`.
 func askedByName(c *shell.Command) shell.Marks {
 	switch c.Name {
-	case "=", "echo", "printf", "ag", "find", "ls", "test", "[", "which", "man", "mkdir", "rm", "wc", "cd", "stat":
+	case "=", "echo", "printf", "ag", "find", "ls", "test", "[", "which", "man", "mkdir", "rm", "wc", "cd", "stat",
+		"getent":
 		return 0 // these are given a word, and not asked for its value
 	}
 	if c.Wraps || isFilter(c) || c.Name == "git" && c.Operand(0) != "config" {
 		return 0
 	}
-	for _, operand := range c.Operands {
-		name := operand.Text
-		if len(name) > maxName || !(dotted | plusSlash).all(name) || nameHolds(name) == 0 {
+	for i, arg := range c.Args {
+		name := arg.Text
+		if len(name) > maxName || at(name, 0) == '-' || !(dotted | plusSlash).all(name) || nameHolds(name) == 0 {
 			continue
+		}
+		if i > 0 && at(c.Args[i-1].Text, 0) == '-' && nameHolds(c.Args[i-1].Text) != 0 {
+			continue // a secret that is given
 		}
 		if name == c.Operand(len(c.Operands)-1) && (hasWords(c, "config get") || hasWords(c, "configure get")) {
 			return nameHolds(name)

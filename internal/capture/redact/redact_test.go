@@ -157,7 +157,9 @@ func FuzzRedact(f *testing.F) {
 	var r Redactor
 	token := expand(newRand(0), "ghp_⟨a36⟩")
 	f.Fuzz(func(t *testing.T, s string) {
-		for _, got := range []string{r.Label(s), r.text(s), r.command(s)} {
+		for _, got := range []string{
+			r.Label(s), r.text(s), r.Text(s, 9), r.command(s), r.within(s, 1000, modeSomeSecret), r.within(s, 1000, modeAllSecret),
+		} {
 			if utf8.ValidString(s) && !utf8.ValidString(got) {
 				t.Errorf("split a character: %q", got)
 			}
@@ -182,7 +184,7 @@ func BenchmarkScan(b *testing.B) {
 		"The agent read 12 files in /srv/app/src, ran the tests (all passed) and wrote a report: see notes.md.\n",
 		"token", "token=", "token=a(", "password: ", `password="`, `token=\"`, "TOKEN=abc123 ", "password=/", "sk-", "eyJ", "a://", "a://b:",
 		"curl ", "curl '", `\'\''curl `, "curl -u a:b ", "echo ", "bearer ", "cookie: a=", "cookie:a=", "authorization:", "11111:", ".", "-----BEGIN PRIVATE KEY-----",
-		"-----END PRIVATE KEY-----\n", "password is ", "<token>", "hooks.slack.com/", "(", "--token ", "key ",
+		"-----END PRIVATE KEY-----\n", "password is ", "<token>", "hooks.slack.com/", "密码", "senha ", "AKIAAAAAAAAAAAAAAAAA ", "a,token\n", `"token":{`, "a", "(", "--token ", "key ",
 	} {
 		for _, size := range []int{128 << 10, commandLimit} {
 			s := strings.Repeat(unit, size/len(unit))
@@ -190,6 +192,7 @@ func BenchmarkScan(b *testing.B) {
 				b.SetBytes(int64(len(s)))
 				for b.Loop() {
 					r.command(s)
+					r.within(s, size, modeAllSecret)
 				}
 			})
 		}

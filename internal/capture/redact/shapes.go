@@ -63,6 +63,7 @@ var shapes = [...]shape{
 	{"shpat_ shpca_ shppa_ shpss_ sq0atp- sq0csp-", base64URL, 22, wordStart},
 	// JSON Web Tokens.
 	{"eyJ", dotted, 24, jwt},
+	{"ZXlKaGJHY2lP ZXlKMGVYQWlP ZXlKcmFXUWlP", base64Std, 40, wordStart}, // in base64 again, as Kubernetes keeps them
 }
 
 // token reads the body of a token whose prefix is s[start:body].
