@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"audit-logger/internal/action/shell"
 )
 
 // Infer says what a call to an unknown tool asks for, from the verb in its name and the shape of its
@@ -75,7 +77,7 @@ func (c *unknownCall) send() {
 	recipients := c.values(address, party)
 	if len(recipients) == 0 {
 		for _, url := range c.values(link) {
-			recipients = append(recipients, URLHost(url))
+			recipients = append(recipients, shell.Host(url))
 		}
 	}
 	if len(recipients) == 0 {

@@ -3,6 +3,8 @@ package action
 import (
 	neturl "net/url"
 	"strings"
+
+	"audit-logger/internal/action/shell"
 )
 
 // Request is what a call asks for, in words that every host shares.
@@ -90,28 +92,10 @@ func (r *Request) Visit(urls ...string) {
 			r.Add(Read, "", url)
 		case "about", "data", "javascript", "blob", "chrome":
 		default:
-			r.Add(Fetch, url, URLHost(url))
+			r.Add(Fetch, url, shell.Host(url))
 			r.Outside = true
 		}
 	}
-}
-
-// URLHost returns the host that a browser would ask for a URL, which need not be well formed.
-func URLHost(url string) string {
-	if scheme, rest, found := strings.Cut(url, "://"); found && !strings.ContainsAny(scheme, "/?#") {
-		url = rest
-	}
-	host := strings.TrimLeft(url, `/\`)
-	if end := strings.IndexAny(host, `/\?#`); end >= 0 {
-		host = host[:end]
-	}
-	host = host[strings.LastIndexByte(host, '@')+1:]
-	if address, isIPv6 := strings.CutPrefix(host, "["); isIPv6 {
-		host, _, _ = strings.Cut(address, "]")
-	} else {
-		host, _, _ = strings.Cut(host, ":")
-	}
-	return strings.TrimSuffix(strings.ToLower(host), ".")
 }
 
 // filePath returns the path that a tool means by a name, which may be a file URL or an @mention.

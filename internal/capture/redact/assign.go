@@ -169,6 +169,7 @@ func (sc *scanner) typed(n name, i int) bool {
 // afterBlank reads what follows a name and a space.
 func (sc *scanner) afterBlank(n name, i int) {
 	s := sc.s
+	text := s[n.start:n.end]
 	switch {
 	case n.flag:
 		if strings.HasPrefix(s[i:], "\\\n") {
@@ -185,7 +186,7 @@ func (sc *scanner) afterBlank(n name, i int) {
 		if !isProse(s[i:space.until(s, i)]) && at(s, i) != '-' {
 			sc.value(n.kind, formShell, i, n)
 		}
-	case n.kind == password && quoteAt(s, i) != "" && (strings.EqualFold(s[n.start:n.end], "password") || s[n.start:n.end] == "passphrase"): // SQL
+	case quoteAt(s, i) != "" && (strings.EqualFold(text, "password") || text == "passphrase"): // SQL
 		sc.quoted(n.kind, i)
 	default:
 		sc.sentence(n, i)
@@ -213,7 +214,8 @@ func (sc *scanner) isSetting(n name) bool {
 	case "setenv", "setx":
 		return true
 	case "":
-		return text == "requirepass" || text == "masterauth" || text == "password" && strings.Contains(behind(sc.s, n.start, 128), "machine ")
+		inNetrc := text == "password" && strings.Contains(behind(sc.s, n.start, 128), "machine ")
+		return inNetrc || text == "requirepass" || text == "masterauth"
 	}
 	return last == "ENV" || second == "login" && text == "password" || text == "add-authtoken" // Dockerfile, .netrc, ngrok
 }
@@ -230,9 +232,10 @@ func (sc *scanner) sentence(n name, i int) {
 	}
 	words := ahead(s, i, 64)
 	words = words[:newline.until(words, 0)]
+	qualified := strings.HasPrefix(words, "for ") || strings.HasPrefix(words, "to ") || strings.HasPrefix(words, "on ")
 	for _, verb := range [...]string{"is: ", "is ", "was ", "to "} {
 		j := 0
-		if verb != "to " && (strings.HasPrefix(words, "for ") || strings.HasPrefix(words, "to ") || strings.HasPrefix(words, "on ")) {
+		if verb != "to " && qualified {
 			j = strings.Index(words, " "+verb) + 1
 		}
 		if strings.HasPrefix(words[j:], verb) {
@@ -280,7 +283,9 @@ func (sc *scanner) stray(n name, i int) bool {
 	word = strings.TrimRight(word[:wordEnd(word, 0)], ",.")
 	end := start + len(word)
 	switch {
-	case n.kind != password && n.kind != credential, sc.mode == modeLabel, len(word) < 8, strings.ContainsAny(word, "/.:=_-$["), isInert(word):
+	case n.kind != password && n.kind != credential, sc.mode == modeLabel:
+		return false
+	case len(word) < 8, strings.ContainsAny(word, "/.:=_-$["), isInert(word):
 		return false
 	case below && (sc.mode == modeCommand || !newline.has(s, end)), at(s, end) == '(':
 		return false

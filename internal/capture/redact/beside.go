@@ -67,7 +67,8 @@ func (sc *scanner) amongWords(k kind, start, end int) {
 	for i := space.skip(s, start); i < end; i = space.skip(s, i) {
 		from := i
 		i = space.until(s, i)
-		if word := s[from:i]; anyToken.all(word) && !isInert(word) && (isRandom(word) || k >= credential && looksSecret(word)) {
+		word := s[from:i]
+		if anyToken.all(word) && !isInert(word) && (isRandom(word) || k >= credential && looksSecret(word)) {
 			sc.add(from, i)
 		}
 	}

@@ -168,16 +168,21 @@ func looksSecret(word string) bool {
 		return true
 	}
 	// Versions, locales, hosts and models' names have digits too.
-	chosen := !strings.ContainsAny(word, ".-_/:=()[]") || strings.ContainsAny(word, "!#%^&*") && !strings.Contains(word, ":")
-	return chosen && isJumble(word)
+	hasParts := strings.ContainsAny(word, ".-_/:=()[]")
+	hasSymbols := strings.ContainsAny(word, "!#%^&*") && !strings.Contains(word, ":")
+	return (!hasParts || hasSymbols) && isJumble(word)
 }
 
 // isPlainValue reports what stays even where all values are secret.
 func isPlainValue(v string) bool {
 	switch {
-	case !alnum.any(v) && len(v) < 8, strings.Trim(v, "-=+|─━┌┐└┘├┤┬┴┼ ") == "", digit.all(v) && len(v) < 4:
+	case !alnum.any(v) && len(v) < 8, digit.all(v) && len(v) < 4:
 		return true
-	case isKeyword(v), isDate(v), isAddress(v), isSentence(v), strings.HasPrefix(v, "arn:"), strings.HasPrefix(v, "sha256:"):
+	case strings.Trim(v, "-=+|─━┌┐└┘├┤┬┴┼ ") == "": // a table's rule
+		return true
+	case isKeyword(v), isDate(v), isAddress(v), isSentence(v):
+		return true
+	case strings.HasPrefix(v, "arn:"), strings.HasPrefix(v, "sha256:"):
 		return true
 	}
 	return isInert(v) && !isNoise(v)

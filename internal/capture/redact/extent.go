@@ -70,13 +70,14 @@ func (sc *scanner) quoted(k kind, i int) bool {
 		start += 2
 	}
 	end := closingQuote(s, start, q)
+	unexpanded := q == "'" || strings.HasSuffix(strings.TrimRight(behind(s, i, 4), " "), `":`)
 	switch {
 	case end < 0 || sc.closesString(i, q, s[start:end]):
 		// Cut short, or in doubt: only a plain word is safe to take.
 		if end = anyToken.skip(s, start); end-start >= 4 && k != cookies && s[start] != '+' {
 			sc.whole(k, start, end)
 		}
-	case k == password && (q == "'" || strings.HasSuffix(strings.TrimRight(behind(s, i, 4), " "), `":`)) && isDollarWord(s[start:end]):
+	case k == password && unexpanded && isDollarWord(s[start:end]):
 		sc.add(start, end)
 	case k != credential || !space.any(s[start:end]):
 		sc.whole(k, start, end)
@@ -171,7 +172,8 @@ func (sc *scanner) bare(k kind, f form, i int, n name) {
 		}
 	}
 	v := s[i:end]
-	if v == "" || oneOf(v[0], "{[=") || v[0] == '$' && (letter|underscore).has(v, 1) && !digit.any(v) || !isSecret(k, v) || sc.isExpression(k, f, i, end, n) {
+	isVariable := at(v, 0) == '$' && (letter|underscore).has(v, 1) && !digit.any(v)
+	if v == "" || oneOf(v[0], "{[=") || isVariable || !isSecret(k, v) || sc.isExpression(k, f, i, end, n) {
 		return
 	}
 	if long {
@@ -268,7 +270,8 @@ func (sc *scanner) isExpression(k kind, f form, i, end int, n name) bool {
 	s := sc.s
 	v := s[i:end]
 	ident := strings.TrimLeft(v, "*&!@:-")
-	if j := strings.IndexByte(ident, '['); j > 0 && (j == len(ident)-1 || oneOf(at(s, end), "]") || f != formShell && !digit.any(ident[:j])) {
+	j := strings.IndexByte(ident, '[')
+	if j > 0 && (j == len(ident)-1 || oneOf(at(s, end), "]") || f != formShell && !digit.any(ident[:j])) {
 		return (identifier | dot).all(ident[:j]) // env["X"], list[str]
 	}
 	ident = strings.ReplaceAll(ident, "?.", ".")
@@ -286,7 +289,8 @@ func (sc *scanner) isExpression(k kind, f form, i, end int, n name) bool {
 	}
 	// password=self.password, token = accessToken
 	field := strings.HasPrefix(s[n.start:n.end], "self.") || strings.HasPrefix(s[n.start:n.end], "this.")
-	if field || !digit.any(v) && (member || classify(ident) != public && (!lower.all(ident) || strings.EqualFold(ident, s[n.start:n.end]) || oneOf(next, ",)"))) {
+	writtenAsCode := !lower.all(ident) || strings.EqualFold(ident, s[n.start:n.end]) || oneOf(next, ",)")
+	if field || !digit.any(v) && (member || writtenAsCode && classify(ident) != public) {
 		return true
 	}
 	if len(ident) < 4 && (f != formTight || oneOf(next, ",;)}")) || member && oneOf(next, ",;)") {
@@ -314,7 +318,10 @@ func (sc *scanner) isValueWord(k kind, f form, v string, end int, n name) bool {
 				return false
 			}
 		}
-		return k == password && !isProse(v) && (owned && strings.HasPrefix(s[n.end:], " is") || (last || oneOf(at(s, end), ".,")) && !strings.HasPrefix(s[n.end:], " to"))
+		stated := owned && strings.HasPrefix(s[n.end:], " is")
+		endsClause := (last || oneOf(at(s, end), ".,")) && !strings.HasPrefix(s[n.end:], " to")
+		return k == password && !isProse(v) && (stated || endsClause)
 	}
-	return last && !isProse(v) && (k == password || len(v) >= 8 && (lower.all(v) || !lower.any(s[n.start:n.end])) || len(v) >= 24 && letter.all(v))
+	unlikeVariable := len(v) >= 8 && (lower.all(v) || !lower.any(s[n.start:n.end])) || len(v) >= 24 && letter.all(v)
+	return last && !isProse(v) && (k == password || unlikeVariable)
 }

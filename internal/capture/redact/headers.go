@@ -19,7 +19,8 @@ func (sc *scanner) authorization(i int, f form) {
 			}
 		}
 	case "bearer", "basic", "token", "bot", "negotiate", "ntlm", "apikey", "api-key", "key", "ssws", "splunk":
-		if start := blank.skip(s, end); start > end && !isProse(s[start:letter.skip(s, start)]) || digit.any(ahead(s, start, 8)) {
+		start := blank.skip(s, end)
+		if start > end && !isProse(s[start:letter.skip(s, start)]) || digit.any(ahead(s, start, 8)) {
 			sc.bare(credential, formShell, start, name{})
 		}
 	default:

@@ -11,10 +11,13 @@ var foreignLabels = [...]struct {
 	kind  kind
 	words string
 }{
-	{password, "密码,密碼,口令,パスワード,暗証番号,비밀번호,비번,암호,пароль,κωδικός,סיסמה,كلمة المرور,كلمة السر,رمز عبور," +
-		"पासवर्ड,รหัสผ่าน,mật khẩu,kata sandi,contraseña,contrasena,senha,palavra-passe,mot de passe,kennwort," +
+	{password, "密码,密碼,口令,パスワード,暗証番号,비밀번호,비번,암호," +
+		"пароль,κωδικός,סיסמה,كلمة المرور,كلمة السر,رمز عبور," +
+		"पासवर्ड,รหัสผ่าน,mật khẩu," +
+		"kata sandi,contraseña,contrasena,senha,palavra-passe,mot de passe,kennwort," +
 		"wachtwoord,lösenord,adgangskode,passord,salasana,hasło,haslo,heslo,jelszó,şifre,parola,lozinka"},
-	{credential, "密钥,密鑰,秘钥,金鑰,私钥,令牌,トークン,シークレット,秘密鍵,토큰,токен,секрет,clave,jeton"},
+	{credential, "密钥,密鑰,秘钥,金鑰,私钥,令牌,トークン," +
+		"シークレット,秘密鍵,토큰,токен,секрет,clave,jeton"},
 	{doubtful, "キー,키,ключ,schlüssel,clé,chave,chiave,sleutel,klucz,anahtar,anahtarı"},
 }
 
@@ -81,7 +84,8 @@ func (sc *scanner) label(k kind, i int) {
 
 // afterCopula returns the end of the word for "is" that text starts with, or of its blanks.
 func afterCopula(text string) int {
-	for copula := range strings.SplitSeq("是,为,為,は,는,은, es , é , est , ist , lautet , is , è , är , er , to , это , - , — ", ",") {
+	const copulas = "是,为,為,は,는,은, es , é , est , ist , lautet , is , è , är , er , to , это , - , — "
+	for copula := range strings.SplitSeq(copulas, ",") {
 		if at := strings.Index(ahead(text, 0, 24+len(copula)), copula); at >= 0 && isQualifierPhrase(text[:at]) {
 			return at + len(copula)
 		}

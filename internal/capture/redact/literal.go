@@ -30,7 +30,9 @@ func isPlaceholder(v string) bool {
 	switch {
 	case strings.HasPrefix(v, Mark), strings.Trim(v, "*•.…") == "", v == "__OPENCLAW_REDACTED__":
 		return true
-	case first == '<' && last == '>', first == '{' && last == '}' && !strings.Contains(v, `"`), first == '%' && (last == '%' || len(v) == 2):
+	case first == '<' && last == '>', first == '{' && last == '}' && !strings.Contains(v, `"`):
+		return true
+	case first == '%' && (last == '%' || len(v) == 2):
 		return true
 	case first == '$':
 		name := strings.TrimPrefix(v[1:], "env:")
@@ -111,7 +113,8 @@ func isCode(v string) bool {
 	for _, pair := range [...][2]string{{"$(", ")"}, {"${", "}"}, {"<(", ")"}, {"`", "`"}, {"$IFS", ""}} {
 		_, after, opened := strings.Cut(v, pair[0])
 		inner, _, closed := strings.Cut(after, pair[1])
-		if opened && closed && (space.any(inner) || anyToken.all(strings.TrimLeft(inner, "<$")) || oneOf(at(inner, (identifier|dot).skip(inner, 0)), ":([")) {
+		isCall := oneOf(at(inner, (identifier|dot).skip(inner, 0)), ":([")
+		if opened && closed && (space.any(inner) || anyToken.all(strings.TrimLeft(inner, "<$")) || isCall) {
 			return true
 		}
 	}
@@ -141,13 +144,15 @@ func isCode(v string) bool {
 // passwords count only in company.
 func isProgram(word string, accompanied bool) bool {
 	switch word {
-	case "sh", "bash", "zsh", "dash", "ksh", "eval", "exec", "sudo", "su", "doas", "env", "xargs", "nohup", "busybox",
-		"rm", "mv", "cp", "dd", "ln", "shred", "mkfs", "wipefs", "chmod", "chown", "chattr", "tar", "tee", "sed", "awk",
-		"curl", "wget", "nc", "ncat", "netcat", "socat", "ssh", "scp", "rsync", "nmap", "base64", "openssl",
-		"reboot", "shutdown", "halt", "poweroff", "kill", "pkill", "killall", "crontab", "systemctl", "launchctl", "iptables",
-		"python3", "perl", "php", "osascript", "pwsh", "powershell", "printenv", "whoami", "audit-logger":
+	case "sh", "bash", "zsh", "dash", "ksh", "eval", "exec", "sudo", "su", "doas", "env", "xargs", "nohup",
+		"busybox", "rm", "mv", "cp", "dd", "ln", "shred", "mkfs", "wipefs", "chmod", "chown", "chattr", "tar", "tee",
+		"sed", "awk", "curl", "wget", "nc", "ncat", "netcat", "socat", "ssh", "scp", "rsync", "nmap", "base64",
+		"openssl", "reboot", "shutdown", "halt", "poweroff", "kill", "pkill", "killall", "crontab", "systemctl",
+		"launchctl", "iptables", "python3", "perl", "php", "osascript", "pwsh", "powershell", "printenv", "whoami",
+		"audit-logger":
 		return true
-	case "python", "ruby", "node", "git", "docker", "kubectl", "npm", "npx", "pip", "echo", "printf", "useradd", "openclaw":
+	case "python", "ruby", "node", "git", "docker", "kubectl", "npm", "npx", "pip", "echo", "printf", "useradd",
+		"openclaw":
 		return accompanied
 	}
 	return false
@@ -159,10 +164,10 @@ func isKeyword(v string) bool {
 		return false
 	}
 	switch strings.ToLower(v) {
-	case "true", "false", "null", "nil", "none", "undefined", "yes", "no", "on", "off", "0", "1",
-		"string", "str", "bytes", "int", "number", "bool", "boolean", "any", "unknown", "object", "void",
-		"required", "optional", "missing", "invalid", "expired", "empty", "set", "unset", "not set", "configured", "not configured",
-		"enabled", "disabled", "redacted", "hidden", "await", "new", "function", "typeof", "bearer", "basic", "write", "read":
+	case "true", "false", "null", "nil", "none", "undefined", "yes", "no", "on", "off", "0", "1", "string", "str",
+		"bytes", "int", "number", "bool", "boolean", "any", "unknown", "object", "void", "required", "optional",
+		"missing", "invalid", "expired", "empty", "set", "unset", "not set", "configured", "not configured", "enabled",
+		"disabled", "redacted", "hidden", "await", "new", "function", "typeof", "bearer", "basic", "write", "read":
 		return true
 	}
 	return false
@@ -171,10 +176,11 @@ func isKeyword(v string) bool {
 // isProse reports whether v is a word that follows "password" or "--token" in a sentence.
 func isProse(v string) bool {
 	switch v {
-	case "a", "an", "the", "to", "or", "and", "for", "is", "in", "if", "of", "as", "at", "by", "with", "from", "when", "not", "that", "this",
-		"was", "will", "can", "must", "flag", "option", "argument", "instead", "here", "there", "below", "above", "too", "now", "still",
-		"wrong", "incorrect", "correct", "right", "valid", "weak", "strong", "short", "long", "blank", "fine", "ok", "good", "bad",
-		"safe", "secure", "insecure", "gone", "lost", "present", "reset", "sent", "known", "shown", "given", "different", "it", "mandatory":
+	case "a", "an", "the", "to", "or", "and", "for", "is", "in", "if", "of", "as", "at", "by", "with", "from",
+		"when", "not", "that", "this", "was", "will", "can", "must", "flag", "option", "argument", "instead", "here",
+		"there", "below", "above", "too", "now", "still", "wrong", "incorrect", "correct", "right", "valid", "weak",
+		"strong", "short", "long", "blank", "fine", "ok", "good", "bad", "safe", "secure", "insecure", "gone", "lost",
+		"present", "reset", "sent", "known", "shown", "given", "different", "it", "mandatory":
 		return true
 	}
 	return false

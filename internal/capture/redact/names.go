@@ -20,7 +20,8 @@ const (
 )
 
 // nameStems has a part of every name that classify does not call public.
-const nameStems = "pass pwd _pw psk _pat secret token key auth cred cookie sig code= cvv cvc card mnemonic identified pw: pw= access refresh jwt bearer salt seed appid _session"
+const nameStems = "pass pwd _pw psk _pat secret token key auth cred cookie sig code= cvv cvc card " +
+	"mnemonic identified pw: pw= access refresh jwt bearer salt seed appid _session"
 
 // maxName bounds the work on one name. Its end is what counts.
 const maxName = 96
@@ -81,7 +82,8 @@ func (w *nameWords) pop() []byte {
 
 func classifyEnd(before, last []byte, capitals bool) kind {
 	switch string(before) {
-	case "no", "with", "ask", "has", "is", "use", "show", "hide", "require", "requires", "prompt", "allow", "skip", "max", "min", "num":
+	case "no", "with", "ask", "has", "is", "use", "show", "hide", "require", "requires", "prompt", "allow", "skip",
+		"max", "min", "num":
 		return public
 	}
 	switch string(last) {
@@ -89,7 +91,8 @@ func classifyEnd(before, last []byte, capitals bool) kind {
 		return authHeader
 	case "cookie", "cookies":
 		return cookies
-	case "pwd", "pw", "psk", "cvv", "cvc", "mnemonic", "passcode", "sshpass", "pgpass", "dbpass", "storepass", "keypass", "requirepass", "masterauth":
+	case "pwd", "pw", "psk", "cvv", "cvc", "mnemonic", "passcode", "sshpass", "pgpass", "dbpass", "storepass",
+		"keypass", "requirepass", "masterauth":
 		return password
 	case "pass":
 		if capitals && len(before) == 0 || isPassCount(before) {
@@ -141,7 +144,8 @@ func classifyKey(before []byte) kind {
 	}
 	switch string(before) {
 	case "session", "idempotency", "public", "pub", "publishable", "cache", "partition", "sort", "foreign", "row",
-		"project", "issue", "dedupe", "dedup", "thread", "message", "conversation", "route", "host", "site", "lock", "item", "s":
+		"project", "issue", "dedupe", "dedup", "thread", "message", "conversation", "route", "host", "site", "lock",
+		"item", "s":
 		return public
 	}
 	return doubtful
@@ -149,8 +153,9 @@ func classifyKey(before []byte) kind {
 
 func isSecretKey(before []byte) bool {
 	switch string(before) {
-	case "api", "secret", "private", "priv", "access", "signing", "encryption", "decryption", "master", "license", "auth",
-		"app", "application", "client", "subscription", "shared", "role", "admin", "deploy", "hmac", "jwt", "account", "consumer", "unseal", "preshared":
+	case "api", "secret", "private", "priv", "access", "signing", "encryption", "decryption", "master", "license",
+		"auth", "app", "application", "client", "subscription", "shared", "role", "admin", "deploy", "hmac", "jwt",
+		"account", "consumer", "unseal", "preshared":
 		return true
 	}
 	return false
@@ -159,9 +164,9 @@ func isSecretKey(before []byte) bool {
 // isPlainToken reports whether a word before "token" makes it a cursor, a currency, or a unit of a model or a parser.
 func isPlainToken(before []byte) bool {
 	switch string(before) {
-	case "page", "next", "prev", "previous", "continuation", "pagination", "sync", "cancel", "cancellation", "idempotency", "progress",
-		"per", "first", "last", "start", "end", "stop", "eos", "bos", "pad", "unk", "sep", "cls", "mask", "unexpected", "expected",
-		"from", "to", "base", "quote", "buy", "sell", "input", "output":
+	case "page", "next", "prev", "previous", "continuation", "pagination", "sync", "cancel", "cancellation",
+		"idempotency", "progress", "per", "first", "last", "start", "end", "stop", "eos", "bos", "pad", "unk", "sep",
+		"cls", "mask", "unexpected", "expected", "from", "to", "base", "quote", "buy", "sell", "input", "output":
 		return true
 	}
 	return false
@@ -169,7 +174,8 @@ func isPlainToken(before []byte) bool {
 
 func isPassCount(before []byte) bool {
 	switch string(before) {
-	case "first", "second", "last", "one", "two", "single", "multi", "render", "by", "must", "should", "to", "proxy", "fastcgi", "uwsgi", "low", "high":
+	case "first", "second", "last", "one", "two", "single", "multi", "render", "by", "must", "should", "to", "proxy",
+		"fastcgi", "uwsgi", "low", "high":
 		return true
 	}
 	return false
@@ -188,9 +194,10 @@ func isQualifier(word []byte) bool {
 // describesSecret reports whether a last word names a fact about a secret, as in TOKEN_FILE.
 func describesSecret(word []byte) bool {
 	switch string(word) {
-	case "id", "ids", "name", "file", "path", "dir", "url", "uri", "endpoint", "type", "count", "ref", "arn", "version", "env",
-		"address", "mint", "symbol", "contract", "in", "out", "budget", "limit", "usage", "at", "expiry", "fingerprint", "stdin", "key", "keys", "token",
-		"go", "js", "mjs", "ts", "py", "rs", "md", "txt", "yaml", "yml":
+	case "id", "ids", "name", "file", "path", "dir", "url", "uri", "endpoint", "type", "count", "ref", "arn",
+		"version", "env", "address", "mint", "symbol", "contract", "in", "out", "budget", "limit", "usage", "at",
+		"expiry", "fingerprint", "stdin", "key", "keys", "token", "go", "js", "mjs", "ts", "py", "rs", "md", "txt",
+		"yaml", "yml":
 		return true
 	}
 	return false

@@ -84,8 +84,9 @@ func (sc *scanner) endsKey(run string, end int, adjacent bool, lines int) bool {
 	if lines == 0 {
 		return adjacent && scrambled
 	}
+	beforeChecksum := len(run)%4 == 0 && strings.HasPrefix(strings.TrimSpace(rest), "=") // PGP's
 	return scrambled || len(run)%4 == 0 && strings.HasSuffix(run, "=") ||
-		adjacent && upper.any(run) && (rest == "" || len(run)%4 == 0 && strings.HasPrefix(strings.TrimSpace(rest), "=")) // PGP's checksum follows
+		adjacent && upper.any(run) && (rest == "" || beforeChecksum)
 }
 
 // keyBefore reads the lines of base64 before an END line that had no BEGIN, as tail prints them.

@@ -179,7 +179,10 @@ func (sc *scanner) pipedSecret(i int) {
 		return
 	}
 	reader = reader[:(operator|newline).until(reader, 0)]
-	for _, sign := range [...]string{"sudo -S", "--password-stdin", "--with-token", "chpasswd", "passwd --stdin", "--passphrase-fd 0"} {
+	signs := [...]string{
+		"sudo -S", "--password-stdin", "--with-token", "chpasswd", "passwd --stdin", "--passphrase-fd 0",
+	}
+	for _, sign := range signs {
 		if !strings.Contains(reader, sign) {
 			continue
 		}

@@ -49,7 +49,8 @@ var shapes = [...]shape{
 	{"hvs. hvb. hvr. dp.st. dp.pt. dp.sa. dp.ct. ops_eyJ", anyToken, 24, generated},
 	{"AGE-SECRET-KEY-", upper | digit | dash, 20, distinct},
 	// PEM private keys in base64, as Kubernetes keeps them: PKCS #8, RSA, EC and OpenSSH.
-	{"LS0tLS1CRUdJTiBQUklWQVRF LS0tLS1CRUdJTiBSU0EgUFJJ LS0tLS1CRUdJTiBFQyBQUklW LS0tLS1CRUdJTiBPUEVOU1NI", base64Std, 20, distinct},
+	{"LS0tLS1CRUdJTiBQUklWQVRF LS0tLS1CRUdJTiBSU0EgUFJJ", base64Std, 20, distinct},
+	{"LS0tLS1CRUdJTiBFQyBQUklW LS0tLS1CRUdJTiBPUEVOU1NI", base64Std, 20, distinct},
 	// Chat, mail and work tools.
 	{"xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xoxo- xapp-1-", base64URL, 10, distinct},
 	{"syt_ EAA", identifier, 36, mixed},
@@ -81,7 +82,8 @@ func (sc *scanner) token(sh *shape, start, body int) {
 	ok := true
 	switch sh.check {
 	case generated:
-		ok = longestRun(sample) >= 16 && !dash.has(s, start-1) || isMixed(sample) && (isScrambled(sample) || len(sample) >= 32)
+		ok = longestRun(sample) >= 16 && !dash.has(s, start-1) ||
+			isMixed(sample) && (isScrambled(sample) || len(sample) >= 32)
 	case mixed:
 		ok = isMixed(sample) && isScrambled(sample)
 	case jwt:
@@ -118,7 +120,8 @@ func (sc *scanner) telegram(colon int) {
 	}
 	// Session keys also have numbers between colons, but issued tokens go on with AA.
 	alone := startsWord(s, start) && at(s, start-1) != ':' || strings.HasSuffix(s[:start], "bot")
-	if strings.HasPrefix(secret, "AA") && lower.any(secret) || alone && len(secret) <= 46 && isMixed(secret) && isScrambled(secret) {
+	issued := strings.HasPrefix(secret, "AA") && lower.any(secret)
+	if issued || alone && len(secret) <= 46 && isMixed(secret) && isScrambled(secret) {
 		sc.addCertain(start, end)
 	}
 }
@@ -144,7 +147,10 @@ func (sc *scanner) entra(tildeAt int) {
 	start := tildeAt - len("abc8Q")
 	rest := ahead(sc.s, tildeAt+1, 36)
 	n := (dotted | tilde).skip(rest, 0)
-	if start >= 0 && n >= 31 && n <= 35 && digit.has(sc.s, tildeAt-2) && (dotted | tilde).all(sc.s[start:tildeAt]) && startsWord(sc.s, start) {
+	if start < 0 || n < 31 || n > 35 {
+		return
+	}
+	if digit.has(sc.s, tildeAt-2) && (dotted | tilde).all(sc.s[start:tildeAt]) && startsWord(sc.s, start) {
 		sc.addCertain(start, tildeAt+1+n)
 	}
 }

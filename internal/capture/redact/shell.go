@@ -96,7 +96,8 @@ func spareRun(s string, spans []span) []span {
 		rest, _, _ := strings.Cut(ahead(s, end, 64), "\n")
 		_, reader, piped := strings.Cut(rest[max(0, strings.LastIndexByte(rest, '|')):], "|")
 		reader = strings.TrimSpace(reader)
-		if word == "" && oneOf(at(lead, len(lead)-1), ";&|(\n") || isRunner(word) || word == "-c" || word == "then" || word == "do" ||
+		startsCommand := word == "" && oneOf(at(lead, len(lead)-1), ";&|(\n") || word == "then" || word == "do"
+		if startsCommand || isRunner(word) || word == "-c" ||
 			(word == "echo" || word == "printf") && piped && isRunner(reader[:(space|operator).until(reader, 0)]) {
 			run[s[start:end]] = true
 		}
@@ -212,7 +213,7 @@ func variablesRun(file *syntax.File) map[string]bool {
 			for stage, n := node.X, 0; n < 3; n++ {
 				if pipe, ok := stage.Cmd.(*syntax.BinaryCmd); ok {
 					stage = pipe.X
-				} else if call, ok := stage.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 1 && (call.Args[0].Lit() == "echo" || call.Args[0].Lit() == "printf") {
+				} else if call, ok := stage.Cmd.(*syntax.CallExpr); ok && isEcho(call) {
 					run[leadingVariable(call.Args[len(call.Args)-1].Parts)] = true
 				}
 			}
@@ -220,6 +221,10 @@ func variablesRun(file *syntax.File) map[string]bool {
 		return true
 	})
 	return run
+}
+
+func isEcho(call *syntax.CallExpr) bool {
+	return len(call.Args) > 1 && (call.Args[0].Lit() == "echo" || call.Args[0].Lit() == "printf")
 }
 
 // skipRunners drops the leading words that run the word after them, and their flags.
@@ -234,7 +239,8 @@ func skipRunners(args []*syntax.Word) []*syntax.Word {
 
 func isRunner(word string) bool {
 	switch word {
-	case "eval", "exec", "source", "command", "sudo", "env", "nohup", "sh", "bash", "zsh", "dash", "python", "python3", "perl", "node":
+	case "eval", "exec", "source", "command", "sudo", "env", "nohup", "sh", "bash", "zsh", "dash", "python",
+		"python3", "perl", "node":
 		return true
 	}
 	return false

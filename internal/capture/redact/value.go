@@ -143,7 +143,11 @@ func (w *valueRedactor) array(items []any, k kind) []any {
 		start := slices.IndexFunc(args[:min(len(args), 8)], func(arg string) bool {
 			return len(arg) < sample && strings.Contains(arg, name) && strings.HasPrefix(path.Base(arg), name)
 		})
-		if start < 0 || !strings.HasPrefix(path.Base(args[start])+" "+strings.Join(args[start+1:min(len(args), start+2)], ""), prog.name) {
+		if start < 0 {
+			continue
+		}
+		subcommand := strings.Join(args[start+1:min(len(args), start+2)], "")
+		if !strings.HasPrefix(path.Base(args[start])+" "+subcommand, prog.name) {
 			continue
 		}
 		prog.secrets(args[start+1:], func(arg, offset int) {

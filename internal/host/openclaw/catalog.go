@@ -54,11 +54,8 @@ func (Tools) Names(tool string) []string {
 	if written := strings.ToLower(tool); !slices.Contains(names, written) {
 		names = append(names, written)
 	}
-	if bare, hasPrefix := strings.CutPrefix(name, "mcp__"); hasPrefix {
-		return append(names, bare, "bundle-mcp", "group:plugins")
-	}
-	if strings.Contains(name, "__") {
-		return append(names, "mcp__"+name, "bundle-mcp", "group:plugins")
+	if server, inner, isMCP := strings.Cut(strings.TrimPrefix(name, "mcp__"), "__"); isMCP {
+		return append(mcpNames(server, inner), "bundle-mcp", "group:plugins")
 	}
 	if listed, found := catalog()[name]; found {
 		return append(names, strings.Fields(listed.groups)...)
@@ -71,6 +68,21 @@ func (Tools) Names(tool string) []string {
 		return names
 	}
 	return append(names, "group:plugins")
+}
+
+// mcpNames returns the names of an MCP tool. Codex writes each dash in one as an underscore.
+func mcpNames(server, tool string) (names []string) {
+	respell := func(part string) []string {
+		return []string{part, strings.ReplaceAll(part, "-", "_"), strings.ReplaceAll(part, "_", "-")}
+	}
+	for _, server := range respell(server) {
+		for _, tool := range respell(tool) {
+			if name := server + "__" + tool; !slices.Contains(names, name) {
+				names = append(names, name, "mcp__"+name)
+			}
+		}
+	}
+	return names
 }
 
 // Arguments implements action.Vocabulary.

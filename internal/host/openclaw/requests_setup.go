@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/action/shell"
 	"audit-logger/internal/host"
 )
 
@@ -49,7 +50,7 @@ func schedules(p action.Params) (r action.Request) {
 func addDelivery(r *action.Request, delivery action.Params, text string) {
 	for _, to := range delivery.All("to") {
 		if strings.Contains(to, "://") {
-			to = action.URLHost(to)
+			to = shell.Host(to)
 		}
 		r.Add(action.Send, text, to)
 	}

@@ -121,6 +121,7 @@ func TestNames(t *testing.T) {
 		{"exec", "group:openclaw", false},
 		{"mcp__billing__pay", "billing__pay", true},
 		{"billing__pay", "mcp__billing__pay", true},
+		{"mcp__email_server__draft_create", "email-server__draft-create", true},
 		{"billing__pay", "group:plugins", true},
 		{"mcp__openclaw__message", "message", true},
 		{"stranger__read", "read", false},
