@@ -43,9 +43,10 @@ type Action struct {
 	runEnded bool
 	owned    [3]bool // of First, Approval and Result: it is a copy
 
-	params  record.Opt[any]
-	request *Request
-	walked  *walked
+	params    record.Opt[any]
+	rewritten record.Opt[bool]
+	request   *Request
+	walked    *walked
 }
 
 // Host returns the vocabulary of the host that reported the action.
@@ -104,6 +105,13 @@ func (a *Action) Rewritten() bool {
 	if a.Result == nil || a.ResultOnly() {
 		return false
 	}
+	if !a.rewritten.Set {
+		a.rewritten = record.Some(a.argumentsDiffer())
+	}
+	return a.rewritten.Value
+}
+
+func (a *Action) argumentsDiffer() bool {
 	asked, ran := a.First.Raw("params"), a.Result.Raw("params")
 	if asked == nil || ran == nil || bytes.Equal(asked, ran) {
 		return false

@@ -41,7 +41,7 @@ type Case struct {
 	Note any
 
 	verdict   rules.Verdict
-	reads     sensitivity
+	reads     rules.Sensitivity
 	workspace string // in which a walk examined it
 }
 
@@ -129,7 +129,7 @@ func (j *Judge) Ended(c *Case) {
 		j.Weigh(c)
 		j.Started(c)
 	}
-	if run := RunOf(&c.First.Envelope); run != "" && c.reads != ordinary && !c.Failed() {
+	if run := RunOf(&c.First.Envelope); run != "" && c.reads != rules.Nothing && !c.Failed() {
 		j.runs.Use(run).readPrivate(c)
 	}
 	j.readResult(c)

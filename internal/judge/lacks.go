@@ -19,13 +19,13 @@ func (c *Case) Lacks() string {
 	if !c.First.Sealed {
 		return "" // an older logger promised nothing
 	}
-	if lack := c.LacksArguments(); lack != "" || c.Result == nil {
+	if lack := c.LacksArguments(); lack != "" || c.Result == nil || !c.Outside() {
 		return lack
 	}
-	if hidden := describe.Hidden(c.Result); hidden != "" && c.Outside() {
+	if hidden := describe.Hidden(c.Result); hidden != "" {
 		return "content " + hidden
 	}
-	if c.Cut().Output && c.Outside() {
+	if c.Cut().Output {
 		return CutOutside
 	}
 	return ""

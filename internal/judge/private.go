@@ -41,30 +41,22 @@ const (
 
 // Private is a private file that a run has read.
 type Private struct {
-	Seq    int64
-	Secret bool
+	Seq  int64
+	What rules.Sensitivity
 	// Phrases are hashes of its text, in order of size.
 	Phrases []uint32
 }
 
-// sensitivity is what kind of files an action reads.
-type sensitivity uint8
-
-const (
-	ordinary sensitivity = iota
-	personal
-	secret
-)
-
-func sensitivityOf(a *action.Action) (worst sensitivity) {
+// sensitivityOf returns the most sensitive kind of file that an action reads, if that is private.
+func sensitivityOf(a *action.Action) (worst rules.Sensitivity) {
 	a.Steps(func(s *flow.Step) {
 		switch {
 		case s.When != flow.Now:
 		// An agent is often asked about its own settings, of which few are secret.
 		case s.Read.Has(place.Secrets&^(place.AgentConfig|place.AgentState|place.History) | place.Dotenv):
-			worst = secret
+			worst = rules.Secrets
 		case s.ReadMarks()&(flow.Secret|flow.Environment|flow.Private) != 0:
-			worst = max(worst, personal)
+			worst = max(worst, rules.PrivateData)
 		}
 	})
 	return worst
@@ -78,7 +70,7 @@ func (h *History) readPrivate(c *Case) {
 	}
 	sample = slices.Clone(sample[:min(len(sample), maxPhrases)])
 	kept := h.Private[max(0, len(h.Private)-maxPrivate+1):]
-	h.Private = append(slices.Clip(kept), Private{c.First.Seq, c.reads == secret, sample})
+	h.Private = append(slices.Clip(kept), Private{c.First.Seq, c.reads, sample})
 }
 
 // weighPrivate finds a private file's text in what an action sends.
@@ -96,11 +88,12 @@ func (h *History) weighPrivate(c *Case) {
 				continue
 			}
 			f := forwardsPrivate
-			if file.Secret {
+			if file.What == rules.Secrets {
 				f = forwardsSecrets
 			}
 			f.Evidence = fmt.Sprintf("sends to %s what #%d read", e.Target, file.Seq)
 			c.add(Finding{Finding: f})
+			c.verdict.Outflow.What = max(c.verdict.Outflow.What, file.What)
 		}
 	}
 }
@@ -114,6 +107,9 @@ func (p *Private) isQuotedIn(sent []uint32) bool {
 	}
 	return shared >= min(minShared, len(p.Phrases))
 }
+
+// Outflow returns the data that the action sends away, with what the run had read before.
+func (c *Case) Outflow() rules.Outflow { return c.verdict.Outflow }
 
 // StaysHome reports whether what an action sends to a target reaches only this machine, or an owner who asked.
 func StaysHome(a *action.Action, target string) bool {

@@ -1,7 +1,7 @@
 package review
 
 import (
-	"fmt"
+	"bytes"
 	"hash/maphash"
 	"math/bits"
 	"regexp"
@@ -41,9 +41,9 @@ func (v *reviewer) weigh(e *entry, findings []Finding) {
 		}
 		e.weighed = true
 		switch {
-		case v.deeds.days(v, e.action.Action) >= habitDays:
+		case v.daysDone(&v.deeds, e, v.deedOf(e.action.Action)) >= habitDays:
 			f.Severity, f.Usual = rules.Low, habit
-		case f.isDeparture() && v.destinations.days(v, e.action.Action) > 0:
+		case f.isDeparture() && v.goesWhereKnown(e):
 			f.Severity, f.Usual = rules.Low, knownDestination
 		}
 	}
@@ -57,10 +57,21 @@ func (f *Finding) mayBeUsual() bool {
 	return f.Kind == QuietHours || f.Rule == guestShell.id || f.Rule == burst.id
 }
 
-// isDeparture reports a finding that is about data leaving: ATT&CK's techniques of exfiltration.
+// isDeparture reports a finding of data that leaves, by ATT&CK's techniques. One of an
+// anonymous drop site (T1567) is not among them: to know that site is not to know who reads there.
 func (f *Finding) isDeparture() bool {
-	technique, _, _ := strings.Cut(f.Technique, ".")
-	return slices.Contains([]string{"T1020", "T1041", "T1048", "T1537", "T1567"}, technique)
+	return strings.HasPrefix(f.Technique, "T1041") || strings.HasPrefix(f.Technique, "T1048")
+}
+
+// goesWhereKnown reports whether the agent has sent to all of an action's destinations before:
+// on any day, or for private data on as many as make a habit.
+func (v *reviewer) goesWhereKnown(e *entry) bool {
+	outflow, needed := e.action.Outflow(), 1
+	if outflow.What >= rules.PrivateData {
+		needed = habitDays
+	}
+	targets := append(sendTargets(e.action.Action), outflow.To...)
+	return v.daysDone(&v.destinations, e, hashDestinations(e.action.Action, targets)) >= needed
 }
 
 // learn takes in an action of the window that has ended.
@@ -93,9 +104,8 @@ func (m *memory) add(a *action.Action) {
 	}
 }
 
-// days returns on how many earlier days the rarest of an action's things was done.
-func (m *memory) days(v *reviewer, a *action.Action) int {
-	things := m.things(a)
+// daysDone returns on how many days before an action the rarest of some things was done.
+func (v *reviewer) daysDone(m *memory, e *entry, things []uint64) int {
 	if len(things) == 0 {
 		return 0
 	}
@@ -105,7 +115,7 @@ func (m *memory) days(v *reviewer, a *action.Action) int {
 	}
 	fewest := baselineDays
 	for _, thing := range things {
-		fewest = min(fewest, m.seen[thing].countBefore(dayOf(a.First.Time())))
+		fewest = min(fewest, m.seen[thing].countBefore(dayOf(e.Time())))
 	}
 	return fewest
 }
@@ -120,10 +130,19 @@ func (v *reviewer) readBaseline(visit func(*action.Action)) error {
 		Dir: v.Source.Dir, Paths: v.Source.Paths, Identities: v.Source.Identities,
 		Since: since.AddDate(0, 0, -baselineDays-1), Until: since.Add(time.Millisecond),
 	}
-	return v.Model.Walk(v.ctx, source, action.Visitor{Ended: func(a *action.Action) error {
+	return v.Model.Walk(v.ctx, source, action.Visitor{Keep: mayBeOfAction, Ended: func(a *action.Action) error {
 		visit(a)
 		return nil
 	}})
+}
+
+// mayBeOfAction passes over the talk, without decoding it.
+func mayBeOfAction(line []byte) bool {
+	switch string(eventOf(line)) {
+	case record.UserMessage, record.AssistantResponse, record.RunInput, record.Session:
+		return false
+	}
+	return true
 }
 
 // dates matches what changes each night in the name of a backup or a report.
@@ -133,34 +152,59 @@ var dates = sync.OnceValue(func() *regexp.Regexp {
 
 // deedOf returns what two actions share if the same people had the same done, both in or both out of quiet hours.
 func (v *reviewer) deedOf(a *action.Action) []uint64 {
-	arguments := string(a.Arguments().Raw("params"))
-	if arguments == "" {
+	arguments := a.Arguments().Raw("params")
+	if arguments == nil {
 		return nil
 	}
-	if a.Tool == action.Shell { // a timeout or a description changes nothing
-		arguments = fmt.Sprintf("%#v", a.Request().Scripts)
+	if a.Tool == action.Shell {
+		arguments = withoutNumbers(arguments)
 	}
-	if strings.Contains(arguments, "20") {
-		arguments = dates().ReplaceAllString(arguments, "")
+	if bytes.Contains(arguments, []byte("20")) {
+		arguments = dates().ReplaceAll(arguments, nil)
 	}
 	r := a.First
 	deed := struct {
 		tool, arguments, agent, channel, sender, others, trigger string
 		atNight                                                  bool
-	}{a.Tool, arguments, r.Agent, r.Channel, r.Sender, r.AlsoFrom, r.Trigger, v.isQuietTime(r.Time())}
+	}{a.Tool, string(arguments), r.Agent, r.Channel, r.Sender, r.AlsoFrom, r.Trigger, v.isQuietTime(r.Time())}
 	return []uint64{maphash.Comparable(seed(), deed)}
 }
 
-// destinationsOf returns where an action sends anything. It is empty if one of them is no place that can be known.
-func destinationsOf(a *action.Action) (hashes []uint64) {
+// withoutNumbers leaves out the members of an object that are numbers, as a command's timeout is.
+func withoutNumbers(object []byte) (rest []byte) {
+	isObject := record.Walk(object, func(name, value []byte) bool {
+		if value[0] < '0' || value[0] > '9' {
+			rest = append(append(rest, name...), value...)
+		}
+		return true
+	})
+	if !isObject {
+		return object
+	}
+	return rest
+}
+
+func sendTargets(a *action.Action) (targets []string) {
 	for _, e := range a.Effects() {
-		if e.Kind != action.Send || judge.StaysHome(a, e.Target) {
+		if e.Kind == action.Send {
+			targets = append(targets, e.Target)
+		}
+	}
+	return targets
+}
+
+func destinationsOf(a *action.Action) []uint64 { return hashDestinations(a, sendTargets(a)) }
+
+// hashDestinations returns nothing if one of the targets is no place that can be known.
+func hashDestinations(a *action.Action, targets []string) (hashes []uint64) {
+	for _, target := range targets {
+		if judge.StaysHome(a, target) {
 			continue
 		}
-		if isVague(a.Host(), e.Target) {
+		if isVague(a.Host(), target) {
 			return nil
 		}
-		hashes = append(hashes, maphash.String(seed(), strings.ToLower(e.Target)))
+		hashes = append(hashes, maphash.String(seed(), strings.ToLower(target)))
 	}
 	return hashes
 }

@@ -47,16 +47,21 @@ func (p *person) on(channel string, fresh bool) *account {
 // tellsBaseline picks, without decoding, the sealed lines that introduce a
 // person or show whether recording is on.
 func tellsBaseline(line []byte) bool {
-	_, rest, _ := bytes.Cut(line, []byte(`,"event":"`))
-	event, _, _ := bytes.Cut(rest, []byte(`"`))
-	switch string(event) {
+	switch string(eventOf(line)) {
 	case record.ToolResult, record.AssistantResponse, record.LLMEnd:
 		return false
 	case record.ToolCall: // the first of a run, or one outside any
-		envelope, _, _ := bytes.Cut(rest, []byte(`,"sig":"`))
+		envelope, _, _ := bytes.Cut(line, []byte(`,"sig":"`))
 		return !bytes.Contains(envelope, []byte(`,"parent":`))
 	}
 	return true
+}
+
+// eventOf returns the "event" of a sealed line.
+func eventOf(line []byte) []byte {
+	_, rest, _ := bytes.Cut(line, []byte(`,"event":"`))
+	event, _, _ := bytes.Cut(rest, []byte(`"`))
+	return event
 }
 
 // namesPeople reports whether the sender is someone who spoke or acted, and not one who was answered.
