@@ -29,7 +29,14 @@ binary. Logs, keys, config.yaml, policy.yaml and files in your own folders stay.
 			return err
 		}
 		report.PrintUninstalled(a.Stdout, o.Site)
-		return nil
+		if !report.Changed {
+			return nil
+		}
+		r, err := a.recorder(chosen.Host)
+		if err != nil {
+			return err
+		}
+		return r.Uninstalled()
 	}
 	return cmd
 }

@@ -28,13 +28,16 @@ var sections = []Section{RetentionSection, ReviewSection, TranscriptSection, Shi
 // Fault returns what is wrong with a section, or nil.
 func (c *Config) Fault(s Section) error { return c.faults[s] }
 
+// Faulty lists the sections that have a fault.
+func (c *Config) Faulty() []Section {
+	return slices.DeleteFunc(slices.Clone(sections), func(s Section) bool { return c.faults[s] == nil })
+}
+
 // Faults says on one line which sections are off and why, or is nil.
 func (c *Config) Faults() error {
 	var messages []string
-	for _, s := range sections {
-		if err := c.faults[s]; err != nil {
-			messages = append(messages, fmt.Sprintf("%s is off until you mend %v", s, err))
-		}
+	for _, s := range c.Faulty() {
+		messages = append(messages, fmt.Sprintf("%s is off until you mend %v", s, c.faults[s]))
 	}
 	if messages == nil {
 		return nil

@@ -30,6 +30,8 @@ func Body(r *record.Record) string {
 		return cmp.Or(r.Param("command"), r.Text())
 	case record.RunStart, record.RunInput, record.LLMEnd, record.AssistantResponse, record.AgentError:
 		return join("\n", r.ErrorText(), r.Text())
+	case record.Settings:
+		return settingsBody(&r.Envelope)
 	case record.Cron:
 		return join(": ", cmp.Or(r.Param("name"), r.Job), cmp.Or(r.ErrorText(), r.Param("command"), r.Text(), r.Output()))
 	}

@@ -44,6 +44,7 @@ type Recorder struct {
 	writer  *store.Writer
 	model   *action.Model
 	memory  *memory.Memory
+	trail   *trail
 	gate    *policy.Gate
 	version string
 
@@ -61,6 +62,7 @@ func New(h host.Host, writer *store.Writer, model *action.Model, version string)
 	if app == model.Host(&record.Envelope{}).Name() {
 		app = ""
 	}
+	remembered := memory.New(writer.Home)
 	return &Recorder{
 		host:    h,
 		app:     app,
@@ -68,7 +70,8 @@ func New(h host.Host, writer *store.Writer, model *action.Model, version string)
 		paths:   paths,
 		writer:  writer,
 		model:   model,
-		memory:  memory.New(writer.Home),
+		memory:  remembered,
+		trail:   newTrail(paths, remembered),
 		gate:    policy.NewGate(paths, model),
 		version: version,
 		watch:   config.Watch{Path: paths.Config()},
@@ -166,6 +169,7 @@ func (b *batch) hasEvents() bool {
 
 func (r *Recorder) store(tx *store.Tx, b *batch) error {
 	r.memory.Begin(tx)
+	r.trail.begin(tx, b.settings)
 	for i := range b.entries {
 		if en := &b.entries[i]; en.event != nil {
 			if err := r.append(tx, b, en); err != nil {
@@ -176,6 +180,7 @@ func (r *Recorder) store(tx *store.Tx, b *batch) error {
 	if err := tx.Commit(); err != nil {
 		return err
 	}
+	r.trail.save()
 	if err := r.memory.Save(); err != nil {
 		b.trouble = "recorded, but what open runs know was not saved: " + err.Error()
 	}
@@ -203,6 +208,9 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	if existing, write := e.Resolve(r.memory); !write {
 		en.reply.Seq = existing
 		return nil
+	}
+	if err := r.trail.before(e.TS); err != nil {
+		return err
 	}
 	e.Add("app", r.app)
 	if e.Event == record.Gateway && e.Action == "start" {

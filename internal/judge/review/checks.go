@@ -37,6 +37,7 @@ type recordCheck struct {
 // recordChecks are tried in order, and a record meets only the first that fits it.
 var recordChecks = [...][]recordCheck{
 	blindSpotChecks,
+	changeChecks,
 }
 
 // otherChecks are those that need more than one record, and have code of their own.
