@@ -1,6 +1,8 @@
 // audit_why and audit_search, called by the model in a real gateway.
+// The test of backups shares that gateway.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
+import { backUpAndRestore } from "./backup.mjs";
 import { MEMBER, OWNER, createGateway, deferred, exec } from "./harness.mjs";
 
 /** @type {import("./harness.mjs").Gateway} */
@@ -36,3 +38,5 @@ test("one session cannot read another", async () => {
   for (const result of results.slice(1, 3)) assert.match(result, /This session has no such record/);
   assert.match(results[3], /echo porridge/);
 });
+
+test("a backup made while recording restores to a log that verifies", () => backUpAndRestore(gw));

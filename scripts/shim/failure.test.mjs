@@ -17,7 +17,7 @@ for (const { policy, on_failure, blocks } of [
 ]) {
   test(`without the binary, policy ${policy} and on_failure ${on_failure}: the call is ${blocks ? "blocked" : "allowed"}`, async (t) => {
     const f = setUp(t, { pluginConfig: { on_failure } });
-    if (policy) f.write("audit-logger/policy.yaml");
+    if (policy) f.write("audit-logger/policy.yml");
     fs.rmSync(f.binary);
     assert.equal((await f.call())?.block, blocks || undefined);
     assert.match(f.logs[0], /cannot run .*ENOENT.*audit-logger install/);

@@ -163,10 +163,12 @@ func TestContentSetting(t *testing.T) {
 			}
 		}
 		expect(t, strings.Join(found, " "), want)
-		expect(t, r.Records()[3].Result, record.Error)
+		all := r.Records()
+		sent := all[len(all)-len(events):]
+		expect(t, sent[2].Result, record.Error)
 		broken := config == "contnet: none"
 		expect(t, strings.Contains(reply.Warning, "line 1: unknown key contnet"), broken)
-		expect(t, r.Records()[1].Str("withheld") == "config", broken)
+		expect(t, sent[0].Str("withheld") == "config", broken)
 	}
 }
 
@@ -196,8 +198,8 @@ func TestRedactedSendersStayApart(t *testing.T) {
 	r := newRig(t)
 	r.configure("redact:\n  patterns: ['\\+\\d+']\n")
 	r.stream(message("a", "+1555", "hi"), message("b", "+1666", "hi"), start("r", "+1555"))
-	all := r.Records()
-	expect(t, all[2].Parent, 1)
+	all := r.Records()[1:] // after the settings
+	expect(t, all[2].Parent, all[0].Seq)
 	expect(t, all[2].Sender == all[0].Sender && all[0].Sender != all[1].Sender && !strings.Contains(r.everything(), "+1555"), true)
 }
 

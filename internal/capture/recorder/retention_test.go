@@ -24,7 +24,10 @@ func TestRetention(t *testing.T) {
 			expect(t, r.Records()[0].Seq, 1)
 			expect(t, len(r.warnings) == 1 && strings.Contains(r.warnings[0], "does not verify"), true)
 		} else {
-			expect(t, r.story(), []string{"3 tool_call exec", "4 tool_call exec", "5 tool_call exec", "6 prune days", "7 tool_call exec"})
+			expect(t, r.story(), []string{
+				"3 tool_call exec", "4 tool_call exec", "5 settings changed", "6 tool_call exec", "7 prune days",
+				"8 tool_call exec",
+			})
 			expect(t, r.warnings, nil)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"audit-logger/internal/log/store"
 )
 
-const allowAll = "version: 1\ndefault: allow\n"
+const allowAll = "version: 1\ndefault_action: allow\n"
 
 func (r *rig) setPolicy(text string) {
 	if text == "" {
@@ -97,7 +97,7 @@ func TestARotationIsNoChange(t *testing.T) {
 	r := newRig(t)
 	r.configure("redact: {patterns: x+}")
 	r.one(exec(nil))
-	next, err := r.Writer.Keys.Generate("")
+	next, err := r.Writer.Keys.Generate("", "")
 	r.Must(err)
 	r.Must(r.Writer.Update(func(tx *store.Tx) error { return tx.ChangeKey(next) }))
 	r.one(exec(nil))

@@ -162,7 +162,7 @@ func (s *settings) addSilence(place string, entry config.Silence, known []string
 // alwaysHeard reports the rules that no silence hides: whoever trips them could
 // have written the silence too.
 func alwaysHeard(rule string) bool {
-	return rule == "tamper-logger" || rule == damagedLog.id || rule == brokenRule.id
+	return rule == "tamper-logger" || rule == damagedLog.id || rule == brokenRule.id || isChangeRule(rule)
 }
 
 // matchUserRules returns the places of the user's rules that a record meets. It runs on several goroutines.
