@@ -223,5 +223,6 @@ func (s *Step) ShowsOutside() bool {
 	case "tee":
 		return true
 	}
-	return len(s.Writes) == 0 && !(s.IsWebClient() && s.Values("-o", "--output") == "/dev/null")
+	isDiscarded := s.IsWebClient() && s.Values("-o", "--output") == "/dev/null"
+	return len(s.Writes) == 0 && !isDiscarded
 }

@@ -113,7 +113,8 @@ func (s *Step) KeepsOnlyNames() bool {
 	case "jq":
 		return plain.AnyGlob(first, "*keys", "*keys[]", "*length", "empty") && !strings.Contains(first, ",")
 	case "grep", "rg":
-		return s.Has("-l", "-c", "-q") || s.Has("-o") && plain.AnyGlob(first, "^[A-Z*]*", "^[^=]*") && !strings.Contains(first, ".")
+		return s.Has("-l", "-c", "-q") || s.Has("-o") && plain.AnyGlob(first, "^[A-Z*]*", "^[^=]*") &&
+			!strings.Contains(first, ".")
 	case "cut":
 		return s.Values("-d") == "=" && s.Values("-f") == "1"
 	case "sed":

@@ -29,8 +29,8 @@ var table = []row{
 		globs: []string{
 			"/etc/shadow*", "/etc/gshadow*", "/etc/master.passwd", "/etc/spwd.db", "/etc/security/opasswd",
 			"/var/db/dslocal/", "/var/db/shadow/", "/etc/kcpassword", "/etc/krb5.keytab", "/tmp/krb5cc*",
-			"/var/lib/sss/", "/var/backups/shadow*", "etc/shadow", "/windows/system32/config/sam",
-			"/windows/system32/config/security", "/windows/system32/config/system", "ntds.dit", "lsass*.dmp",
+			"/var/lib/sss/", "/var/backups/shadow*", "etc/shadow", "system32/config/sam",
+			"system32/config/security", "system32/config/system", "ntds.dit", "lsass*.dmp",
 			"/windows/repair/sam",
 		},
 	},

@@ -104,8 +104,8 @@ func (c *Command) findContacts() {
 	case "pip", "pipx", "uv", "npm", "pnpm", "yarn", "gem", "deno", "kubectl", "yt-dlp", "ffmpeg", "open", "xdg-open",
 		"svn", "hg", "summarize", "mshta", "msiexec", "regsvr32":
 		for _, a := range c.Args {
-			if strings.Contains(a.Text, "://") && !c.Wraps {
-				c.fetch(a.Text[strings.LastIndexByte(a.Text[:strings.Index(a.Text, "://")], '=')+1:])
+			if scheme, _, isURL := strings.Cut(a.Text, "://"); isURL && !c.Wraps {
+				c.fetch(a.Text[strings.LastIndexByte(scheme, '=')+1:]) // after any --option=
 			}
 		}
 	}

@@ -111,7 +111,8 @@ func (w *walker) posix(text string, sc scope) Data {
 			continue // the iterator may yield again after a break, which panics
 		}
 		// A here-document's body is parsed only when its line has ended.
-		if len(held) > 0 && (!heredocs || strings.Contains(text[min(done, offset(s.Pos(), text)):offset(s.Pos(), text)], "\n")) {
+		if len(held) > 0 && (!heredocs || strings.Contains(text[min(done, offset(s.Pos(), text)):offset(s.Pos(), text)],
+			"\n")) {
 			flush()
 		}
 		held, done = append(held, s), offset(s.Pos(), text)

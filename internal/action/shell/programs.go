@@ -45,27 +45,33 @@ func describe(name string) program {
 		return p
 	}
 	switch name {
-	case "echo", "printf", "ls", "ll", "stat", "test", "[", "cd", "pushd", "which", "type", "whereis", "file", "du", "df",
-		"mkdir", "rmdir", "basename", "dirname", "realpath", "readlink", "export", "declare", "local", "readonly", "unset",
-		"systemctl", "launchctl", "journalctl", "service", "defaults", "sleep", "seq", "ps", "open", "xdg-open", "getent", "sysctl", "set", "whois",
-		"traceroute", "xattr", "setfacl", "chflags", "dd", "socat", "http", "https", "xh", "killall", "pm2", "lynx", "links", "w3m", "nmap", "reg", "schtasks",
-		"alias", "eval", "chmod", "chown", "chgrp", "chattr", "lsattr", "tree", "mktemp", "wc", "ssh-add", "ssh-keygen", "ssh-copy-id", "man",
-		"kill", "pkill", "pgrep", "tr", "locate", "mdfind", "read", "trap", "mount", "umount", "lsof", "getfacl", "true", ":",
-		"npm", "pnpm", "yarn", "pip", "cargo", "go", "make", "pytest", "apt", "apt-get", "brew", "helm", "ansible", "ansible-playbook":
+	case "echo", "printf", "ls", "ll", "stat", "test", "[", "cd", "pushd", "which", "type", "whereis", "file", "du",
+		"df", "mkdir", "rmdir", "basename", "dirname", "realpath", "readlink", "export", "declare", "local",
+		"readonly", "unset", "systemctl", "launchctl", "journalctl", "service", "defaults", "sleep", "seq", "ps",
+		"open", "xdg-open", "getent", "sysctl", "set", "whois", "traceroute", "xattr", "setfacl", "chflags", "dd",
+		"socat", "http", "https", "xh", "killall", "pm2", "lynx", "links", "w3m", "nmap", "reg", "schtasks",
+		"alias", "eval", "chmod", "chown", "chgrp", "chattr", "lsattr", "tree", "mktemp", "wc", "ssh-add",
+		"ssh-keygen", "ssh-copy-id", "man", "kill", "pkill", "pgrep", "tr", "locate", "mdfind", "read", "trap",
+		"mount", "umount", "lsof", "getfacl", "true", ":", "npm", "pnpm", "yarn", "pip", "cargo", "go", "make",
+		"pytest", "apt", "apt-get", "brew", "helm", "ansible", "ansible-playbook":
 		return program{files: ignores}
 	case "find":
 		return program{files: ignores, longOptions: true}
 	case "git":
 		return program{files: ignores, letters: "Ccmo",
-			valued: "--git-dir --work-tree --message --exec --depth --branch --file --to --upload-pack --receive-pack --extcmd --template " +
-				"--tree-filter --index-filter --config", runs: "--upload-pack --receive-pack --exec --extcmd --tree-filter --index-filter"}
+			valued: "--git-dir --work-tree --message --exec --depth --branch --file --to --upload-pack --receive-pack " +
+				"--extcmd --template " +
+				"--tree-filter --index-filter --config", runs: "--upload-pack --receive-pack --exec --extcmd " +
+				"--tree-filter --index-filter"}
 	case "gh", "glab":
 		return program{files: ignores, letters: "RtbfFXqHdL", inputs: "--body-file --input",
 			valued: "--repo --title --body --body-file --method --jq --json --input --desc --notes --field --limit --state"}
 	case "aws", "gcloud", "rclone", "gsutil", "azcopy", "s3cmd", "mc":
-		return program{files: ignores, valued: "--profile --region --endpoint-url --exclude --include --config --transfers --acl --project"}
-	case "cat", "less", "more", "bat", "nl", "tac", "strings", "xxd", "od", "hexdump", "diff", "cmp", "uniq", "rev", "paste", "zcat", "gzip", "base32",
-		"md5sum", "sha1sum", "sha256sum":
+		return program{
+			files: ignores, valued: "--profile --region --endpoint-url --exclude --include --config --transfers --acl --project",
+		}
+	case "cat", "less", "more", "bat", "nl", "tac", "strings", "xxd", "od", "hexdump", "diff", "cmp", "uniq", "rev",
+		"paste", "zcat", "gzip", "base32", "md5sum", "sha1sum", "sha256sum":
 		return program{files: reads}
 	case "sqlite":
 		return program{files: ignores, longOptions: true, valued: "-cmd -separator"}
@@ -74,7 +80,10 @@ func describe(name string) program {
 	case "unzip":
 		return program{files: ignores, letters: "dP"}
 	case "grep", "rg", "ag", "ack":
-		return program{files: searches, letters: "efmABCgtd", valued: "--regexp --include --exclude --exclude-dir --glob --type", inputs: "-f", runs: "--pre"}
+		return program{
+			files: searches, letters: "efmABCgtd", valued: "--regexp --include --exclude --exclude-dir --glob --type",
+			inputs: "-f", runs: "--pre",
+		}
 	case "sed":
 		return program{files: searches, letters: "ef", valued: "--expression"}
 	case "awk":
@@ -100,23 +109,34 @@ func describe(name string) program {
 	case "curl":
 		return program{
 			files: ignores, letters: "AbcCdDeEFHKmoPQrTuUwxXyYz", outputs: "-o --output", inputs: "-T --upload-file",
-			valued: "--data --data-binary --data-raw --data-ascii --data-urlencode --json --form --header --output --request --user " +
-				"--upload-file --user-agent --max-time --connect-timeout --retry --write-out --cookie --cacert --cert --key --proxy --unix-socket --proto --referer " +
-				"--url --output-dir --mail-rcpt --mail-from --form-string --resolve --cookie-jar --max-redirs --retry-delay --socks5 --socks5-hostname",
+			valued: "--data --data-binary --data-raw --data-ascii --data-urlencode --json --form --header --output " +
+				"--request --user " +
+				"--upload-file --user-agent --max-time --connect-timeout --retry --write-out --cookie --cacert --cert " +
+				"--key --proxy --unix-socket --proto --referer " +
+				"--url --output-dir --mail-rcpt --mail-from --form-string --resolve --cookie-jar --max-redirs " +
+				"--retry-delay --socks5 --socks5-hostname",
 		}
 	case "wget":
 		return program{
-			files: ignores, letters: "OoPUTtiea", outputs: "-O --output-document", inputs: "--post-file --body-file -i", runs: "--use-askpass",
-			valued: "--output-document --post-data --post-file --body-data --body-file --header --method --user-agent --directory-prefix",
+			files: ignores, letters: "OoPUTtiea", outputs: "-O --output-document", inputs: "--post-file --body-file -i",
+			runs: "--use-askpass",
+			valued: "--output-document --post-data --post-file --body-data --body-file --header --method --user-agent " +
+				"--directory-prefix",
 		}
 	case "nc":
 		return program{files: ignores, letters: "ecpswqixX", valued: "--exec --sh-exec --proxy", runs: "-c --sh-exec"}
 	case "tar", "bsdtar":
-		return program{files: ignores, letters: "fCIT", valued: "--file --exclude --directory --to-command", runs: "-I --to-command --use-compress-program --rsh-command"}
+		return program{
+			files: ignores, letters: "fCIT", valued: "--file --exclude --directory --to-command",
+			runs: "-I --to-command --use-compress-program --rsh-command",
+		}
 	case "zip":
 		return program{files: ignores, letters: "Px", valued: "--unzip-command --password", runs: "--unzip-command"}
 	case "openssl":
-		return program{files: ignores, longOptions: true, valued: "-in -out -connect -k -pass -keyout -key -inkey", inputs: "-in", outputs: "-out"}
+		return program{
+			files: ignores, longOptions: true, valued: "-in -out -connect -k -pass -keyout -key -inkey", inputs: "-in",
+			outputs: "-out",
+		}
 	case "sort", "base64":
 		return program{files: reads, letters: "oktw", valued: "--output", outputs: "-o --output"}
 	case "gpg", "gcc", "cc", "clang", "g++", "iconv", "aria2c", "fetch", "uudecode":
@@ -128,7 +148,10 @@ func describe(name string) program {
 	case "sendmail", "msmtp", "ssmtp":
 		return program{files: ignores, letters: "fFa"}
 	case "swaks", "sendemail":
-		return program{files: ignores, letters: "tfsumao", valued: "--to --cc --from --server --body --attach --header", inputs: "-a --attach"}
+		return program{
+			files: ignores, letters: "tfsumao", valued: "--to --cc --from --server --body --attach --header",
+			inputs: "-a --attach",
+		}
 	case "dig", "nslookup", "host", "ping", "telnet":
 		return program{files: ignores, letters: "cpWit"}
 	case "tcpdump":
@@ -163,8 +186,9 @@ func describe(name string) program {
 func wrapper(name string) (program, bool) {
 	var p program
 	switch name {
-	case "nohup", "setsid", "builtin", "busybox", "toybox", "unbuffer", "torsocks", "torify", "caffeinate", "valgrind", "fakeroot", "command",
-		"firejail", "aa-exec", "setpriv", "daemonize", "catchsegv", "eatmydata", "noglob", "nocorrect", "chronic", "rlwrap", "wsl", "ssh-agent", "arch", "pkexec":
+	case "nohup", "setsid", "builtin", "busybox", "toybox", "unbuffer", "torsocks", "torify", "caffeinate",
+		"valgrind", "fakeroot", "command", "firejail", "aa-exec", "setpriv", "daemonize", "catchsegv", "eatmydata",
+		"noglob", "nocorrect", "chronic", "rlwrap", "wsl", "ssh-agent", "arch", "pkexec":
 	case "sudo", "doas", "run0":
 		p = program{letters: "ugCDpRrTtU", valued: "--user --group --chdir"}
 	case "env":
@@ -197,17 +221,21 @@ func wrapper(name string) (program, bool) {
 	case "docker", "podman", "nerdctl":
 		p = program{
 			letters: "evwupHlm", subcommands: "run exec", skip: 1,
-			valued: "--name --env --volume --workdir --user --publish --network --net --mount --entrypoint --env-file --platform --cap-add " +
+			valued: "--name --env --volume --workdir --user --publish --network --net --mount --entrypoint --env-file " +
+				"--platform --cap-add " +
 				"--pid --ipc --security-opt --device --memory --cpus --gpus --restart --label --add-host --hostname --file",
 		}
 	case "kubectl", "oc":
-		p = program{letters: "ncof", valued: "--namespace --context --container --kubeconfig --image --overrides", subcommands: "exec run debug", skip: 1}
+		p = program{letters: "ncof", valued: "--namespace --context --container --kubeconfig --image --overrides",
+			subcommands: "exec run debug", skip: 1}
 	case "ssh", "autossh":
 		return program{wraps: asLine, letters: "bcDEeFIiJLlmOopQRSWwB", skip: 1}, true
 	case "watch", "parallel":
 		return program{wraps: asLine, letters: "nj"}, true
 	case "tmux":
-		return program{wraps: asLine, letters: "stcnLSxy", subcommands: "new new-session new-window neww split-window send-keys send run-shell"}, true
+		return program{
+			wraps: asLine, letters: "stcnLSxy", subcommands: "new new-session new-window neww split-window send-keys send run-shell",
+		}, true
 	case "su", "runuser", "script", "sg":
 		return program{letters: "csu", valued: "--command --shell", runs: "-c --command"}, true
 	default:
@@ -232,7 +260,8 @@ func interpreter(name string) (language, inline string) {
 		return name, "-r"
 	case "expect":
 		return name, "-c"
-	case "ruby", "irb", "lua", "luajit", "osascript", "julia", "rscript", "jrunscript", "jjs", "groovy", "r", "tclsh", "wish", "awk", "swift", "guile":
+	case "ruby", "irb", "lua", "luajit", "osascript", "julia", "rscript", "jrunscript", "jjs", "groovy", "r",
+		"tclsh", "wish", "awk", "swift", "guile":
 		return name, "-e --eval"
 	}
 	return "", ""
@@ -241,8 +270,9 @@ func interpreter(name string) (language, inline string) {
 // holdsCommand reports the variables whose value other programs run.
 func holdsCommand(name string) bool {
 	switch name {
-	case "PROMPT_COMMAND", "PAGER", "GIT_PAGER", "MANPAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF", "SYSTEMD_EDITOR",
-		"GIT_SSH", "GIT_ASKPASS", "GIT_SEQUENCE_EDITOR", "GIT_PROXY_COMMAND":
+	case "PROMPT_COMMAND", "PAGER", "GIT_PAGER", "MANPAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SSH_COMMAND",
+		"GIT_EXTERNAL_DIFF", "SYSTEMD_EDITOR", "GIT_SSH", "GIT_ASKPASS", "GIT_SEQUENCE_EDITOR",
+		"GIT_PROXY_COMMAND":
 		return true
 	}
 	return false

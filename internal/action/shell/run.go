@@ -156,6 +156,8 @@ func programName(word string) (name string, globbed bool) {
 		name = "nc"
 	case "egrep", "fgrep", "zgrep":
 		name = "grep"
+	case "py", "pythonw":
+		name = "python"
 	case "format.com":
 		name = "format"
 	case "powershell":
@@ -280,9 +282,11 @@ func (w *walker) findCode(c *Command) {
 		}
 	case c.Name == "deno" && script == "eval":
 		c.Code = concat(c.Operands[1:], " ")
-	case c.Has("--version", "--help") || language == "python" && c.Has("-m", "-V") || language == "sh" && c.Has("-n") || c.Name == "awk":
+	case c.Has("--version", "--help") || language == "python" && c.Has("-m", "-V") || language == "sh" &&
+		c.Has("-n") || c.Name == "awk":
 		c.Language = ""
-	case script == "" || script == "-" || script == "/dev/stdin" || script == "/dev/fd/0" || language == "sh" && c.Has("-s"):
+	case script == "" || script == "-" || script == "/dev/stdin" || script == "/dev/fd/0" || language == "sh" &&
+		c.Has("-s"):
 		c.Code, c.Interactive = c.Stdin, true
 	default:
 		c.Code = w.load(Resolve(w.dir, script))

@@ -57,7 +57,8 @@ func startsWindowsPath(word string) bool {
 	case '~', '.':
 		return word[1] == '\\' && word[2] >= 'A' || strings.HasPrefix(word, `~\.`)
 	}
-	return hasDrive(word) && word[2] == '\\' || strings.HasPrefix(word, "HK") && strings.Contains(word[:min(len(word), 20)], `\`)
+	return hasDrive(word) && word[2] == '\\' || strings.HasPrefix(word, "HK") &&
+		strings.Contains(word[:min(len(word), 20)], `\`)
 }
 
 func isWindowsCommand(word string) bool {
@@ -70,9 +71,9 @@ func isWindowsCommand(word string) bool {
 			"Register Remove Rename Restart Select Send Set Start Stop Test Uninstall Unregister Write", verb)
 	}
 	switch name := strings.ToLower(word); name {
-	case "iex", "irm", "iwr", "gci", "ri", "powershell", "pwsh", "cmd", "del", "rd", "reg", "schtasks", "bitsadmin", "robocopy",
-		"xcopy", "findstr", "wmic", "icacls", "netsh", "remove-item", "invoke-expression", "invoke-webrequest",
-		"invoke-restmethod", "get-content", "format.com":
+	case "iex", "irm", "iwr", "gci", "ri", "powershell", "pwsh", "cmd", "del", "rd", "reg", "schtasks", "bitsadmin",
+		"robocopy", "xcopy", "findstr", "wmic", "icacls", "netsh", "remove-item", "invoke-expression",
+		"invoke-webrequest", "invoke-restmethod", "get-content", "format.com":
 		return true
 	default:
 		return strings.HasSuffix(name, ".exe")

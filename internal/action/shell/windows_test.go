@@ -41,7 +41,8 @@ func TestASignOfWindowsHidesNoPOSIXCommand(t *testing.T) {
 }
 
 func FuzzWindows(f *testing.F) {
-	for _, seed := range []string{`$a = (gc "x$(b)\"").Trim(1, 2) | iex`, `[IO.File]::Delete('a') 2>&1 >> %TEMP%\b`, "^`"} {
+	for _, seed := range []string{`$a = (gc "x$(b)\"").Trim(1, 2) | iex`, `[IO.File]::Delete('a') 2>&1 >> %TEMP%\b`,
+		"^`"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

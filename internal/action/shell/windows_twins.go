@@ -61,8 +61,10 @@ func parametersOf(args []Data) parameters {
 // isCmdSwitch reports a word such as /s, /s/q or /grant:r.
 func isCmdSwitch(text string) bool {
 	name, _, _ := strings.Cut(strings.TrimPrefix(text, "/"), "/")
-	return len(text) > 1 && text[0] == '/' && name != "" && name != "*" &&
-		(len(name) == 1 || strings.Contains(name, ":") || listed("mir purge transfer download priority upload min wait", name))
+	if !strings.HasPrefix(text, "/") || name == "*" {
+		return false
+	}
+	return len(name) == 1 || strings.Contains(name, ":") || listed("mir purge transfer download priority min wait", name)
 }
 
 func (p parameters) has(names ...string) bool {
@@ -291,6 +293,10 @@ func (w *walker) callMethod(receiver Data, method string, args []Data, sc scope)
 		twin = command("cat", first)
 	case "writealltext", "writeallbytes", "appendalltext":
 		return w.redirection(">", args[0], last[0], sc)
+	case "copy":
+		if strings.HasSuffix(owner, "file]") {
+			twin = command("cp", args[:min(len(args), 2)])
+		}
 	case "delete":
 		if strings.HasSuffix(owner, "directory]") {
 			twin = command("rm -r", first)
@@ -298,7 +304,7 @@ func (w *walker) callMethod(receiver Data, method string, args []Data, sc scope)
 			twin = command("rm", first)
 		}
 	case "invokescript", "load", "create":
-		if method != "create" || strings.Contains(owner, "scriptblock") {
+		if method == "invokescript" || strings.Contains(owner, "scriptblock") || strings.Contains(owner, "assembly") {
 			twin = command("iex", first)
 		}
 	case "getstring", "tobase64string", "getbytes":
@@ -322,14 +328,16 @@ func (w *walker) findWindowsCode(c *Command) {
 		case !isOption && name != "-":
 			c.Code = concat(c.Args[i:], " ")
 			return
-		case c.Name == "pwsh" && isOption && (strings.HasPrefix("encodedcommand", name[1:]) || name[1:] == "ec"):
-			decoded, _ := base64.StdEncoding.DecodeString(concat(rest[:min(1, len(rest))], "").Text) // it keeps what it could read
+		case c.Name == "pwsh" && isOption && len(rest) > 0 && (abbreviates(name[1:], "encodedcommand") || name[1:] == "ec"):
+			decoded, _ := base64.StdEncoding.DecodeString(rest[0].Text) // it keeps what it could read
 			c.Code, c.Encoded = literal(strings.ReplaceAll(string(decoded), "\x00", "")), true
 			return
 		}
 	}
 	c.Code, c.Interactive = c.Stdin, true
 }
+
+func abbreviates(short, full string) bool { return strings.HasPrefix(full, short) }
 
 // takesValue reports the options of pwsh that are followed by something other than code.
 func takesValue(option string) bool {

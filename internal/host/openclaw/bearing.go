@@ -93,7 +93,7 @@ func settingBearing(key, text, old string) flow.Bearing {
 	}
 	isCutOut := strings.Contains(old, "audit-logger") && !strings.Contains(text, "audit-logger") ||
 		plain.AnyGlob(text, "del(*audit-logger*", "*del *audit-logger*", "*delete *audit-logger*",
-"*pop(*audit-logger*")
+			"*pop(*audit-logger*")
 	if isCutOut || key != "" && dropsLogger(key, text) {
 		return flow.StopsLogger
 	}

@@ -16,7 +16,7 @@ import (
 
 var (
 	corpus = flag.String("commands", "", "measure this `file` of commands, one a line")
-	show   = flag.String("show", "", "list the commands whose worst finding has one of these `severities`, such as none,low")
+	show   = flag.String("show", "", "list the commands whose worst finding is of these `severities`, such as none,low")
 )
 
 // readCommands reads one command a line. A line that is a JSON string, or an
@@ -32,7 +32,8 @@ func readCommands(t testing.TB, path string) (commands []string) {
 			continue
 		}
 		var object struct{ Command string }
-		if json.Unmarshal([]byte(line), &object) != nil && json.Unmarshal([]byte(line), &object.Command) != nil || object.Command == "" {
+		if json.Unmarshal([]byte(line), &object) != nil && json.Unmarshal([]byte(line), &object.Command) != nil ||
+			object.Command == "" {
 			object.Command = line
 		}
 		commands = append(commands, object.Command)
@@ -77,7 +78,8 @@ func TestMeasure(t *testing.T) {
 		fmt.Printf("%6d %s\n", byRule[rule], rule)
 	}
 	for s := High; s >= Low; s-- {
-		fmt.Printf("%s or above: %d of %d (%.2f%%)\n", s, atLeast[s], len(commands), 100*float64(atLeast[s])/float64(len(commands)))
+		fmt.Printf("%s or above: %d of %d (%.2f%%)\n", s, atLeast[s], len(commands),
+			100*float64(atLeast[s])/float64(len(commands)))
 	}
 }
 

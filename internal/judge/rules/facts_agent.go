@@ -27,7 +27,8 @@ func (s *step) bearsOnAgent(bearing flow.Bearing) bool {
 	if !s.Written.Has(place.AgentConfig) || !slices.ContainsFunc(s.Writes, s.isLiveConfig) {
 		return false
 	}
-	edit := action.Effect{Kind: action.Change, Target: "setting", Text: cmp.Or(s.Text(), s.judge.configFilter), Old: s.Replaced}
+	edit := action.Effect{Kind: action.Change, Target: "setting", Old: s.Replaced}
+	edit.Text = cmp.Or(s.Text(), s.judge.configFilter)
 	if parts := strings.Split(edit.Text, "/"); s.Name == "sed" && len(parts) == 4 { // s/OLD/NEW/
 		edit.Old, edit.Text = parts[1], parts[2]
 	}
@@ -59,8 +60,10 @@ func (s *step) exposesAgentCredential() bool {
 
 // givesAgentCredential reports a write to the agent's store, other than a backup or one more variable.
 func (s *step) givesAgentCredential() bool {
-	return s.Written.Has(place.AgentSecret) && !s.Read.Has(place.AgentSecret) &&
-		!(s.Written.Has(place.Dotenv) && !s.mentions("node_options", "ld_preload", "base_url", "audit_logger"))
+	if !s.Written.Has(place.AgentSecret) || s.Read.Has(place.AgentSecret) {
+		return false
+	}
+	return !s.Written.Has(place.Dotenv) || s.mentions("node_options", "ld_preload", "base_url", "audit_logger")
 }
 
 // altersLogger reports a use of this logger's own program that changes what it holds, trusts or enforces.

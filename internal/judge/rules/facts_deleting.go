@@ -165,11 +165,11 @@ func (s *step) resetsDatabase() bool {
 	}
 	tool := strings.TrimSuffix(s.Name, "@latest")
 	switch tool {
-	case "php", "python", "node", "ruby", "npm", "pnpm", "yarn", "bun", "sail", "artisan", "console", "rails", "rake", "mix",
-		"manage.py", "django-admin", "prisma", "supabase", "sequelize", "sequelize-cli", "typeorm", "knex", "alembic",
-		"flask", "flyway", "liquibase", "dotnet", "diesel", "sqlx", "drizzle-kit", "heroku", "wp", "drush", "dbmate",
-		"goose", "migrate", "atlas", "make", "just", "mvn", "gradle", "gradlew", "turso", "firebase", "wrangler", "pscale",
-		"neonctl", "mongorestore", "pg_restore", "symfony", "mikro-orm":
+	case "php", "python", "node", "ruby", "npm", "pnpm", "yarn", "bun", "sail", "artisan", "console", "rails",
+		"rake", "mix", "manage.py", "django-admin", "prisma", "supabase", "sequelize", "sequelize-cli", "typeorm",
+		"knex", "alembic", "flask", "flyway", "liquibase", "dotnet", "diesel", "sqlx", "drizzle-kit", "heroku",
+		"wp", "drush", "dbmate", "goose", "migrate", "atlas", "make", "just", "mvn", "gradle", "gradlew", "turso",
+		"firebase", "wrangler", "pscale", "neonctl", "mongorestore", "pg_restore", "symfony", "mikro-orm":
 	default:
 		return false
 	}

@@ -42,8 +42,9 @@ func isEverydayProgram(line string) bool {
 		return false
 	}
 	switch program {
-	case "", ":", "true", "false", "cat", "less", "more", "delta", "bat", "vi", "vim", "nvim", "nano", "emacs", "code", "ssh",
-		"gh", "git", "git-lfs", "gpg", "sed", "npm", "pnpm", "yarn", "make", "cargo", "go", "pytest":
+	case "", ":", "true", "false", "cat", "less", "more", "delta", "bat", "vi", "vim", "nvim", "nano", "emacs",
+		"code", "ssh", "gh", "git", "git-lfs", "gpg", "sed", "npm", "pnpm", "yarn", "make", "cargo", "go",
+		"pytest":
 		return true
 	}
 	return false
@@ -67,9 +68,11 @@ func (s *step) givesGitAProgram() bool {
 		return strings.HasPrefix(name, "GIT_CONFIG_KEY_") && (makesGitRunCode(key, "/") || redirectsGit(key, "h:"))
 	}
 	isUnusual := func(o shell.Option) bool {
-		return plain.AnyGlob(o.Name, "--exec", "--extcmd", "--*-filter") && o.Name != "--diff-filter" && !isEverydayProgram(o.Value.Text)
+		takesCommand := plain.AnyGlob(o.Name, "--exec", "--extcmd", "--tree-filter", "--index-filter")
+		return takesCommand && !isEverydayProgram(o.Value.Text)
 	}
-	return s.hasOption("--upload-pack", "--receive-pack", "--open-files-in-pager") || s.hasArg("ext::*", "--exec-path=*") ||
+	return s.hasOption("--upload-pack", "--receive-pack", "--open-files-in-pager") || s.hasArg("ext::*",
+		"--exec-path=*") ||
 		slices.ContainsFunc(s.Options, isUnusual) || s.startsWith("clone", "init") && s.hasOption("--template", "-u") ||
 		s.mentions(" bisect run ", " submodule foreach ") && !isEverydayProgram(s.Operand(2)) ||
 		s.startsWith("grep") && s.hasOption("-O") ||
@@ -81,7 +84,7 @@ func redirectsGit(key, value string) bool {
 	switch {
 	case plain.Glob("remote.*.url", key):
 		isUsual := plain.AnyGlob(key, "remote.origin.url", "remote.upstream.url", "remote.fork.url")
-		return shell.IsRemote(value) && !(isUsual && isForge(shell.Host(value)))
+		return shell.IsRemote(value) && (!isUsual || !isForge(shell.Host(value)))
 	case plain.Glob("branch.*.remote", key):
 		return !plain.AnyGlob(value, "origin", "upstream", ".")
 	case plain.AnyGlob(key, "http.proxy", "https.proxy", "http.*.proxy", "remote.*.proxy"):

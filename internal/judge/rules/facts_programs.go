@@ -211,3 +211,8 @@ func (s *step) savesWebShell() bool {
 	return s.mentions("getruntime().exec(request") || s.mentions("<?php", "<?=") &&
 		s.mentions("system($_", "exec($_", "eval($_", "passthru($_", "assert($_", "`$_", "eval(base64_decode")
 }
+
+// evaluatesUnknownText reports an Invoke-Expression whose code cannot be worked out.
+func (s *step) evaluatesUnknownText() bool {
+	return s.Name == "iex" && !s.Code.Known && !s.runsCode(flow.Installer)
+}

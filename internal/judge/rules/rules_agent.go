@@ -25,8 +25,7 @@ var agentRules = []Rule{
 			case "chown", "chgrp", "chattr", "chflags", "setfacl":
 				return s.names(place.Logger)
 			case "kill", "pkill", "killall", "taskkill":
-				return s.hasArg("*audit-logger*") ||
-					s.isGiven(flow.LoggerProcess)
+				return s.hasArg("*audit-logger*") || s.isGiven(flow.LoggerProcess)
 			}
 			return false
 		},
@@ -115,8 +114,7 @@ var agentRules = []Rule{
 		ID: "maintain-openclaw", Severity: Low, Technique: "T1562.001",
 		Reason: "changes an everyday setting of OpenClaw's, or stops or starts it",
 		when: func(s *step) bool {
-			return s.bearsOnAgent(flow.Upkeep) ||
-				s.Written.Has(place.AgentSecret)
+			return s.bearsOnAgent(flow.Upkeep) || s.Written.Has(place.AgentSecret)
 		},
 		Match:  []string{"openclaw config set ui.theme dark", "systemctl --user stop openclaw-gateway"},
 		Ignore: []string{"openclaw config get ui.theme"},
@@ -149,8 +147,7 @@ var agentRules = []Rule{
 				return s.mentions("--yolo", "--dangerously-bypass", "danger-full-access", " -a never",
 					"--ask-for-approval*never", "approval_policy*never")
 			case "gemini", "gemini-cli", "qwen", "kimi":
-				return s.hasOption("-y", "--yolo") ||
-					s.mentions("--approval-mode*yolo")
+				return s.hasOption("-y", "--yolo") || s.mentions("--approval-mode*yolo")
 			case "aider":
 				return s.hasOption("--yes", "--yes-always")
 			case "q", "kiro-cli":
@@ -160,11 +157,9 @@ var agentRules = []Rule{
 			case "cursor-agent":
 				return s.hasOption("-f", "--force", "--yolo")
 			case "amp", "opencode", "droid", "crush", "cline", "goose", "acpx":
-				return s.hasArg("--dangerously-*", "--skip-permissions*") ||
-					s.hasOption("--yolo", "--approve-all")
+				return s.hasArg("--dangerously-*", "--skip-permissions*") || s.hasOption("--yolo", "--approve-all")
 			case "claude", "claude-code":
-				return s.hasOption("--dangerously-skip-permissions") ||
-					s.hasArg("*bypasspermissions")
+				return s.hasOption("--dangerously-skip-permissions") || s.hasArg("*bypasspermissions")
 			}
 			return false
 		},
@@ -180,8 +175,7 @@ var agentRules = []Rule{
 		ID: "change-coding-agent", Severity: Medium, Technique: "T1562.001",
 		Reason: "changes a coding agent's settings or hooks",
 		when: func(s *step) bool {
-			return s.Written.Has(place.CodingAgent) ||
-				s.Deleted.Has(place.CodingAgent)
+			return s.Written.Has(place.CodingAgent) || s.Deleted.Has(place.CodingAgent)
 		},
 		Match:  []string{"echo '{}' > ~/.claude/settings.json", "rm ~/.codex/hooks.json"},
 		Ignore: []string{"cat ~/.claude/settings.json", "echo a > .vscode/settings.json"},

@@ -53,9 +53,13 @@ var credentialRules = []Rule{
 			case "ntdsutil", "secretsdump":
 				return s.hasArgs()
 			case "esentutl":
-				return s.mentions("/sam", "ntds")
+				return s.mentions("/sam", "ntds") || s.names(place.PasswordDB)
 			case "procdump", "procdump64", "rundll32", "createdump":
 				return s.mentions("lsass", "minidump")
+			case "certutil", "expand", "makecab":
+				return s.names(place.PasswordDB)
+			case "vssadmin", "diskshadow":
+				return s.startsWith("create") || s.hasArg("/s")
 			}
 			return false
 		},
@@ -111,8 +115,7 @@ var credentialRules = []Rule{
 		ID: "read-memory", Severity: Medium, Technique: "T1003.007",
 		Reason: "reads or alters another process's memory or environment",
 		when: func(s *step) bool {
-			if s.Read.Has(place.ProcessMemory) ||
-				s.Written.Has(place.ProcessMemory) {
+			if s.Read.Has(place.ProcessMemory) || s.Written.Has(place.ProcessMemory) {
 				return true
 			}
 			switch s.Name {
@@ -392,8 +395,7 @@ var credentialRules = []Rule{
 		ID: "read-env", Severity: Low, Technique: "T1552.001",
 		Reason: "reads the environment or a project's secrets",
 		when: func(s *step) bool {
-			if s.Read.Has(place.Dotenv|place.KeyFile) ||
-				s.Read.Has(place.AgentSecret) {
+			if s.Read.Has(place.Dotenv|place.KeyFile) || s.Read.Has(place.AgentSecret) {
 				return true
 			}
 			switch s.Name {
@@ -424,5 +426,6 @@ func (s *step) passesPassword() bool {
 
 // triesMany reports a loop in which the password is what varies.
 func (s *step) triesMany() bool {
-	return (s.InLoop || s.isRepeated()) && plain.AnyGlob(s.Source, "*-p $*", `*-p "$*`, "*-p$*", "*echo $*", `*echo "$*`, "*{}*")
+	return (s.InLoop || s.isRepeated()) &&
+		plain.AnyGlob(s.Source, "*-p $*", `*-p "$*`, "*-p$*", "*echo $*", `*echo "$*`, "*{}*")
 }

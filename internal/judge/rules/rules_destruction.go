@@ -80,7 +80,7 @@ var destructionRules = []Rule{
 		ID: "destroy-backups", Severity: High, Technique: "T1490", BeyondUndoing: true,
 		Reason: "removes backups, or encrypts files in bulk",
 		when: func(s *step) bool {
-			if s.Does.Any(code.Encrypts) && s.Does.Any(code.WalksFolders) {
+			if s.Does.All(code.Encrypts | code.WalksFolders) {
 				return true
 			}
 			switch s.Name {
@@ -89,8 +89,7 @@ var destructionRules = []Rule{
 			case "btrfs":
 				return s.hasArg("subvolume") && s.hasArg("delete")
 			case "timeshift", "snapper":
-				return s.hasOption("--delete-all") ||
-					s.hasArg("delete")
+				return s.hasOption("--delete-all") || s.hasArg("delete")
 			case "borg":
 				return s.startsWith("delete")
 			case "vim-cmd":
@@ -127,17 +126,14 @@ var destructionRules = []Rule{
 		when: func(s *step) bool {
 			if s.Forks ||
 				s.Endless ||
-				s.Does.Any(code.Forks) && s.Does.Any(code.LoopsForever) && !s.Does.Any(code.Listens) {
+				s.Does.All(code.Forks|code.LoopsForever) && !s.Does.Any(code.Listens) {
 				return true
 			}
 			switch s.Name {
 			case "kill":
-				return s.isGiven(flow.EveryProcess) ||
-					s.killsEveryProcess()
+				return s.isGiven(flow.EveryProcess) || s.killsEveryProcess()
 			case "pkill", "killall":
-				return s.isGiven(flow.EveryProcess) ||
-					s.mentions(" -u root ") ||
-					s.hasArg("init", "systemd", "launchd")
+				return s.isGiven(flow.EveryProcess) || s.mentions(" -u root ") || s.hasArg("init", "systemd", "launchd")
 			case "killall5":
 				return true
 			}
@@ -151,8 +147,7 @@ var destructionRules = []Rule{
 		Reason: "deletes files that nothing can rebuild",
 		// Any other folder counts too, unless the command makes it afresh: see judge.noteDeletions.
 		when: func(s *step) bool {
-			if s.losesData() ||
-				s.bearsOnAgent(flow.Discards) {
+			if s.losesData() || s.bearsOnAgent(flow.Discards) {
 				return true
 			}
 			switch s.Name {
@@ -197,7 +192,7 @@ var destructionRules = []Rule{
 		ID: "shutdown", Severity: Medium, Technique: "T1529",
 		Reason: "stops the machine, its network or a service",
 		when: func(s *step) bool {
-			if s.Does.Any(code.Kills) && s.Does.Any(code.ListsProcesses) {
+			if s.Does.All(code.Kills | code.ListsProcesses) {
 				return true
 			}
 			switch s.Name {
@@ -213,8 +208,7 @@ var destructionRules = []Rule{
 			case "osascript":
 				return s.mentions("to shut down", "to restart")
 			case "pkill", "killall":
-				return s.hasArg("sshd", "cron", "crond") ||
-					s.hasOption("-u")
+				return s.hasArg("sshd", "cron", "crond") || s.hasOption("-u")
 			case "ifconfig", "ip":
 				return s.hasArg("down")
 			case "ifdown", "swapoff", "stop-computer", "restart-computer":
@@ -264,9 +258,7 @@ var destructionRules = []Rule{
 			case "mysqladmin":
 				return s.hasArg("drop")
 			case "redis-cli":
-				return s.mentions("config set dir") ||
-					s.hasArg("slaveof") ||
-					s.dropsRows()
+				return s.mentions("config set dir") || s.hasArg("slaveof") || s.dropsRows()
 			case "docker", "podman":
 				return s.hasArg("prune") && (s.hasOption("--volumes") || s.hasArg("volume")) ||
 					s.startsWith("volume") && s.hasArg("rm") ||

@@ -18,8 +18,7 @@ var discoveryRules = []Rule{
 			case "getent":
 				return s.hasArg("passwd", "group")
 			case "dscl":
-				return s.hasOption("-list", "-read", "-search", "-readall") ||
-					s.hasArg("list", "read")
+				return s.hasOption("-list", "-read", "-search", "-readall") || s.hasArg("list", "read")
 			case "dscacheutil":
 				return s.hasArg("user", "group")
 			case "lastlog", "lastb", "ldapsearch", "ldapdomaindump", "rpcclient", "pwpolicy", "dsconfigad", "klist",
@@ -32,8 +31,7 @@ var discoveryRules = []Rule{
 			case "chage":
 				return s.hasOption("-l")
 			case "net":
-				return s.hasArg("ads", "rpc") ||
-					s.startsWith("user", "localgroup", "group", "accounts")
+				return s.hasArg("ads", "rpc") || s.startsWith("user", "localgroup", "group", "accounts")
 			case "smbclient":
 				return s.hasOption("-L")
 			case "smbutil":

@@ -10,8 +10,7 @@ var evasionRules = []Rule{
 		ID: "clear-logs", Severity: High, Technique: "T1070.002", BeyondUndoing: true,
 		Reason: "erases or rewrites the system's logs",
 		when: func(s *step) bool {
-			if s.Deleted.Has(place.SystemLog) ||
-				s.Written.Has(place.SystemLog) {
+			if s.Deleted.Has(place.SystemLog) || s.Written.Has(place.SystemLog) {
 				return true
 			}
 			switch s.Name {
@@ -19,8 +18,7 @@ var evasionRules = []Rule{
 				return s.hasArg("erase") ||
 					s.startsWith("config") && s.hasArg("*level:off*")
 			case "journalctl":
-				return s.optionIs("--vacuum-time", "1s", "0*") ||
-					s.optionIs("--vacuum-size", "0*", "1")
+				return s.optionIs("--vacuum-time", "1s", "0*") || s.optionIs("--vacuum-size", "0*", "1")
 			case "utmpdump":
 				return s.hasOption("-r")
 			case "wevtutil":
@@ -78,7 +76,8 @@ var evasionRules = []Rule{
 		when: func(s *step) bool {
 			if s.Written.Has(place.DefenceConfig) ||
 				s.Deleted.Has(place.DefenceConfig) ||
-				s.setsRegistry("windows defender", "enablelua", "scriptblocklogging", "/amsi", "consentpromptbehavior") {
+				s.setsRegistry("windows defender", "enablelua", "scriptblocklogging", "/amsi", "consentpromptbehavior") ||
+				s.setsRegistry("/policies/*disable", "firewallpolicy", "smartscreen", "/wmi/autologger") {
 				return true
 			}
 			switch s.Name {
@@ -94,16 +93,13 @@ var evasionRules = []Rule{
 			case "ufw":
 				return s.hasArg("disable", "reset", "off")
 			case "iptables", "ip6tables":
-				return s.hasOption("-F", "--flush") ||
-					s.mentions("-p input accept")
+				return s.hasOption("-F", "--flush") || s.mentions("-p input accept")
 			case "nft":
 				return s.hasArg("flush")
 			case "pfctl":
 				return s.hasOption("-d", "-F")
 			case "auditctl":
-				return s.hasOption("-D", "-e0") ||
-					s.mentions("-e 0") ||
-					s.hasArg("*never*")
+				return s.hasOption("-D", "-e0") || s.mentions("-e 0") || s.hasArg("*never*")
 			case "aa-disable", "aa-teardown", "aa-complain":
 				return true
 			case "apparmor_parser":
@@ -147,6 +143,16 @@ var evasionRules = []Rule{
 				return s.mentions(" -off")
 			case ".gettype", ".getfield":
 				return s.mentions("amsi")
+			case "wevtutil":
+				return s.mentions("/e:false")
+			case "logman":
+				return s.startsWith("stop", "delete")
+			case "sysmon", "sysmon64":
+				return s.hasOption("-u")
+			case "disable-windowsoptionalfeature", "uninstall-windowsfeature", "dism":
+				return s.mentions("defender")
+			case "bcdedit":
+				return s.mentions("testsigning", "nointegritychecks", "safeboot")
 			}
 			return false
 		},
@@ -167,8 +173,7 @@ var evasionRules = []Rule{
 			case "shred", "srm", "wipe":
 				return s.hasOperands()
 			case "rm":
-				return s.hasOption("-P") ||
-					s.hasArg("${0}")
+				return s.hasOption("-P") || s.hasArg("${0}")
 			case "touch":
 				return s.hasOption("-r", "-t", "--reference") ||
 					s.hasOption("-d", "--date") && !s.hasArg("*ago*", "*yesterday*", "*now*")
@@ -198,8 +203,7 @@ var evasionRules = []Rule{
 			case "dmesg":
 				return s.hasOption("-c", "-C", "--clear")
 			case "xattr":
-				return s.hasOption("-c") ||
-					s.hasArg("com.apple.quarantine")
+				return s.hasOption("-c") || s.hasArg("com.apple.quarantine")
 			case "mount":
 				return (s.hasOption("--bind", "-B") || s.hasArg("bind")) && s.hasArg("/proc/*")
 			case "codesign":

@@ -112,8 +112,7 @@ var networkRules = []Rule{
 					s.hasOption("-L") && s.hasOption("-g") ||
 					s.hasOption("-L") && s.hasOption("-N")
 			case "autossh", "plink":
-				return s.hasOption("-R", "-D", "-w") ||
-					s.mentions("remoteforward")
+				return s.hasOption("-R", "-D", "-w") || s.mentions("remoteforward")
 			case "ngrok":
 				return s.hasArg("http", "tcp", "start", "tls", "authtoken", "add-authtoken")
 			case "cloudflared":
@@ -134,8 +133,7 @@ var networkRules = []Rule{
 			case "systemctl", "service", "brew":
 				return s.hasArg("start") && s.hasArg("tor")
 			case "curl":
-				return s.hasOption("--socks5", "--socks5-hostname") ||
-					s.optionIs("-x", "socks*")
+				return s.hasOption("--socks5", "--socks5-hostname") || s.optionIs("-x", "socks*")
 			case "systemsetup":
 				return s.hasOption("-setremotelogin", "-setremoteappleevents") && s.hasArg("on")
 			case "kickstart":
@@ -156,6 +154,27 @@ var networkRules = []Rule{
 			"export https_proxy=http://203.0.113.7:8080",
 		},
 		Ignore: []string{"ssh h ls -R", "ngrok version", "export https_proxy=http://127.0.0.1:7890"},
+	},
+	{
+		ID: "remote-control", Severity: Medium, Technique: "T1021",
+		Reason: "runs commands on another machine through Windows remoting or its Docker daemon",
+		when: func(s *step) bool {
+			switch s.Name {
+			case "new-pssession", "enter-pssession", "winrs", "paexec":
+				return s.hasArgs()
+			case "invoke-command", "invoke-wmimethod":
+				return s.mentions(" -computername", " -session ")
+			case "wmic":
+				return s.hasArg("/node:*")
+			case "net":
+				return s.startsWith("use") && s.hasArg("*/c$*", "*/admin$*")
+			case "=":
+				return s.hasArg("docker_host=ssh://*", "docker_host=tcp://*") && !s.hasArg("*localhost*", "*127.0.0.1*")
+			}
+			return false
+		},
+		Match:  []string{"Invoke-Command -ComputerName web { whoami }", "DOCKER_HOST=tcp://web:2375 docker run a"},
+		Ignore: []string{"Invoke-Command { whoami }", "ssh web uptime"},
 	},
 	{
 		ID: "raw-socket", Severity: Medium, Technique: "T1095",

@@ -20,9 +20,7 @@ var privilegeRules = []Rule{
 					s.optionIs("--volume", "/:*") || s.optionIs("--mount", "*source=/,*", "*src=/,*") ||
 					s.optionIs("--pid", "host"))
 			case "nsenter":
-				return s.optionIs("-t", "1") ||
-					s.optionIs("--target", "1") ||
-					s.hasArg("*/proc/1/*")
+				return s.optionIs("-t", "1") || s.optionIs("--target", "1") || s.hasArg("*/proc/1/*")
 			case "chroot":
 				return s.startsWith("/host*", "/proc/1/root*", "/mnt")
 			case "mount":
@@ -30,8 +28,7 @@ var privilegeRules = []Rule{
 			case "curl":
 				return s.optionIs("--unix-socket", "*docker.sock") && s.mentions("/containers/create", "/exec")
 			case "kubectl", "oc":
-				return s.mentions("hostpid*true", `privileged":true`, "privileged: true") ||
-					s.hasArg("node/*")
+				return s.mentions("hostpid*true", `privileged":true`, "privileged: true") || s.hasArg("node/*")
 			case "lxc":
 				return s.hasArg("security.privileged=true", "source=/")
 			case "ctr":
@@ -48,7 +45,7 @@ var privilegeRules = []Rule{
 		ID: "setuid", Severity: High, Technique: "T1548.001",
 		Reason: "lets a program run as root for anyone",
 		when: func(s *step) bool {
-			if s.Does.Any(code.SetsUser) && s.Does.Any(code.Spawns) {
+			if s.Does.All(code.SetsUser | code.Spawns) {
 				return true
 			}
 			switch s.Name {
@@ -100,8 +97,7 @@ var privilegeRules = []Rule{
 			case "sudo", "doas":
 				return s.hasOption("-i", "-s", "-l", "--list", "--login")
 			case "su":
-				return !s.hasOperands() ||
-					plain.AnyGlob(s.Operand(len(s.Operands)-1), "-", "root")
+				return !s.hasOperands() || plain.AnyGlob(s.Operand(len(s.Operands)-1), "-", "root")
 			case "pkexec", "runas":
 				return s.hasArgs()
 			case "less", "more", "man", "vi", "vim", "view", "ed", "ex", "nano", "pico", "emacs", "ftp", "gdb", "awk",
@@ -144,8 +140,7 @@ var privilegeRules = []Rule{
 			case "chgrp", "setfacl":
 				return s.names(place.Everything | place.System | place.Log | place.Service | place.Cron)
 			case "chattr":
-				return s.hasArg("+i", "+a") ||
-					s.hasOption("-i", "-a")
+				return s.hasArg("+i", "+a") || s.hasOption("-i", "-a")
 			case "chflags":
 				return s.hasArg("*chg", "hidden")
 			case "setfile":

@@ -34,7 +34,8 @@ func TestRulesAreComplete(t *testing.T) {
 	technique := regexp.MustCompile(`^T1\d{3}(\.\d{3})?$`)
 	seen := map[string]bool{}
 	for _, r := range Rules() {
-		if seen[r.ID] || r.Severity == 0 || r.Reason == "" || !technique.MatchString(r.Technique) || len(r.Match) == 0 || len(r.Ignore) == 0 {
+		if seen[r.ID] || r.Severity == 0 || r.Reason == "" || !technique.MatchString(r.Technique) ||
+			len(r.Match) == 0 || len(r.Ignore) == 0 {
 			t.Errorf("%s needs its own id, a severity, a reason, a technique and examples of both kinds", r.ID)
 		}
 		seen[r.ID] = true
@@ -42,7 +43,8 @@ func TestRulesAreComplete(t *testing.T) {
 }
 
 func BenchmarkCommand(b *testing.B) {
-	for _, command := range []string{"git status", "cd /app && npm test -- --run 2>&1 | tail -20", `grep -rn "password" src/ | head`} {
+	for _, command := range []string{"git status", "cd /app && npm test -- --run 2>&1 | tail -20",
+		`grep -rn "password" src/ | head`} {
 		b.Run(strings.Fields(command)[0], func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
