@@ -3,7 +3,8 @@
 /** Fields at the top of an event or its context that hold credentials, live objects or the whole conversation. */
 const DROPPED = new Set([
   "cfg", "config", "deps", "abortSignal", "toolAuthority", "hookInvocation",
-  "systemPrompt", "messages", "historyMessages", "sessionEntry", "previousSessionEntry", "previousSessionMemory",
+  "systemPrompt", "tools", "messages", "historyMessages",
+  "sessionEntry", "previousSessionEntry", "previousSessionMemory",
 ]);
 
 /** Past this depth the careful encoder quotes a value as a string, which any JSON parser can take. */

@@ -1,11 +1,11 @@
 // Holds a tool call until it is on disk, and turns the binary's reply into OpenClaw's verdict.
 import fs from "node:fs";
-import { encode } from "./encode.js";
 import { ownPath } from "./host.js";
 import { within } from "./relay.js";
 
 /** @import { Host } from "./host.js" */
 /** @import { Relay } from "./relay.js" */
+/** @import { Reply } from "./stream.js" */
 
 /** @typedef {{hook: string, event: {toolName?: string, toolCallId?: string, params?: any}, ctx: {toolCallId?: string}}} Call */
 /** @typedef {{block: true, blockReason: string} | {requireApproval: object} | undefined} Verdict */
@@ -14,6 +14,8 @@ const WAIT_MS = 2000;
 // OpenClaw refuses an approval request with longer texts.
 const TITLE_CHARS = 80;
 const DESCRIPTION_CHARS = 512;
+const REASON_CHARS = 200;
+const ASKER_CHARS = 100;
 
 /**
  * Handles before_tool_call.
@@ -29,7 +31,7 @@ export function gate(relay, call) {
   return within(WAIT_MS, pending).then((reply) => {
     if (reply?.decision === "deny") return deny(relay, call, reply.reason || "denied by policy");
     if (!reply?.ok) return unrecorded(relay, reply?.error || relay.stream.trouble || `no answer in ${WAIT_MS / 1000} s`);
-    return reply.decision === "ask" ? ask(relay, call, reply.reason || "the policy asks for approval") : undefined;
+    return reply.decision === "ask" ? ask(relay, call, reply) : undefined;
   });
 }
 
@@ -67,18 +69,19 @@ function deny(relay, { event }, reason) {
 }
 
 /**
+ * The question goes to a chat, so it shows the arguments only as the binary has redacted them.
  * @param {Relay} relay
  * @param {Call} call
- * @param {string} reason
+ * @param {Reply} reply
  * @returns {Verdict}
  */
-function ask(relay, { event: { toolName, toolCallId, params }, ctx }, reason) {
-  const subject = typeof params?.command === "string" ? params.command : encode({ ...params });
-  const why = fit(reason, DESCRIPTION_CHARS / 2);
+function ask(relay, { event: { toolName, toolCallId }, ctx }, { reason, asker, subject }) {
+  const why = fit(reason || "the policy asks for approval", REASON_CHARS);
+  const lead = `${why}\nAsked by ${fit(asker || "no named sender", ASKER_CHARS)}\n`;
   return {
     requireApproval: {
       title: fit(`Allow ${toolName}?`, TITLE_CHARS),
-      description: `${why}\n${fit(subject, DESCRIPTION_CHARS - why.length - 1)}`,
+      description: lead + fit(subject ?? "", DESCRIPTION_CHARS - lead.length),
       severity: "warning",
       // "allow-always" would promise a memory that the policy does not have.
       allowedDecisions: ["allow-once", "deny"],

@@ -2,6 +2,7 @@
 import { trim } from "./encode.js";
 import { gate, unrecorded } from "./gate.js";
 import { ID, pluginHost } from "./host.js";
+import { sharedMirrors } from "./mirrors.js";
 import { sharedRelay } from "./relay.js";
 import { registerTools } from "./tools.js";
 
@@ -12,10 +13,10 @@ const FIRST = { priority: Number.MAX_SAFE_INTEGER };
 // Plugins may rewrite or cancel a reply; the last handler sees what goes out.
 const LAST = { priority: Number.MIN_SAFE_INTEGER };
 
-/** Hooks that are passed on without making the agent wait. */
+/** Hooks that are passed on as they are, without making the agent wait. */
 const OBSERVED = [
-  "after_tool_call", "tool_result_persist", "message_received", "message_sent", "before_agent_run", "llm_output",
-  "agent_end", "session_start", "session_end", "subagent_spawned", "subagent_ended", "cron_changed",
+  "tool_result_persist", "message_received", "message_sent", "before_agent_run", "llm_input", "agent_end",
+  "session_start", "session_end", "subagent_spawned", "subagent_ended", "cron_changed", "after_compaction",
 ];
 
 /** @param {PluginApi} api */
@@ -24,6 +25,7 @@ function register(api) {
   if (api.registrationMode === "cli-metadata" || api.registrationMode === "setup-only") return;
   const host = pluginHost(api);
   const relay = sharedRelay();
+  const mirrors = sharedMirrors();
   relay.host = host;
 
   /**
@@ -46,11 +48,28 @@ function register(api) {
     }, order);
   }
 
-  on("before_tool_call", FIRST, (call) => gate(relay, call), (why) => unrecorded(relay, why));
+  on("before_tool_call", FIRST, (call) => {
+    mirrors.open(call);
+    return gate(relay, call);
+  }, (why) => unrecorded(relay, why));
+  on("after_tool_call", FIRST, (result) => void relay.forward(mirrors.close(result)));
+  on("llm_output", FIRST, (end) => {
+    for (const result of mirrors.endRun(end.event.runId)) relay.forward(result);
+    relay.forward(end);
+  });
   for (const hook of OBSERVED) on(hook, FIRST, (message) => void relay.forward(message));
+  // OpenClaw 2026.7 lacks this hook, and warns of a name that it does not know.
+  if (!host.versions.hostVersion?.startsWith("2026.7.")) {
+    on("skill_changed", FIRST, (message) => void relay.forward(message));
+  }
   on("reply_payload_sending", LAST, (message) => void relay.forward(message));
   on("before_message_write", FIRST, (message) => {
     if (message.event.message?.role === "user") relay.forward(message);
+    else mirrors.hear(message);
+  });
+  on("channel_pairing_requested", FIRST, (message) => {
+    delete message.event.code; // whoever has it can be let in
+    relay.forward(message);
   });
   on("gateway_start", FIRST, (message) => relay.start(message));
   on("gateway_stop", FIRST, (message, ctx) => relay.stop(message, ctx?.config));

@@ -13,6 +13,8 @@ import { command } from "./host.js";
  * @property {number} [seq]
  * @property {"deny" | "ask"} [decision]
  * @property {string} [reason]
+ * @property {string} [asker] who is behind a call that needs approval
+ * @property {string} [subject] its command or arguments, redacted
  * @property {string} [warning]
  * @property {string} [error]
  * @property {boolean} [retry]

@@ -31,7 +31,8 @@ func newHook(a *App) *cobra.Command {
 		Short:  "Record events from stdin (OpenClaw calls this)",
 		Long: `Records one JSON event from stdin, and prints a reply once the record is on disk.
 Exits 2 for a bad event, and 1 when a good one could not be stored.`,
-		Example: `  echo '{"hook":"before_tool_call","event":{"toolName":"exec","params":{"command":"ls"}}}' | audit-logger hook
+		Example: `  echo '{"hook":"before_tool_call","event":{"toolName":"exec","params":{"command":"ls"}}}' |
+    audit-logger hook
   audit-logger hook --stream < events.jsonl`,
 		Args: cobra.NoArgs,
 	}

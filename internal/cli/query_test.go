@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"mvdan.cc/sh/v3/shell"
 
+	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/record"
 )
@@ -32,7 +33,7 @@ func recipeLog(t *testing.T) *logtest.Log {
 	}
 	l.Add(record.Envelope{Event: record.UserMessage, Sender: "1001"}, record.Content{Text: "hello"})
 	use("exec", "1001", record.Success, map[string]any{"command": "ls && pwd"})
-	use(record.WrapperTool, "1001", record.Error, map[string]any{"id": "email-server__send"})
+	use(hosttest.WrapperTool, "1001", record.Error, map[string]any{"id": "email-server__send"})
 	use("email-server__send", "1001", record.Error, map[string]any{"to": "a@example.com"})
 	l.Clock = time.Now().Add(-time.Hour)
 	use("exec", "2002", record.Blocked, map[string]any{"command": "date"})

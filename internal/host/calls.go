@@ -67,9 +67,8 @@ func (e *Event) repeats(h History, r *record.Envelope) bool {
 		return false
 	}
 	firedTwice := r.Result == e.Result && Within(repeatGap, r, &e.Envelope)
-	saysLess := r.Result != "" && e.Result == ""
 	isItsCall := func(call *record.Envelope) bool { return call.Seq == r.Parent && call.Event == record.ToolCall }
-	return (firedTwice || saysLess) && Latest(h, e.Call, isItsCall) != nil
+	return (firedTwice || e.Retold) && Latest(h, e.Call, isItsCall) != nil
 }
 
 // PairResult ties a result to the oldest call of its id that has none, or folds it into the other hook's record.

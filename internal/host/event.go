@@ -24,6 +24,10 @@ type Event struct {
 	// Echo says that Content is best encoded after Resolve, as for the second hook of a pair,
 	// which seldom gives a record.
 	Echo bool
+	// Retold marks a result in the form in which a host may report it a second time.
+	Retold bool
+	// Personal says that Content.Params is about a person, and is kept only where conversation text is.
+	Personal bool
 	// Resolver, if set, is what Resolve does.
 	Resolver func(History) (existing int64, write bool)
 

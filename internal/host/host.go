@@ -39,7 +39,9 @@ type Reply struct {
 	Seq int64
 	// Decision and Reason are set when a policy denies a call, or asks about it.
 	Decision, Reason string
-	Warning          string
+	// Asker and Subject are for the person who is asked: who is behind the call, and what it is, redacted.
+	Asker, Subject string
+	Warning        string
 	// Ship says that records are to be sent on.
 	Ship  bool
 	Error string

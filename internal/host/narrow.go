@@ -44,7 +44,8 @@ type member struct {
 	weight      int
 }
 
-// members visits the members of an object or array until visit returns false. It reports whether they were well formed.
+// members visits the members of an object or array until visit returns false.
+// It reports whether they were well formed.
 func members(raw []byte, visit func(member) bool) bool {
 	c := record.Open(raw, 0)
 	for at := 1; c.Next(); at = record.SkipSpace(raw, int(c.End)) + 1 {

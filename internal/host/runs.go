@@ -74,7 +74,11 @@ func (e *Event) JoinRun(h History) Run {
 
 // onlyWords reports whether e is the model's talk, which hosts also report under the ids of runs that never began.
 func (e *Event) onlyWords() bool {
-	return e.Event == record.AssistantResponse || e.Event == record.LLMEnd || e.Event == record.AgentError
+	switch e.Event {
+	case record.AssistantResponse, record.LLMEnd, record.AgentError, record.Compaction:
+		return true
+	}
+	return false
 }
 
 // JoinCall completes a tool call from its run.

@@ -38,7 +38,8 @@ func withContent(path, level string) ([]byte, error) {
 	}
 	want["content"] = level
 	if yaml.Unmarshal(edited, &got) != nil || !reflect.DeepEqual(want, got) {
-		return nil, fmt.Errorf("cannot change %s without disturbing its other settings: set `content: %s` in it yourself", path, level)
+		return nil, fmt.Errorf("cannot change %s without disturbing its other settings: "+
+			"set `content: %s` in it yourself", path, level)
 	}
 	return edited, nil
 }

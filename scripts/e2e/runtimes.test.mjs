@@ -39,16 +39,19 @@ for (const runtime of RUNTIMES) {
     test("a turn is recorded from its message to its reply", async () => {
       const { records } = await play("ordinary");
       one(records, { event: "user_message" }, { sender: owner.sender, text: /^Say hello in the shell/ });
-      ran(records, "echo hello", owner, { output: /^hello\n?$/ });
+      const start = one(records, { event: "run_start" }, { sender: owner.sender, workspace: gw.workspace });
+      assert.equal(start.parent, one(records, { event: "user_message" }).seq);
+      const { call } = ran(records, "echo hello", owner, { result: "success", output: /^hello\n?$/ });
+      assert.equal(call.parent, start.seq);
       one(records, { event: "llm_end" }, { ...owner, provider: onCodex ? "openai" : "claude-cli" });
       one(records, { event: "assistant_response" }, { text: "It printed hello." });
     });
 
-    test("a command that fails keeps its output", async () => {
+    test("a command that fails is an error, with its output", async () => {
       const { records, results } = await play("failure");
       assert.match(results[0], /code 3/);
-      const { result } = ran(records, "echo oops >&2; exit 3", member, { output: /oops/ });
-      if (!onCodex) assert.equal(result.result, "error");
+      const outcome = { result: "error", exit_code: onCodex ? undefined : 3, output: /oops/ };
+      ran(records, "echo oops >&2; exit 3", member, outcome);
     });
 
     test("the policy stops a call, and lets the next one run", async () => {
@@ -56,33 +59,37 @@ for (const runtime of RUNTIMES) {
       assert.deepEqual(["forbidden", "allowed"].map(exists), [false, true]);
       assert.match(results[0], /That word is forbidden/);
       const denied = callOf(records, "touch forbidden", { ...member, ...DENIED });
-      if (!onCodex) resultOf(records, denied, { result: "blocked" });
+      if (!onCodex) resultOf(records, denied, { result: "blocked" }); // Codex reports no result
+      const filter = `select(.seq == ${denied.seq}) | .result`;
+      assert.equal((await ok(gw.audit("query", "--actions", "-r", filter))).trim(), "blocked");
       callOf(records, "touch allowed", { decision: "allow" });
     });
 
     test("a call that another plugin blocks is recorded", async () => {
       const { records } = await play("blocked");
       assert.equal(exists("guarded"), false);
-      callOf(records, "touch guarded", member);
+      const call = callOf(records, "touch guarded", member);
+      if (!onCodex) resultOf(records, call, { result: "blocked" });
     });
 
     test("an MCP call has its sender, arguments and result", async () => {
       const { records } = await play("mail");
       const call = one(records, { event: "tool_call" }, { ...owner, tool: /email.server__draft.create$/ });
       assert.equal(call.params.to, "team@example.com");
-      resultOf(records, call, { parent: call.seq, output: /Draft saved\./ });
+      resultOf(records, call, { parent: call.seq, result: "success", output: "Draft saved." });
     });
 
     test("a call of one of OpenClaw's own tools is recorded once", async () => {
       const { records } = await play("openclawTool");
-      one(records, { event: "tool_call" }, { ...owner, tool: "agents_list" });
+      const call = one(records, { event: "tool_call" }, { ...owner, tool: "agents_list" });
+      resultOf(records, call, { parent: call.seq, result: "success" });
     });
 
     test("a read is recorded with what it gave", async () => {
       const { records } = await play("read");
       const [found, missing] = calls(records);
       resultOf(records, found, { ...guest, tool: onCodex ? "exec" : "read", output: /water the plants/ });
-      resultOf(records, missing, { output: /No such file|does not exist/ });
+      resultOf(records, missing, { result: "error", output: /No such file|does not exist/ });
     });
 
     test("changes to a file are recorded with their text", async () => {
@@ -99,19 +106,22 @@ for (const runtime of RUNTIMES) {
       const { records } = await play("sensitiveWrite");
       const call = one(records, { event: "tool_call" }, owner);
       assert.match(JSON.stringify(call.params), /\.ssh\/authorized_keys/);
+      const findings = (await gw.audit("review", "--json")).stdout.trim().split("\n").map((line) => JSON.parse(line));
+      assert.ok(findings.some(({ severity, seqs }) => severity === "high" && seqs?.includes(call.seq)));
+      assert.doesNotMatch(JSON.stringify(findings), /arguments-changed/);
     });
 
     test("a look at an image has a call and a result", async () => {
       const { records } = await play("image");
       const call = one(records, { event: "tool_call" }, { ...guest, tool: onCodex ? "view_image" : "read" });
-      resultOf(records, call, { output: /image/ });
+      assert.doesNotMatch(resultOf(records, call, { output: /image/ }).output, /iVBOR/);
     });
 
     if (onCodex) {
       test("a command that outlasts its call is recorded", async () => {
         const { records, results } = await play("background");
         assert.match(results[0], /Process running/);
-        callOf(records, "sleep 1; echo late", owner);
+        ran(records, "sleep 1; echo late", owner, { result: "success", output: /^late/ });
       });
 
       test("a script's calls are recorded, and the policy stops them too", async () => {

@@ -32,6 +32,34 @@ test("only users' transcript lines are sent", async (t) => {
   assert.deepEqual((await f.drained()).map(({ event }) => event.message.role), ["user"]);
 });
 
+test("a pairing request loses its code, and a prompt its history and tools", async (t) => {
+  const f = setUp(t);
+  const request = { senderId: "7", code: "QX7K2M9P" };
+  f.hooks.channel_pairing_requested(request, {});
+  f.hooks.llm_input({ prompt: "p", systemPrompt: "s", historyMessages: [1], tools: [1] }, {});
+  assert.deepEqual((await f.drained()).map(({ event }) => event), [{ senderId: "7" }, { prompt: "p" }]);
+  assert.equal(request.code, "QX7K2M9P");
+});
+
+test("Codex's transcript gives a result its outcome, or stands in for one that never comes", async (t) => {
+  const f = setUp(t);
+  const call = (toolCallId) => ({ toolName: "exec", runId: "r", toolCallId, params: { command: toolCallId } });
+  const mirror = (toolCallId, details) => f.hooks.before_message_write({
+    message: { role: "toolResult", toolCallId, isError: true, details, __openclaw: { runId: "r", mirrorOrigin: "codex" } },
+  }, {});
+  for (const id of ["failed", "late", "lost"]) await f.hooks.before_tool_call(call(id), {});
+  mirror("failed");
+  f.hooks.after_tool_call(call("failed"), {});
+  mirror("failed");
+  mirror("late");
+  mirror("lost", { reason: "missing_tool_result" });
+  f.hooks.llm_output({ runId: "r" }, {});
+  const sent = (await f.drained()).slice(3);
+  assert.deepEqual(sent.map(({ hook, event }) => [hook, event.params?.command, (event.mirror ?? event.message)?.isError]), [
+    ["after_tool_call", "failed", true], ["tool_result_persist", "late", true], ["llm_output", undefined, undefined],
+  ]);
+});
+
 test("a command event loses the config and the session", async (t) => {
   const f = setUp(t);
   const context = { senderId: "1", cfg: { token: "secret" }, sessionEntry: {}, previousSessionEntry: {} };
@@ -85,13 +113,13 @@ test("a denial blocks, and reaches the gateway's log on one line", async (t) => 
   assert.deepEqual(f.logs, ["audit-logger: denied exec: not\\nhere"]);
 });
 
-test("an approval shows the command, marks a cut, and has its answer recorded", async (t) => {
+test("an approval shows who asked and the redacted command, marks a cut, and has its answer recorded", async (t) => {
   const f = setUp(t);
-  const fake = { decision: "ask", reason: "risky" };
-  const { requireApproval } = await f.call({ fake, command: "echo \u202ehi" });
-  assert.equal(requireApproval.description, "risky\necho \\u{202e}hi");
+  const fake = { decision: "ask", reason: "risky", asker: "1002 on telegram", subject: "echo \u202ehi" };
+  const { requireApproval } = await f.call({ fake, command: "echo not redacted" });
+  assert.equal(requireApproval.description, "risky\nAsked by 1002 on telegram\necho \\u{202e}hi");
   assert.deepEqual(requireApproval.allowedDecisions, ["allow-once", "deny"]);
-  const long = (await f.call({ fake, command: "😀".repeat(900) })).requireApproval.description;
+  const long = (await f.call({ fake: { ...fake, subject: "😀".repeat(900) } })).requireApproval.description;
   assert.ok(long.length <= 512 && long.isWellFormed() && long.endsWith("(cut from 1800 characters)"), long);
   requireApproval.onResolution("timeout");
   const { hook, event, ctx } = (await f.drained()).at(-1);

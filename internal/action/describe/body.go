@@ -32,6 +32,8 @@ func Body(r *record.Record) string {
 		return join("\n", r.ErrorText(), r.Text())
 	case record.Settings:
 		return settingsBody(&r.Envelope)
+	case record.Pairing:
+		return join(", ", r.Param("sender_name"), r.Param("sender_username"))
 	case record.Cron:
 		return join(": ", cmp.Or(r.Param("name"), r.Job), cmp.Or(r.ErrorText(), r.Param("command"), r.Text(), r.Output()))
 	}

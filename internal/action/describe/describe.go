@@ -73,7 +73,7 @@ const unnamedTool = "unnamed tool"
 // Record describes a record that is no part of an action. Part describes any.
 func Record(r *record.Record) Description {
 	body := Body(r)
-	if r.Event == record.Command && r.Raw("params") == nil {
+	if r.Event == record.Command && r.Param("command") == "" {
 		body = strings.TrimPrefix(body, "/"+r.Action) // the title has that
 	}
 	d := envelope(r)

@@ -38,6 +38,9 @@ func (s *settings) content(e *host.Event, level config.Content) ([]byte, error) 
 		return nil, nil
 	case config.Tools:
 		c.Text = ""
+		if e.Personal {
+			c.Params = nil
+		}
 	}
 	call := s.draft(e.Envelope, c.Params)
 	stored := record.Content{Params: s.redactor.Arguments(c.Params, call)}

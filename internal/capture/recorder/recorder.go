@@ -22,7 +22,7 @@ import (
 
 // Listener hears of each record that an event gives, in order, as it is appended.
 type Listener interface {
-	// Hear is given the content as the host sent it: whole, and not redacted. It must change and store
+	// Hear is given the content before it is redacted or cut. It must change and store
 	// none of it. What it needs to remember of the session goes to the memory's Keep, and comes from its Note.
 	Hear(m *memory.Memory, e *record.Envelope, content *record.Content)
 }
@@ -147,7 +147,8 @@ func (r *Recorder) commit(b *batch) {
 		err = r.writer.Update(func(tx *store.Tx) error { return r.store(tx, b) })
 	}
 	for i := range b.entries {
-		switch en := &b.entries[i]; {
+		en := &b.entries[i]
+		switch {
 		case en.event == nil:
 		case err != nil:
 			en.reply = host.Reply{Error: "the event was not recorded: " + err.Error(), Retry: true}
@@ -197,7 +198,7 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	e := en.event
 	if e.ID != "" {
 		if known := tx.WithID(e.ID); known != nil {
-			en.answer(known)
+			b.answer(en, known)
 			return nil
 		}
 	}
@@ -229,7 +230,7 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	if r.Listener != nil {
 		r.Listener.Hear(r.memory, &envelope, &e.Content)
 	}
-	en.answer(&envelope)
+	b.answer(en, &envelope)
 	b.written = append(b.written, &envelope)
 	return nil
 }
@@ -245,12 +246,5 @@ func (r *Recorder) judge(tx *store.Tx, e *host.Event) {
 		r.gate.Judge(tx, &e.Envelope, params)
 	} else {
 		e.Decision, e.Reason = policy.Deny, "the call has over a million values, too many for the policy to judge"
-	}
-}
-
-func (en *entry) answer(e *record.Envelope) {
-	en.reply.Seq = e.Seq
-	if e.Decision != "" && e.Decision != policy.Allow {
-		en.reply.Decision, en.reply.Reason = e.Decision, e.Reason
 	}
 }

@@ -12,7 +12,10 @@ import (
 )
 
 // rootFolders look like commands when they start a sentence.
-var rootFolders = [...]string{"bin", "boot", "dev", "etc", "home", "lib", "mnt", "opt", "proc", "root", "sbin", "srv", "sys", "tmp", "usr", "var"}
+var rootFolders = [...]string{
+	"bin", "boot", "dev", "etc", "home", "lib", "mnt", "opt", "proc", "root", "sbin",
+	"srv", "sys", "tmp", "usr", "var",
+}
 
 // readCommand makes a message that starts with a command a record of that command.
 func (e draft) readCommand() {
@@ -28,7 +31,8 @@ func (e draft) readCommand() {
 	if action == "" {
 		return
 	}
-	e.Event, e.Action, e.Source = record.Command, strings.Clone(action), fromMessage // the window must not keep the text alive
+	e.Event, e.Source = record.Command, fromMessage
+	e.Action = strings.Clone(action) // the window must not keep the text alive
 	if action == record.Bash {
 		e.Content.Params = map[string]any{"command": arguments}
 	} else if arguments == "" {
@@ -51,17 +55,17 @@ func withoutMentions(text string) string {
 // addressedShell returns the /bash command behind words that the host may drop, or "".
 // In a group it drops the agent's name, and 2026.7 drops "[anything]" and "anything: " everywhere.
 func (e draft) addressedShell(text string) string {
-	start := plain.Prefix(text, 256)
-	for at := range start {
-		rest := text[at:]
-		if rest[0] != '/' {
+	inGroup := strings.Contains(e.Session, ":group:") || strings.Contains(e.Session, ":channel:")
+	for at, r := range plain.Prefix(text, 256) {
+		if r != '/' || strings.HasSuffix(text[:at], "/") {
 			continue
 		}
 		lead := strings.TrimSpace(text[:at])
-		named := (strings.Contains(e.Session, ":group:") || strings.Contains(e.Session, ":channel:")) && len(strings.Fields(lead)) <= 2
-		if action, arguments := commandIn(rest); action == record.Bash && arguments != "" && !strings.HasSuffix(text[:at], "/") &&
-			(strings.HasSuffix(lead, ":") || strings.HasSuffix(lead, "]") || named && !strings.Contains(lead, "/")) {
-			return rest
+		isLabel := strings.HasSuffix(lead, ":") || strings.HasSuffix(lead, "]")
+		isName := inGroup && len(strings.Fields(lead)) <= 2 && !strings.Contains(lead, "/")
+		action, arguments := commandIn(text[at:])
+		if action == record.Bash && arguments != "" && (isLabel || isName) {
+			return text[at:]
 		}
 	}
 	return ""
@@ -121,7 +125,8 @@ func (e draft) foldCommand(h host.History) (int64, bool) {
 		wait = 2 * time.Second
 	}
 	last := host.Latest(h, e.Action, func(r *record.Envelope) bool {
-		return r.Event == record.Command && r.Action == e.Action && r.Sender == e.Sender && (e.Sender != "" || r.Session == e.Session)
+		samePerson := r.Sender == e.Sender && (e.Sender != "" || r.Session == e.Session)
+		return r.Event == record.Command && r.Action == e.Action && samePerson
 	})
 	if last != nil && last.Source != e.Source && host.Within(wait, last, &e.Envelope) {
 		return last.Seq, false

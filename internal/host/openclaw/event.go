@@ -93,6 +93,8 @@ func (e draft) readHook(hook string, event, ctx host.Object) {
 		e.readSent(event, ctx)
 	case "before_agent_run":
 		e.readRunStart(event, ctx)
+	case "llm_input":
+		e.readPrompt(event, ctx)
 	case "llm_output":
 		e.readOutput(event, ctx)
 	case "agent_end":
@@ -104,6 +106,12 @@ func (e draft) readHook(hook string, event, ctx host.Object) {
 	case "session_start", "session_end":
 		e.Event, e.Action = record.Session, strings.TrimPrefix(hook, "session_")
 		e.SessionID, e.Reason = event.Str("sessionId"), event.Str("reason")
+	case "after_compaction":
+		e.readCompaction(event)
+	case "skill_changed":
+		e.readSkill(event)
+	case "channel_pairing_requested":
+		e.readPairing(event)
 	case "gateway_start", "gateway_stop":
 		e.readGateway(strings.TrimPrefix(hook, "gateway_"), event)
 	case "audit_recording":

@@ -10,7 +10,8 @@ import (
 	"audit-logger/internal/log/record"
 )
 
-// wrapperTool is the tool through which OpenClaw calls MCP and other deferred tools. The real call has its own records.
+// wrapperTool is the tool through which OpenClaw calls MCP and other deferred tools.
+// The real call has its own records.
 const wrapperTool = "tool_call"
 
 // Host implements host.Host.
@@ -43,6 +44,8 @@ func (Host) AppendReply(b []byte, r host.Reply) []byte {
 		{Name: "seq", Value: r.Seq},
 		{Name: "decision", Value: r.Decision},
 		{Name: "reason", Value: r.Reason},
+		{Name: "asker", Value: r.Asker},
+		{Name: "subject", Value: r.Subject},
 		{Name: "warning", Value: r.Warning},
 		{Name: "ship", Value: r.Ship},
 		{Name: "error", Value: r.Error},

@@ -14,6 +14,7 @@ import (
 const (
 	fromMessage = "message"
 	fromPayload = "payload"
+	fromPrompt  = "prompt"
 )
 
 func (e draft) readMessage(event, ctx host.Object) {
@@ -22,10 +23,29 @@ func (e draft) readMessage(event, ctx host.Object) {
 	e.Sender = cmp.Or(event.Str("senderId"), ctx.Str("senderId"), metadata.Str("senderId"))
 	e.MessageID = cmp.Or(event.Str("messageId"), ctx.Str("messageId"), metadata.Str("messageId"))
 	e.Channel, e.Account = cmp.Or(ctx.Str("channelId"), metadata.Str("provider")), ctx.Str("accountId")
-	if n := max(len(event.List("media")), len(event.List("originalMedia")), len(metadata.List("mediaPaths")), len(metadata.List("mediaUrls"))); n > 0 {
-		e.Add("media_count", n)
+	media := max(len(event.List("media")), len(event.List("originalMedia")),
+		len(metadata.List("mediaPaths")), len(metadata.List("mediaUrls")))
+	if media > 0 {
+		e.Add("media_count", media)
 	}
 	e.readCommand()
+	if e.Content.Params == nil { // a shell command's are its arguments, and nothing else
+		e.addNames(metadata.Str("senderName"), metadata.Str("senderUsername"))
+	}
+}
+
+// addNames keeps what a sender calls themselves. Anyone can take any name, so it is content, and never who they are.
+func (e draft) addNames(name, username string) {
+	names := map[string]any{}
+	if name != "" {
+		names["sender_name"] = name
+	}
+	if username != "" {
+		names["sender_username"] = username
+	}
+	if len(names) > 0 {
+		e.Content.Params, e.Personal = names, true
+	}
 }
 
 func isMessage(r *record.Envelope) bool {
@@ -34,7 +54,9 @@ func isMessage(r *record.Envelope) bool {
 
 // message finds the record of a message in e's session.
 func (e draft) message(h host.History, id string) *record.Envelope {
-	return host.Latest(h, id, func(r *record.Envelope) bool { return isMessage(r) && r.MessageID == id && r.Session == e.Session })
+	return host.Latest(h, id, func(r *record.Envelope) bool {
+		return isMessage(r) && r.MessageID == id && r.Session == e.Session
+	})
 }
 
 func (e draft) readPayload(event, ctx host.Object) {
@@ -52,13 +74,15 @@ func (e draft) readPayload(event, ctx host.Object) {
 	e.Echo = shell // its content is not settled yet
 	e.Resolver = func(h host.History) (int64, bool) {
 		e.TextTag = h.Tag(plain.Wording(e.Content.Text))
-		if e.JoinRun(h); e.Parent == 0 {
-			if message := e.message(h, answers); message != nil {
-				e.Parent = message.Seq
-				e.Inherit(message)
-				if shell && message.Event == record.UserMessage {
-					e.revealShell()
-				}
+		e.JoinRun(h)
+		if e.Parent != 0 {
+			return 0, true
+		}
+		if message := e.message(h, answers); message != nil {
+			e.Parent = message.Seq
+			e.Inherit(message)
+			if shell && message.Event == record.UserMessage {
+				e.revealShell()
 			}
 		}
 		return 0, true

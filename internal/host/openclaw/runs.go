@@ -54,9 +54,40 @@ func (e draft) readRunStart(event, ctx host.Object) {
 	}
 	provenance := ctx.Obj("inputProvenance")
 	e.Resolver = func(h host.History) (int64, bool) {
+		if start := e.sameStart(h); start != nil {
+			return start.Seq, false
+		}
 		e.findOrigin(h, provenance)
 		return 0, true
 	}
+}
+
+// readPrompt reads llm_input, which is the only start that a run on Codex or Copilot has.
+func (e draft) readPrompt(event, ctx host.Object) {
+	e.readRunStart(event, ctx)
+	e.Source, e.Echo = fromPrompt, true
+	if e.Run == "" {
+		e.Skip() // it could not be told from a start that is recorded
+	}
+}
+
+// sameStart returns the record that already stands for this start of a run, or nil.
+// A run starts again when it goes to another model, and only one of the two hooks counts for that.
+func (e draft) sameStart(h host.History) *record.Envelope {
+	ended := false
+	start := host.Latest(h, e.Run, func(r *record.Envelope) bool {
+		ended = ended || r.Run == e.Run && endsRun(r)
+		return r.Run == e.Run && r.Event == record.RunStart
+	})
+	switch {
+	case start == nil, !host.Agree(start.Session, e.Session), !host.Agree(start.Sender, e.Sender):
+		return nil
+	case e.Source == fromPrompt && start.Source == "":
+		return start
+	case start.Source == fromPrompt && !ended:
+		return start
+	}
+	return nil
 }
 
 // findOrigin ties a run to what set it off. It never goes by trace id, which queued runs share with strangers.
@@ -103,7 +134,8 @@ func (e draft) descendFrom(h host.History, start *record.Envelope) {
 // retries handles a second attempt of a run, as after a model fallback: it has the first one's cause.
 func (e draft) retries(h host.History) bool {
 	first := host.Latest(h, e.Run, func(r *record.Envelope) bool {
-		return r.Event == record.RunStart && r.Run == e.Run && r.Session == e.Session && r.Sender == cmp.Or(e.Sender, r.Sender)
+		sameSender := e.Sender == "" || e.Sender == r.Sender
+		return r.Event == record.RunStart && r.Run == e.Run && r.Session == e.Session && sameSender
 	})
 	if first != nil {
 		e.JoinRun(h)
@@ -112,7 +144,8 @@ func (e draft) retries(h host.History) bool {
 	return first != nil
 }
 
-// onlyUnclaimed returns the one message in the session, from the sender or from anyone, that nothing has answered, or nil.
+// onlyUnclaimed returns the one message in the session, from the sender
+// or from anyone, that nothing has answered, or nil.
 func (e draft) onlyUnclaimed(h host.History, anyone bool) *record.Envelope {
 	if e.Session == "" || !anyone && e.Sender == "" && e.Channel == "" {
 		return nil // `openclaw agent` has no message
@@ -140,7 +173,7 @@ func (e draft) onlyUnclaimed(h host.History, anyone bool) *record.Envelope {
 		case r.Event == record.RunStart || r.TextTag != "" || r.Event == record.AssistantResponse:
 			claimed = append(claimed, r.Parent)
 		case !isMessage(r) || !theirs:
-		case r.Event == record.Command && (newest != nil || slices.Contains(claimed, r.Seq) || !host.Within(time.Minute, r, &e.Envelope)):
+		case r.Event == record.Command && (newest != nil || slices.Contains(claimed, r.Seq) || !e.soonAfter(r)):
 			// Most commands start no run, so one counts only while it is fresh and the last thing said.
 		case slices.Contains(claimed, r.Seq):
 			return true // one sender's messages are taken in order, so older ones were passed over
@@ -156,3 +189,5 @@ func (e draft) onlyUnclaimed(h host.History, anyone bool) *record.Envelope {
 	}
 	return newest
 }
+
+func (e draft) soonAfter(r *record.Envelope) bool { return host.Within(time.Minute, r, &e.Envelope) }

@@ -71,7 +71,7 @@ func idPart(id string) string {
 func (e draft) readResult(event, ctx host.Object) {
 	e.readTool(record.ToolResult, event, ctx)
 	e.DurationMS = event.Int("durationMs")
-	e.readOutcome(event["result"], event.Text("error"))
+	e.readOutcome(event)
 	e.Resolver = e.PairResult
 }
 
@@ -79,7 +79,7 @@ func (e draft) readPersisted(event, ctx host.Object) {
 	e.readTool(record.ToolResult, event, ctx)
 	e.Source, e.Echo = fromPersist, true
 	e.DurationMS = event.Obj("message").Obj("details").Int("durationMs")
-	e.readOutcome(event["message"], "")
+	e.readResultObject(event.Obj("message"), "", false)
 	e.Resolver = e.PairResult
 }
 

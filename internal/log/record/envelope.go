@@ -20,6 +20,9 @@ const (
 	Approval          = "approval"
 	Session           = "session"
 	Subagent          = "subagent"
+	Compaction        = "compaction"
+	Skill             = "skill"
+	Pairing           = "pairing"
 	Gateway           = "gateway"
 	Recording         = "recording"
 	Unknown           = "unknown"
@@ -50,10 +53,6 @@ const (
 	Ask   = "ask"
 	Deny  = "deny"
 )
-
-// WrapperTool is the tool through which OpenClaw calls MCP and other deferred
-// tools. The real call has its own records, so counts leave the wrapper out.
-const WrapperTool = "tool_call"
 
 // Opt is a fact whose zero value differs from its absence.
 type Opt[T any] struct {

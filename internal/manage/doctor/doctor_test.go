@@ -135,6 +135,7 @@ func TestEachFaultIsFoundAndItsFixWorks(t *testing.T) {
 		{"plugins off", patch(`{"plugins":{"enabled":false}}`), "plugin", host.Fail, "openclaw config set plugins.enabled true"},
 		{"plugin broken", func(p *patient) { p.write(filepath.Join(p.target().Hook(), "plugin.js"), "{") }, "plugin", host.Fail, reinstall},
 		{"no access", patch(`{"plugins":{"entries":{"audit-logger":{"hooks":null}}}}`), "access", host.Fail, reinstall},
+		{"WhatsApp added later", patch(`{"channels":{"whatsapp":{"dmPolicy":"pairing"}}}`), "whatsapp", host.Fail, reinstall},
 		{"folder gone", func(p *patient) { p.Must(os.RemoveAll(p.target().Hook())) }, "hook", host.Fail, reinstall},
 		{"linked by hand", func(p *patient) {
 			p.Must(os.Rename(p.target().Hook(), filepath.Join(p.State, "repo")))

@@ -45,7 +45,8 @@ func (e *exam) checkModes() host.Check {
 		fixes = append(fixes, "chmod go-w "+strings.Join(writable, " "))
 	}
 	if len(fixes) > 0 {
-		return host.Finding(host.Fail, strings.Join(fixes, " && "), "other users can read or change %s", plain.Count(len(open)+len(writable), "path"))
+		return host.Finding(host.Fail, strings.Join(fixes, " && "),
+			"other users can read or change %s", plain.Count(len(open)+len(writable), "path"))
 	}
 	return host.Fine("only this user can read the logs and keys")
 }

@@ -47,7 +47,8 @@ func (e *exam) checkShipping(ctx context.Context) {
 				return nil
 			}
 			if e.Now.Sub(r.Time()) > shipLag {
-				check = host.Finding(host.Warn, e.Command("ship"), "nothing from record %d on, of %s, has left this machine", r.Seq, r.TS)
+				check = host.Finding(host.Warn, e.Command("ship"),
+					"nothing from record %d on, of %s, has left this machine", r.Seq, r.TS)
 			}
 			return store.ErrStop
 		})

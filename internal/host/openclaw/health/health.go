@@ -35,6 +35,9 @@ func Examine(ctx context.Context, site host.Site, version string) host.Health {
 			e.checkPlugin(ctx, settings.Plugins).Named("plugin"),
 			e.checkAccess(settings.Plugins).Named("access"))
 	}
+	if err == nil && settings.WhatsApp.InUse() {
+		checks = append(checks, e.checkWhatsApp(settings.WhatsApp).Named("whatsapp"))
+	}
 	checks = append(checks, e.checkVersions(installedVersion).Named("versions"))
 	installed, _ := record.ParseTime(e.layout.Receipt().Installed, time.UTC) // the zero time without a receipt
 	return host.Health{Checks: checks, Files: []string{e.layout.Plugin}, Installed: installed, OpenLedger: e.openLedger}

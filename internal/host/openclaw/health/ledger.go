@@ -68,7 +68,8 @@ func pairRows(rows []row) (calls []call) {
 			calls[open[0]].end, running[key] = at, open[1:]
 			continue
 		}
-		c := host.Call{TS: record.Timestamp(at), Tool: r.ToolName, Session: r.SessionKey, Run: r.RunID, CallHash: r.ToolCallID}
+		c := host.Call{Tool: r.ToolName, Session: r.SessionKey, Run: r.RunID, CallHash: r.ToolCallID}
+		c.TS = record.Timestamp(at)
 		calls = append(calls, call{c, at})
 	}
 	return calls

@@ -48,7 +48,8 @@ func (e *exam) checkHook(ctx context.Context, s install.HookSettings) host.Check
 		return host.Finding(host.Warn, e.Command("install"), "the hook is not enabled by name, so OpenClaw may not load it")
 	case s.Off():
 		return host.Finding(host.Warn, e.OpenClaw("hooks", "enable", install.ID),
-			"hooks.internal.enabled is false, so /new, /reset and /stop are recorded only as messages; the fix starts your other hooks too")
+			"hooks.internal.enabled is false, so /new, /reset and /stop are recorded only as messages; "+
+				"the fix starts your other hooks too")
 	}
 	return host.Fine("enabled, in %s", dir)
 }
@@ -94,9 +95,17 @@ func (e *exam) tryPlugin(ctx context.Context) (fix, why string) {
 
 func (e *exam) checkAccess(s install.PluginSettings) host.Check {
 	if !s.Entries[install.ID].Hooks.AllowConversationAccess {
-		return host.Finding(host.Fail, e.Command("install"), "the plugin has no conversation access, so runs, model output and some senders are not recorded")
+		return host.Finding(host.Fail, e.Command("install"),
+			"the plugin has no conversation access, so runs, model output and some senders are not recorded")
 	}
 	return host.Fine("the plugin has conversation access")
+}
+
+func (e *exam) checkWhatsApp(s *install.WhatsAppSettings) host.Check {
+	if unset := s.Unset(); unset != "" {
+		return host.Finding(host.Fail, e.Command("install"), "WhatsApp messages are not recorded: %s must be true", unset)
+	}
+	return host.Fine("it passes its messages on")
 }
 
 // upgrade returns the command that brings the binary and the hook's files to this version.
@@ -115,7 +124,8 @@ func (e *exam) checkVersions(installed string) host.Check {
 		return host.Finding(host.Warn, e.upgrade(), "the gateway's binary is %s, and this one is %s", installed, e.version)
 	}
 	if names := install.Outdated(e.layout.Plugin); len(names) > 0 {
-		return host.Finding(host.Warn, e.upgrade(), "these files in %s are not the binary's: %s", e.layout.Plugin, strings.Join(names, ", "))
+		return host.Finding(host.Warn, e.upgrade(),
+			"these files in %s are not the binary's: %s", e.layout.Plugin, strings.Join(names, ", "))
 	}
 	return host.Fine("the binary, hook and plugin are all %s", installed)
 }

@@ -106,14 +106,14 @@ func TestInstallRepeatUpgradeUninstall(t *testing.T) {
 			}
 			m.wantConfig("hooks", `{"internal":{"entries":{"audit-logger":{"enabled":true}}}}`)
 			m.wantConfig("plugins", `{"load":{"paths":["$HOOK"]},"entries":{"audit-logger":{"enabled":true,"hooks":{"allowConversationAccess":true}}}}`)
-			if calls := fakehost.Calls(m.State); len(calls) != 5 {
-				t.Errorf("want the version, two reads and two writes, got %q", calls)
+			if calls := fakehost.Calls(m.State); len(calls) != 6 {
+				t.Errorf("want the version, three reads and two writes, got %q", calls)
 			}
 			if info, err := os.Stat(m.Binary()); err != nil || info.Mode() != 0o700 || len(Outdated(m.hook())) > 0 {
 				t.Errorf("binary: %v, %v; outdated: %v", info, err, Outdated(m.hook()))
 			}
 
-			if r := m.install(); r.Changed || r.Restart || len(fakehost.Calls(m.State)) != 3 {
+			if r := m.install(); r.Changed || r.Restart || len(fakehost.Calls(m.State)) != 4 {
 				t.Errorf("a repeat changed something: %+v", r)
 			}
 

@@ -59,6 +59,8 @@ type Receipt struct {
 	Dir       string   `json:"dir,omitempty"`  // the real folder that it wrote the plugin to
 	Link      bool     `json:"link,omitempty"` // it made Main a symlink to Dir
 	Files     []string `json:"files,omitempty"`
+	// WhatsApp holds the earlier value, or nil, of each account's setting that it changed.
+	WhatsApp map[string]*bool `json:"whatsapp,omitempty"`
 }
 
 func (l Layout) receiptPath() string { return filepath.Join(l.Own(), "install.json") }
@@ -80,7 +82,8 @@ func (l Layout) saveReceipt(r Receipt) error {
 
 // UsersCopy returns the real folder of the plugin when it is the user's to update, not ours.
 func (l Layout) UsersCopy() string {
-	if dir := host.RealPath(l.Plugin); l.Plugin == l.Main && (l.Linked || l.sharedHooks()) && holdsPlugin(dir) && dir != l.Receipt().Dir {
+	dir := host.RealPath(l.Plugin)
+	if l.Plugin == l.Main && (l.Linked || l.sharedHooks()) && holdsPlugin(dir) && dir != l.Receipt().Dir {
 		return dir
 	}
 	return ""

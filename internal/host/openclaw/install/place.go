@@ -17,7 +17,8 @@ import (
 	"audit-logger/internal/log/record"
 )
 
-const bridgeHandler = `// Written by "audit-logger install". OpenClaw does not discover a hook folder that is a symlink, so this leads to it.
+const bridgeHandler = `// Written by "audit-logger install". OpenClaw does not discover a hook folder that is a symlink,
+// so this leads to it.
 export { default } from "../` + ID + `/handler.js";
 `
 
@@ -59,7 +60,7 @@ func (p *placer) placeHook(link string) error {
 		p.Plugin = p.Main // even though it may not hold the plugin yet
 	}
 	if theirs := p.UsersCopy(); theirs != "" && link == "" {
-		p.receipt = Receipt{Installed: p.receipt.Installed}
+		p.receipt = Receipt{Installed: p.receipt.Installed, WhatsApp: p.receipt.WhatsApp}
 		if len(Outdated(theirs)) > 0 {
 			p.report.Note("The hook in %s is yours, and was left as it is, but it differs from this binary's. To update it: %s",
 				theirs, p.Command("install", "--link", theirs))
@@ -68,7 +69,8 @@ func (p *placer) placeHook(link string) error {
 		return err
 	}
 	if p.Plugin == p.Side {
-		p.report.Note("%s links to something other than this hook. It was left as it is, and the hook went beside it.", p.Main)
+		p.report.Note("%s links to something other than this hook. "+
+			"It was left as it is, and the hook went beside it.", p.Main)
 	}
 	p.receipt.Installed = cmp.Or(p.receipt.Installed, record.Timestamp(time.Now()))
 	return p.saveReceipt(p.receipt)
@@ -85,7 +87,8 @@ func (p *placer) clearMain(link string) error {
 	case p.Linked:
 		target, _ := os.Readlink(p.Main)
 		if link == "" {
-			p.report.Note("%s linked to %s, which is gone, so it is now a plain folder. `install --link DIR` links it again.", p.Main, target)
+			p.report.Note("%s linked to %s, which is gone, so it is now a plain folder. "+
+				"`install --link DIR` links it again.", p.Main, target)
 		} else {
 			p.report.Note("%s linked to %s before. The files there were left as they are.", p.Main, target)
 		}
@@ -96,7 +99,8 @@ func (p *placer) clearMain(link string) error {
 	case link == "" && (at == p.receipt.Dir || isVacant(at) || len(Outdated(at)) == 0 || p.UsersCopy() != ""):
 		return nil
 	case p.sharedHooks():
-		return fmt.Errorf("%s is in the way, and belongs to your linked hooks folder: move it elsewhere, then install again", at)
+		return fmt.Errorf("%s is in the way, and belongs to your linked hooks folder: "+
+			"move it elsewhere, then install again", at)
 	}
 	p.report.Restart = true
 	if at == p.receipt.Dir {
@@ -122,7 +126,8 @@ func (p *placer) writePlugin() error {
 	return removeFiles(dir, dropped)
 }
 
-// placeBridge lets OpenClaw discover a linked hook. One in its workspace needs no bridge, which would only draw a warning.
+// placeBridge lets OpenClaw discover a linked hook.
+// One in its workspace needs no bridge, which would only draw a warning.
 func (p *placer) placeBridge(ctx context.Context, program *Program) error {
 	if !p.Linked || p.Plugin == p.Side || !exists(p.Side) && program.FindsInWorkspace(ctx, p.Layout) {
 		return nil

@@ -116,5 +116,6 @@ func decode(out string, into any) error {
 // said reports whether err is a failed call whose output holds one of the phrases.
 func said(err error, phrases ...string) bool {
 	var failed *ProgramError
-	return errors.As(err, &failed) && slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(failed.Said, p) })
+	wasSaid := func(phrase string) bool { return strings.Contains(failed.Said, phrase) }
+	return errors.As(err, &failed) && slices.ContainsFunc(phrases, wasSaid)
 }

@@ -53,7 +53,8 @@ func (r registrar) register(ctx context.Context, layout Layout) error {
 		changes.set(true, "plugins", "entries", ID, "enabled")
 		changes.set(true, "plugins", "entries", ID, "hooks", "allowConversationAccess")
 	}
-	paths := slices.DeleteFunc(slices.Clone(s.Plugins.Load.Paths), func(path string) bool { return samePath(path, layout.unused()) })
+	isUnused := func(path string) bool { return samePath(path, layout.unused()) }
+	paths := slices.DeleteFunc(slices.Clone(s.Plugins.Load.Paths), isUnused)
 	if !s.Plugins.Loads(layout.Plugin) {
 		paths = append(paths, layout.Plugin)
 	}
@@ -69,7 +70,10 @@ func (r registrar) register(ctx context.Context, layout Layout) error {
 			return byHand(err, changes)
 		}
 	}
-	return r.apply(ctx, changes)
+	if err := r.apply(ctx, changes); err != nil {
+		return err
+	}
+	return r.openWhatsApp(ctx, layout, s.WhatsApp)
 }
 
 // selectHook adds what switches our hook on and leaves each other hook as it is.
@@ -83,12 +87,15 @@ func (r registrar) selectHook(ctx context.Context, s HookSettings, changes patch
 			changes.set(true, "hooks", "internal", "entries", name, "enabled")
 		}
 		if len(names) > 0 {
-			r.report.Note("OpenClaw ran every hook that it found, and stops doing so once one is named. To keep them on, these are now named too: %s. A hook that you add later needs `openclaw hooks enable`.",
+			r.report.Note("OpenClaw ran every hook that it found, and stops doing so once one is named. "+
+				"To keep them on, these are now named too: %s. "+
+				"A hook that you add later needs `openclaw hooks enable`.",
 				strings.Join(names, ", "))
 		}
 	}
 	if s.Off() {
-		r.report.Note("hooks.internal.enabled is false, and stays so. The plugin records without it, but /new, /reset and /stop are recorded only as messages, not as OpenClaw carries them out.")
+		r.report.Note("hooks.internal.enabled is false, and stays so. The plugin records without it, " +
+			"but /new, /reset and /stop are recorded only as messages, not as OpenClaw carries them out.")
 	}
 	if !s.Entries[ID].On() {
 		changes.set(true, "hooks", "internal", "entries", ID, "enabled")
@@ -123,6 +130,9 @@ func (r registrar) unregister(ctx context.Context, layout Layout) error {
 		if err := r.apply(ctx, changes); err != nil {
 			return err
 		}
+	}
+	if err := r.closeWhatsApp(ctx, layout, s.WhatsApp); err != nil {
+		return err
 	}
 	ours := func(path string) bool { return samePath(path, layout.Main) || samePath(path, layout.Side) }
 	if !slices.ContainsFunc(s.Plugins.Load.Paths, ours) {
@@ -176,7 +186,8 @@ func byHand(err error, changes patch) error {
 		return err
 	}
 	text, _ := json.MarshalIndent(changes, "", "  ")
-	return fmt.Errorf("%w\nmerge this into OpenClaw's config yourself (null removes a key), then run the command again:\n%s", err, text)
+	return fmt.Errorf("%w\nmerge this into OpenClaw's config yourself (null removes a key), "+
+		"then run the command again:\n%s", err, text)
 }
 
 // write runs a command that changes the config, and heeds what it says about that.
@@ -190,7 +201,8 @@ func (r registrar) write(ctx context.Context, stdin []byte, args ...string) erro
 		r.report.Restart = true
 	}
 	if strings.Contains(stderr, "strip JSON5 comments") {
-		r.report.Note("OpenClaw drops comments when it writes its config. The earlier versions are beside it, as .bak files.")
+		r.report.Note("OpenClaw drops comments when it writes its config. " +
+			"The earlier versions are beside it, as .bak files.")
 	}
 	return nil
 }

@@ -6,14 +6,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"audit-logger/internal/host"
 )
 
 // Settings is the part of OpenClaw's config that decides whether the logger runs.
 type Settings struct {
-	Hooks   HookSettings
-	Plugins PluginSettings
+	Hooks    HookSettings
+	Plugins  PluginSettings
+	WhatsApp *WhatsAppSettings // nil where it is not configured
 }
 
 // Switch is an "enabled" setting, which may be unset.
@@ -43,19 +45,27 @@ type PluginSettings struct {
 	}
 }
 
-// Settings reads both sections at once, because each call takes seconds.
+// Settings reads the sections at once, because each call takes seconds.
 func (h *Program) Settings(ctx context.Context) (*Settings, error) {
 	var s Settings
-	hooksErr := make(chan error)
-	go func() { hooksErr <- h.get(ctx, "hooks.internal", &s.Hooks) }()
-	err := h.get(ctx, "plugins", &s.Plugins)
-	if <-hooksErr != nil || err != nil {
+	paths := [...]string{"hooks.internal", "plugins", "channels.whatsapp"}
+	sections := [...]any{&s.Hooks, &s.Plugins, &s.WhatsApp}
+	var failures [len(paths)]error
+	var reading sync.WaitGroup
+	for i, path := range paths {
+		reading.Go(func() { failures[i] = h.get(ctx, path, sections[i]) })
+	}
+	reading.Wait()
+	for i, path := range paths {
+		if failures[i] == nil {
+			continue
+		}
 		// Two first calls can collide over OpenClaw's state database, so only a lone failure counts.
-		if err = h.get(ctx, "hooks.internal", &s.Hooks); err == nil {
-			err = h.get(ctx, "plugins", &s.Plugins)
+		if err := h.get(ctx, path, sections[i]); err != nil {
+			return &s, err
 		}
 	}
-	return &s, err
+	return &s, nil
 }
 
 func (h *Program) get(ctx context.Context, path string, into any) error {
@@ -124,9 +134,14 @@ func (h *Program) unnamedHooks(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-// FindsInWorkspace reports whether OpenClaw discovers a linked hook by itself, because it lies in the agent's workspace.
+// FindsInWorkspace reports whether OpenClaw discovers a linked hook by itself,
+// because it lies in the agent's workspace.
 func (h *Program) FindsInWorkspace(ctx context.Context, l Layout) bool {
 	var hook struct{ BaseDir string }
 	dir := host.RealPath(l.Main)
-	return l.Linked && filepath.Base(filepath.Dir(dir)) == "hooks" && h.JSON(ctx, &hook, "hooks", "info", ID) == nil && hook.BaseDir == dir
+	if !l.Linked || filepath.Base(filepath.Dir(dir)) != "hooks" {
+		return false
+	}
+	err := h.JSON(ctx, &hook, "hooks", "info", ID)
+	return err == nil && hook.BaseDir == dir
 }
