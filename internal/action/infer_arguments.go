@@ -128,7 +128,7 @@ func roleByName(name string) role {
 func NamesObject(word string) bool {
 	switch word {
 	case "doc", "docx", "document", "file", "folder", "obj", "object", "wiki", "sheet", "spreadsheet", "table", "record",
-		"image", "media", "space", "parent", "whiteboard", "minute", "issue", "project":
+		"block", "image", "media", "space", "parent", "whiteboard", "minute", "issue", "project":
 		return true
 	}
 	return false

@@ -6,6 +6,11 @@ import "strings"
 // as fields, of which one may be the label of the next. Labels stay, and so do sentences, code, paths and
 // addresses, since the review needs those.
 func (sc *scanner) exposed() {
+	if value := strings.TrimSpace(sc.s); sc.mode == modeAllSecret && isLoneValue(value) {
+		start := strings.Index(sc.s, value)
+		sc.add(start, start+len(value))
+		return
+	}
 	var above string // the label on an earlier line that has had no value yet
 	for start := 0; start < len(sc.s); {
 		end := len(sc.s)
@@ -17,6 +22,16 @@ func (sc *scanner) exposed() {
 	}
 }
 
+// isLoneValue reports whether output is one bare value, which may hold anything that would part fields.
+func isLoneValue(output string) bool {
+	if output == "" || strings.ContainsAny(output, "\n\t\x00") || oneOf(output[0], `{["`) || isPlainValue(output) {
+		return false
+	}
+	name, _, isAssigned := strings.Cut(output, "=")
+	label, _, isLabelled := strings.Cut(output, ": ")
+	return (!isAssigned || !(upper | underscore).all(name)) && (!isLabelled || !isRowName(label))
+}
+
 // A field is a quoted string, or text up to the next separator.
 type field struct {
 	start, end int
@@ -26,10 +41,15 @@ type field struct {
 
 // exposedLine reads one line, and returns the label of a list that it leaves open.
 func (sc *scanner) exposedLine(start, end int, above string) string {
-	label, first := above, true
+	label, first, inList := above, true, false
 	for i := start; i < end; {
 		f := nextField(sc.s[:end], i, label != above && label != "")
 		text := sc.s[f.start:f.end]
+		if gap := sc.s[i:f.start]; strings.ContainsAny(gap, "]{") && inList {
+			label, inList = above, false
+		} else if strings.Contains(gap, "[") && !strings.Contains(gap, "{") {
+			inList = true
+		}
 		i = f.next
 		switch {
 		case text == "":
@@ -41,7 +61,9 @@ func (sc *scanner) exposedLine(start, end int, above string) string {
 			label = text
 		default:
 			sc.exposedValue(label, f.start, f.end)
-			label = above
+			if !inList {
+				label = above
+			}
 		}
 		first = false
 	}
@@ -140,21 +162,35 @@ func (sc *scanner) exposedWords(start, end int, inLabel bool) {
 		from := i
 		i = (space | quote).until(s, i)
 		word := strings.TrimRight(s[from:i], `,;.\`)
-		if isURL(word) {
-			continue
-		}
-		// In KEY=value, a:b and a,b each part is judged by itself, unless the whole is one password.
+		// In KEY=value and a,b each part is judged by itself.
 		if name, value, found := strings.Cut(word, "="); found && isRowName(name) && strings.Trim(value, "=") != "" {
 			if describesValue(name) {
 				continue
 			}
 			word, from = value, from+len(name)+1
 		}
+		if isURL(word) {
+			sc.exposedURL(from, from+len(word))
+			continue
+		}
 		for part := range strings.SplitSeq(word, ",") {
 			if looksSecret(part) && (!inLabel || isRandom(part)) {
 				sc.add(from, from+len(part))
 			}
 			from += len(part) + 1
+		}
+	}
+}
+
+// exposedURL replaces what is generated in an address's path and query, as in a webhook's. The host stays.
+func (sc *scanner) exposedURL(start, end int) {
+	s := sc.s[:end]
+	host := start + strings.Index(s[start:], "://") + len("://")
+	for i := indexFrom(s, '/', host); i >= 0 && i < end; i++ {
+		from := i
+		i = base64URL.skip(s, i)
+		if part := s[from:i]; isRandom(part) || isUUID(part) {
+			sc.add(from, i)
 		}
 	}
 }
@@ -176,7 +212,7 @@ func looksSecret(word string) bool {
 // isPlainValue reports what stays even where all values are secret.
 func isPlainValue(v string) bool {
 	switch {
-	case !alnum.any(v) && len(v) < 8, digit.all(v) && len(v) < 4:
+	case !alnum.any(v) && len(v) < 8, digit.all(v) && len(v) < 3:
 		return true
 	case strings.Trim(v, "-=+|─━┌┐└┘├┤┬┴┼ ") == "": // a table's rule
 		return true
@@ -216,6 +252,11 @@ func describesValue(label string) bool {
 	switch last := words.pop(); string(last) {
 	case "key", "keys", "token", "env", "url", "uri", "endpoint":
 		return label == "Key" // a table's heading
+	case "id":
+		owner := string(words.pop())
+		return owner != "session" && owner != "secret" // these open something by themselves
+	case "from", "to", "channel", "channels", "users", "alias":
+		return true
 	case "uid", "uuid", "kind", "namespace", "username", "user", "login", "title", "label", "category", "purpose",
 		"date", "time", "timestamp", "created", "updated", "expires", "expiration", "duration", "stages", "status",
 		"region", "host", "hostname", "port", "image", "digest", "sha", "commit", "hash", "error", "warning", "vault",

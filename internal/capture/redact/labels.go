@@ -14,7 +14,7 @@ var foreignLabels = [...]struct {
 	{password, "密码,密碼,口令,パスワード,暗証番号,비밀번호,비번,암호," +
 		"пароль,κωδικός,סיסמה,كلمة المرور,كلمة السر,رمز عبور," +
 		"पासवर्ड,รหัสผ่าน,mật khẩu," +
-		"kata sandi,contraseña,contrasena,senha,palavra-passe,mot de passe,kennwort," +
+		"kata sandi,contraseña,contrasena,senha,palavra-passe,mot de passe,kennwort,passwort," +
 		"wachtwoord,lösenord,adgangskode,passord,salasana,hasło,haslo,heslo,jelszó,şifre,parola,lozinka"},
 	{credential, "密钥,密鑰,秘钥,金鑰,私钥,令牌,トークン," +
 		"シークレット,秘密鍵,토큰,токен,секрет,clave,jeton"},

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"path"
 	"strings"
 
 	"audit-logger/internal/action"
@@ -12,7 +13,7 @@ func isSecret(k kind, v string) bool {
 	case k == public || isInert(v) || isSentence(v) || k < password && isTicker(v):
 		return false
 	case k <= doubtful:
-		return anyToken.all(strings.ReplaceAll(v, "%", "")) && isRandom(v)
+		return anyToken.all(strings.ReplaceAll(v, "%", "")) && isRandom(v) && !isObjectPath(v)
 	case k == credential && digit.all(v):
 		return len(v) >= 5
 	}
@@ -39,6 +40,12 @@ func isPlaceholder(v string) bool {
 		return identifier.all(name) && (!digit.any(name) || !lower.any(name))
 	}
 	return false
+}
+
+// isObjectPath reports whether v is a folder and a file's name, as an object's key in a bucket is.
+func isObjectPath(v string) bool {
+	extension := path.Ext(v)
+	return strings.Contains(v, "/") && len(extension) > 1 && len(extension) <= 5 && (lower | digit).all(extension[1:])
 }
 
 // isFiller reports whether a password only fills its place, because the user's name is the key.

@@ -23,6 +23,9 @@ func TestOutputOfCommands(t *testing.T) {
 		{`pass show mail`, "«correct horse battery staple»⏎login: me⏎pin: «1234»⏎url: https://example.com⏎"},
 		{`cd /; echo ---; sudo sh -c 'op read op://a/b/c' | tr -d ' '`, "---⏎«sunshine»⏎"},
 		{`X=$(bw get password mail); echo $X`, "«p@ss: w,o=rd»"},
+		{`gcloud secrets versions access latest --secret=a`, "«Sunny  Day=Forever»⏎"},
+		{`doppler secrets download | grep SMTP`, "SMTP=«sunshine»"},
+		{`vault write x; vault read a`, "role_id  ⟨h32⟩⏎secret_id  «⟨h32⟩»"},
 		{`op item get a --format json`, `{"id":"⟨h26⟩","fields":[{"label":"pin","value":"«blue sky»"}]}`},
 		{`vault kv get kv/app`, "Key    Value⏎---    -----⏎db     «sunshine»⏎"},
 		{`doppler secrets`, "│ NAME │ VALUE │⏎├──────┼───┤⏎│ SMTP │ «sunshine» │⏎"},
@@ -38,6 +41,8 @@ func TestOutputOfCommands(t *testing.T) {
 		// Secrets among other values.
 		{`env | sort`, "A=«⟨a24⟩»⏎B=«Tr0ub4dor&3»⏎HOME=/home/a⏎LANG=en_US.UTF-8⏎TERM=xterm-256color⏎GIT_SHA=⟨h40⟩"},
 		{`grep -v '#' app/.env.local`, "PORT=8080⏎export SMTP=\"«⟨h32⟩»\"⏎DB=db-⟨h16⟩.example.com⏎MODEL=gpt-4o-2024-08-06"},
+		{`heroku config`, "HOOK: https://example.com/hooks/«⟨h32⟩»?a=1⏎"},
+		{`cat ~/.openclaw/openclaw.json`, `{"allowFrom":["1","U02ABC3DEF4"],"a":["«⟨a24⟩»"]}`},
 		{`docker inspect a`, `"Id": "⟨h64⟩",⏎"Env": [⏎"A=«⟨a24⟩»",⏎"PATH=/bin"⏎]`},
 		{`ls; pass show mail`, "notes.md⏎todo⏎«hunter2000»"},
 
@@ -116,7 +121,7 @@ func TestKeyThatAShellWouldTakeForVariables(t *testing.T) {
 func TestAnyMixOfSignsIsReadToItsEnd(t *testing.T) {
 	rng := newRand(0)
 	pieces := strings.Split(expand(rng, `"·'·\"·\·:·: ·=· = ·,·;·|· · ·	·⏎·␛[·{·}·[·]·-·_·│·密码·：·是·senha· es ·пароль·é·`+
-		`password·token·key·"value":·"sensitive": true·AKIA⟨u16⟩·⟨a40⟩·ab·hunter2·$2a$10$·@·.·<token>·</·to ·0x`), "·")
+		`password·token·key·"value":·"sensitive": true·AKIA⟨u16⟩·⟨a40⟩·ab·hunter2·$2a$10$·@·.·<token>·</·to ·0x·a://·/`), "·")
 	var r Redactor
 	token := expand(rng, "ghp_⟨a36⟩")
 	for range 20_000 {

@@ -119,6 +119,8 @@ func TestValue(t *testing.T) {
 		`{"«ghp_⟨a36⟩»":1}`,
 		`[{"name":"DB_PASSWORD","value":"«x»"},{"Key":"token","Value":"«x»"},{"name":"MODE","value":"x"}]`,
 		`[{"path":"channels.telegram.botToken","value":"«x»"},{"path":["auth","token"],"value":"«x»"},{"path":"gateway.port","value":80}]`,
+		`{"doc_token":"⟨a27⟩","app_token":"⟨a27⟩","table_id":"t","key":"a/⟨a27⟩.pdf","b":{"app_token":"«⟨a27⟩»"}}`,
+		`[{"token":"ether","amount":1},{"token":"«⟨a27⟩»","amount":1},{"bucket":"b","key":"⟨a27⟩"}]`,
 		`{"selector":"#password","text":"«x»"}`,
 		`{"headers":{"Authorization":"Bearer «x»","Cookie":"a=«b»; c=«d»","X-Api-Key":"«x»","Accept":"*/*"}}`,
 		`{"headers":[["authorization","Basic «eDp5»"],["accept","*/*"]],"fields":["password","token"]}`,

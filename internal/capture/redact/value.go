@@ -101,6 +101,10 @@ func memberKind(m map[string]any, outer kind, key string) kind {
 		if m["bucket"] != nil || m["Bucket"] != nil {
 			return public // an object's name
 		}
+	case "app_token", "node_token":
+		if m["table_id"] != nil || m["space_id"] != nil {
+			return public // the ids of Feishu's bases and wiki pages
+		}
 	case "token":
 		if asset, _ := m[key].(string); letter.all(asset) && len(asset) <= 12 && m["amount"] != nil {
 			return public // a currency's name
