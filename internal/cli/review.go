@@ -39,7 +39,7 @@ injection, runaway loops, unexpected senders, work in quiet hours, and blind
 spots in the log. Earlier days are the baseline. Files given by name are
 reviewed whole, unless --since says otherwise.
 
-Exits 1 when a finding is as severe as --fail-on.`,
+Exits 1 when a finding is as severe as --fail-on, and 2 if there is no log.`,
 		Example: `  audit-logger review
   audit-logger review --since 7d --all
   audit-logger review --json | jq 'select(.kind == "command")'
@@ -139,7 +139,8 @@ func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 }
 
 func noLog(paths config.Paths) error {
-	return fmt.Errorf("there is no log in %s: check --profile and --state-dir, or run `audit-logger install`", paths.Logs())
+	const hint = "check --profile and --state-dir, or run `audit-logger install`"
+	return fmt.Errorf("there is no log in %s: %s", paths.Logs(), hint)
 }
 
 func markPath(paths config.Paths) string {

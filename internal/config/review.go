@@ -47,7 +47,8 @@ func (r *Review) validate(*Config) error {
 	}
 	for i, s := range r.Silence {
 		if len(s.Rule) == 0 && strings.TrimSpace(s.When) == "" {
-			return fmt.Errorf("review.silence: entry %d would hide everything: give it a rule, a jq filter as when, or both", i+1)
+			const hint = "give it a rule, a jq filter as when, or both"
+			return fmt.Errorf("review.silence: entry %d would hide everything: %s", i+1, hint)
 		}
 	}
 	return nil
@@ -58,7 +59,8 @@ type Zone struct{ *time.Location }
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (z *Zone) UnmarshalYAML(node *yaml.Node) (err error) {
-	if z.Location, err = time.LoadLocation(node.Value); err != nil || node.Value == "" {
+	z.Location, err = time.LoadLocation(node.Value)
+	if err != nil || node.Value == "" {
 		return AtLine(node, fmt.Errorf("%q is not a time zone, such as Europe/Berlin or UTC", node.Value))
 	}
 	return nil

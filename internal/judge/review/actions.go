@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"hash/maphash"
 	"sync"
 
@@ -13,8 +14,8 @@ import (
 
 var (
 	changedCommand   = check{Command, "command-changed", rules.Medium, "ran a different command from the one in the call"}
-	changedArguments = check{Command, "arguments-changed", rules.Low, "ran with different arguments from those in the call"}
-	chatShell        = check{Command, "chat-shell", rules.Low, "asked for a shell command in chat, where no policy applies"}
+	changedArguments = check{Command, "arguments-changed", rules.Low, "ran with other arguments than those in the call"}
+	chatShell        = check{Command, "chat-shell", rules.Low, "asked for a shell in chat, where no policy applies"}
 	unexamined       = check{BlindSpot, "not-examined", rules.Medium, "the log lacks what was needed to judge these calls"}
 	denied           = check{Policy, "denied", rules.Medium, "was stopped by the policy"}
 )
@@ -36,6 +37,10 @@ func hashArguments(a *action.Action) uint64 {
 // checkOutcome looks at an action of which no more is to come.
 func (v *reviewer) checkOutcome(e *entry) {
 	c := e.action
+	callWasReviewed := !e.inWindow && v.endedSinceMark(c)
+	if callWasReviewed {
+		e.inWindow, e.reported, c.Picked = true, true, v.Filter.Action(c.Action)
+	}
 	if !e.inWindow {
 		return
 	}
@@ -47,7 +52,15 @@ func (v *reviewer) checkOutcome(e *entry) {
 	if e.Decision == record.Ask && c.Outcome() == record.Blocked {
 		v.flagDenied(e)
 	}
-	v.checkExamined(e)
+	if !callWasReviewed || c.LacksArguments() == "" {
+		v.checkExamined(e)
+	}
+}
+
+// endedSinceMark reports whether the way that an action ended is news, though its call may not be.
+func (v *reviewer) endedSinceMark(c *judge.Case) bool {
+	last := cmp.Or(c.Result, c.Approval)
+	return v.After != nil && last != nil && last.Seq > v.After.Seq
 }
 
 func (v *reviewer) checkRewritten(e *entry) {

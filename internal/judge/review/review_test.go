@@ -401,6 +401,21 @@ func TestEachNewFindingIsReportedOnce(t *testing.T) {
 	expect()
 }
 
+func TestWhatEndsAfterTheMarkIsNew(t *testing.T) {
+	s := newScene(t)
+	plain, changed := s.exec("crontab a"), s.exec("ls")
+	held := s.add(record.Envelope{Event: record.ToolCall, Tool: "exec", Decision: record.Ask}, command("pwd"))
+	o := s.options("")
+	o.After = &s.review(o).End
+	s.result(plain, "exec", record.Success, command("crontab a"))
+	s.result(changed, "exec", record.Success, command(dropper))
+	s.add(record.Envelope{Event: record.Approval, Action: "deny", Parent: held}, nil)
+	want := []string{"high command download-run [5 8]", "medium command command-changed [5 8]", "medium policy denied [6] blocked 1"}
+	if diff := cmp.Diff(want, brief(s.review(o).Findings)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestGroupShowsItsWorstMember(t *testing.T) {
 	s := newScene(t)
 	s.start("1002", false)

@@ -247,11 +247,12 @@ func facts(f *review.Finding, style describe.Style, counted bool) (facts []strin
 	if f.Usual != "" {
 		facts = append(facts, "["+f.Usual+"]")
 	}
-	if f.PolicyRule != "" {
+	switch {
+	case f.PolicyRule != "":
 		facts = append(facts, "[rule "+plain.Clip(f.PolicyRule, 32)+"]")
-	} else if f.Blocked == f.Count {
+	case f.Blocked == f.Count:
 		facts = append(facts, "[blocked]")
-	} else if f.Blocked > 0 {
+	case f.Blocked > 0:
 		facts = append(facts, fmt.Sprintf("[%s blocked]", plain.Number(f.Blocked)))
 	}
 	return facts
