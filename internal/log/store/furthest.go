@@ -51,7 +51,7 @@ func (tx *Tx) furthest(end *ending, head *record.Line) (base *record.Line, cut b
 	if base == nil {
 		return nil, false
 	}
-	witnesses := []*record.Line{tx.w.wrote}
+	witnesses := append(tx.w.handovers(), tx.w.wrote)
 	for _, r := range end.rivals {
 		witnesses = append(witnesses, r.last)
 	}

@@ -189,13 +189,21 @@ func (w *Writer) retiredKeys(base *record.Line) (retired []string) {
 	if KeyAfter(base) != string(base.Key) {
 		retired = append(retired, string(base.Key))
 	}
-	handovers, _ := os.ReadFile(filepath.Join(w.Home.Logs(), HandoverName)) // most logs have none
-	for line := range bytes.Lines(handovers) {
-		if l, err := record.Split(bytes.TrimSpace(line)); err == nil {
-			retired = append(retired, string(l.Key))
-		}
+	for _, l := range w.handovers() {
+		retired = append(retired, string(l.Key))
 	}
 	return retired
+}
+
+// handovers returns the copies of key rotations. It checks no signature.
+func (w *Writer) handovers() (lines []*record.Line) {
+	text, _ := os.ReadFile(filepath.Join(w.Home.Logs(), HandoverName)) // most logs have none
+	for line := range bytes.Lines(text) {
+		if l, err := record.Split(Unpad(line)); err == nil {
+			lines = append(lines, &l)
+		}
+	}
+	return lines
 }
 
 // KeyAfter returns the fingerprint of the key that must sign the record after l.

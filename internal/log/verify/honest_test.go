@@ -3,7 +3,9 @@ package verify_test
 import (
 	"flag"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -49,6 +51,46 @@ var deeds = []struct {
 			s.Zip(filepath.Base(paths[r.IntN(len(paths))]), r.IntN(3) == 0)
 		}
 	}},
+	{"logrotate", func(s *scene, _ *rand.Rand) {
+		seq := s.Exec("before")
+		s.Must(os.Rename(s.Current(), s.Path(fmt.Sprint(today, ".", seq))))
+	}},
+	{"editor", accident(func(s *scene, path string) {
+		s.Edit(path, func(b []byte) []byte { return []byte("\ufeff" + strings.ReplaceAll(string(b), "\n", "\r\n\n")) })
+	})},
+	{"search and replace", accident(func(s *scene, path string) {
+		s.Edit(path, func(b []byte) []byte { return []byte(strings.Replace(string(b), `"command":"`, `"command":"x`, 1)) })
+	})},
+	{"day deleted", accident(func(s *scene, path string) { s.Must(os.Remove(path)) })},
+	{"conflict copy", accident(func(s *scene, path string) {
+		text, err := os.ReadFile(path)
+		s.Must(err)
+		s.Put(strings.Replace(filepath.Base(path), ".jsonl", " (conflicted copy).jsonl", 1), string(text))
+	})},
+	{"backup unpacked", accident(func(s *scene, _ string) {
+		backup := s.Copy(s.t)
+		more(s, 2)
+		s.Must(filepath.WalkDir(backup.State, func(path string, _ fs.DirEntry, _ error) error {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				return nil //nolint:nilerr // a folder
+			}
+			return os.WriteFile(s.State+strings.TrimPrefix(path, backup.State), text, 0o600)
+		}))
+		s.Restart()
+	})},
+}
+
+// accident makes a deed of what happens to one file, perhaps some more records, and a repair.
+func accident(happen func(s *scene, path string)) func(*scene, *rand.Rand) {
+	return func(s *scene, r *rand.Rand) {
+		s.Exec("before")
+		paths, _ := filepath.Glob(s.Path("audit*.jsonl"))
+		happen(s, paths[r.IntN(len(paths))])
+		fill(s.Log, r.IntN(3))
+		more(s, r.IntN(2))
+		s.Check(s.Repair())
+	}
 }
 
 var seeds = flag.Int("seeds", 6, "how many random histories to try")
@@ -60,6 +102,7 @@ func TestNoFalseAlarm(t *testing.T) {
 			t.Parallel()
 			s, random := base.copy(t), rand.New(rand.NewPCG(seed, 3))
 			var story []string
+			defer func() { t.Log(strings.Join(story, ", ")) }()
 			for range 30 {
 				deed := deeds[random.IntN(len(deeds))]
 				story = append(story, deed.name)
