@@ -28,7 +28,8 @@ Envelopes show who used which tool, when, in which session, and how it ended.`,
 	}
 	read, trust := addReadFlags(cmd), addTrustFlags(cmd)
 	out := cmd.Flags().StringP("out", "o", "", "the new `folder` to write")
-	content := cmd.Flags().String("content", "", "keep the content of the records that this jq `filter` picks; true keeps all")
+	content := cmd.Flags().String("content", "",
+		"keep the content of the records that this jq `filter` picks; true keeps all")
 	asJSON := cmd.Flags().Bool("json", false, "print the outcome as JSON")
 	_ = cmd.MarkFlagRequired("out")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {

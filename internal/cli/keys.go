@@ -61,7 +61,8 @@ func addKeyNotes(cmd *cobra.Command, name, owner *string) {
 
 func (a *App) noteProtected(folder keys.Dir, fingerprint string) {
 	if folder.Protected(fingerprint) {
-		a.note("the new key has a passphrase: the gateway cannot record with it until %s is set to that in its environment", keys.PassphraseVar)
+		a.note("the new key has a passphrase: "+
+			"the gateway cannot record with it until %s is set to that in its environment", keys.PassphraseVar)
 	}
 }
 

@@ -29,7 +29,8 @@ When the config names an endpoint to ship to, days that have not been shipped st
 		Args: cobra.NoArgs,
 	}
 	flags := addAmendFlags(cmd)
-	olderThan := cmd.Flags().String("older-than", "", "delete the days that ended by this `time`: 90d or a UTC date (default: the config's retention)")
+	olderThan := cmd.Flags().String("older-than", "",
+		"delete the days that ended by this `time`: 90d or a UTC date (default: the config's retention)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.withEditor(flags, func(editor *amend.Editor) error {
 			before, err := pruneBefore(*olderThan, editor.Config)

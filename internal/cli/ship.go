@@ -37,12 +37,14 @@ rejects a record; the next run goes on from what it took.`,
 	}
 	shipper := &ship.Shipper{Note: a.note}
 	flags := cmd.Flags()
-	endpoint := flags.String("endpoint", "", "the receiver's `URL`; without a path, /v1/logs (default: ship.endpoint, then the OTEL variables)")
+	endpoint := flags.String("endpoint", "",
+		"the receiver's `URL`; without a path, /v1/logs (default: ship.endpoint, then the OTEL variables)")
 	content := flags.Bool("content", false, "send arguments, output and messages too, as they are stored")
 	flags.BoolVarP(&shipper.Follow, "follow", "f", false, "keep sending new records, and keep retrying")
 	flags.Int64Var(&shipper.From, "from", 0, "send again from this `seq` on")
 	asJSON := flags.Bool("json", false, "print the result as JSON")
-	forPlugin := flags.Bool("until-stdin-closes", false, "run for the plugin: for as long as stdin is open and ship.endpoint is set")
+	forPlugin := flags.Bool("until-stdin-closes", false,
+		"run for the plugin: for as long as stdin is open and ship.endpoint is set")
 	_ = flags.MarkHidden("until-stdin-closes")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

@@ -52,9 +52,11 @@ To rule that out, keep what "audit-logger head" prints elsewhere, and give it to
 	}
 	read, trust := addReadFlags(cmd), addTrustFlags(cmd)
 	_ = cmd.Flags().MarkHidden("identity") // digests cover the encrypted bytes
-	cmd.Flags().Lookup("until").Usage = "cover the log at least to this `time`; it is read to its end, since a late record can be in any later file"
+	cmd.Flags().Lookup("until").Usage = "cover the log at least to this `time`; " +
+		"it is read to its end, since a late record can be in any later file"
 	heads := cmd.Flags().StringArray("head", nil, "require each head in this `file` to be in the log")
-	partial := cmd.Flags().Bool("partial", false, "accept an export or a receipt: an unbroken excerpt, with content withheld")
+	partial := cmd.Flags().Bool("partial", false,
+		"accept an export or a receipt: an unbroken excerpt, with content withheld")
 	all := cmd.Flags().Bool("all-signatures", false, "check every signature (about 40 times slower)")
 	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {

@@ -129,7 +129,8 @@ func (d Dir) Load(fingerprint string) (*Key, error) {
 // over the retired keys, which a restored backup can bring back.
 func (d Dir) Newest(retired ...string) (*Key, error) {
 	publics, _ := d.Publics() // recording does not need them
-	if i := slices.IndexFunc(publics, func(p Public) bool { return p.First && !slices.Contains(retired, p.Fingerprint()) }); i >= 0 {
+	usableFirst := func(p Public) bool { return p.First && !slices.Contains(retired, p.Fingerprint()) }
+	if i := slices.IndexFunc(publics, usableFirst); i >= 0 {
 		if key, err := d.Load(publics[i].Fingerprint()); !errors.Is(err, ErrLost) {
 			return key, err
 		}

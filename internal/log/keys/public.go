@@ -58,7 +58,13 @@ func ReadPublic(path string) ([]Public, error) {
 			return nil, fmt.Errorf("%s holds a %s that is not an Ed25519 public key", path, plain.Line(block.Type))
 		}
 		notes, _, _ := bytes.Cut(text, []byte("\n-----BEGIN"))
-		all = append(all, Public{key, note(notes, "Name"), note(notes, "Owner"), note(notes, "Created"), note(notes, "First") == "yes"})
+		all = append(all, Public{
+			Key:     key,
+			Name:    note(notes, "Name"),
+			Owner:   note(notes, "Owner"),
+			Created: note(notes, "Created"),
+			First:   note(notes, "First") == "yes",
+		})
 		text = rest
 	}
 	if all == nil {

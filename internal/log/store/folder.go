@@ -110,7 +110,7 @@ func (s *Source) reportOddFiles() {
 		}
 		folder, _ := ReadFolder(filepath.Clean(dir)) // the reading itself reports an error
 		for _, f := range folder.Strays {
-			if f.packed() {
+			if f.Packed() {
 				s.report(Place{Path: f.Path}, errPacked)
 			} else if f.holdsRecords() {
 				s.report(Place{Path: f.Path}, errStray)
@@ -130,8 +130,8 @@ func (f *File) misnamed() bool {
 	return f.Day() == "" && !f.Current() && !f.Legacy() && !f.Rotating() && !f.Logrotated()
 }
 
-// packed reports whether the file is compressed with something other than gzip.
-func (f *File) packed() bool {
+// Packed reports whether the file is compressed with something other than gzip.
+func (f *File) Packed() bool {
 	switch filepath.Ext(f.Path) {
 	case ".xz", ".zst", ".bz2", ".lz4", ".zip":
 		return true

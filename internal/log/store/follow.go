@@ -92,7 +92,8 @@ func (s *Source) since(end *position, read []*File) ([]*File, error) {
 			s.After = 0
 		} else if newest.Seq < seen.Seq {
 			s.After, end.sealed = newest.Seq, newest.Head()
-			s.report(Place{Path: read[len(read)-1].Path}, fmt.Errorf("the log was cut back from record %d to %d", seen.Seq, newest.Seq))
+			s.report(Place{Path: read[len(read)-1].Path},
+				fmt.Errorf("the log was cut back from record %d to %d", seen.Seq, newest.Seq))
 		}
 	} else if len(read) > 0 && read[0].Legacy() {
 		// Only adopted files have been read: go on with the chain.

@@ -181,7 +181,8 @@ func (tx *Tx) resume(base *record.Line) (lostKey string, err error) {
 	return lostKey, nil
 }
 
-// retiredKeys names the keys that have handed the chain on. A restored backup can bring one back, and no verifier would accept it.
+// retiredKeys names the keys that have handed the chain on.
+// A restored backup can bring one back, and no verifier would accept it.
 func (w *Writer) retiredKeys(base *record.Line) (retired []string) {
 	if base == nil {
 		return nil

@@ -28,7 +28,8 @@ func Scan[T any](ctx context.Context, s Source, work func(*Chunk) T, emit func(*
 		return err
 	}
 	s.reportOddFiles()
-	sc := &scanner[T]{feed: feed{source: &s, end: position{read: map[string]fs.FileInfo{}}}, work: work, emit: emit, free: make(chan *job[T], maxChunks)}
+	sc := &scanner[T]{work: work, emit: emit, free: make(chan *job[T], maxChunks)}
+	sc.feed = feed{source: &s, end: position{read: map[string]fs.FileInfo{}}}
 	sc.workers = min(runtime.GOMAXPROCS(0), maxWorkers)
 	for range 2*sc.workers + 2 {
 		sc.free <- &job[T]{Chunk: Chunk{ready: make(chan struct{}, 1)}}

@@ -42,7 +42,8 @@ func ReadHeads(r io.Reader) (heads []Head, err error) {
 		}
 		l, err := record.Split(line)
 		if err != nil {
-			return nil, fmt.Errorf("line %d is not a head: keep the line that `audit-logger head` prints as it is, on one line", n)
+			return nil, fmt.Errorf("line %d is not a head: "+
+				"keep the line that `audit-logger head` prints as it is, on one line", n)
 		}
 		heads = append(heads, HeadOf(&l))
 	}
@@ -78,7 +79,8 @@ func (c *chain) matchHeads(e *entry) {
 		case h.Seq < e.Seq:
 			c.fail(BadHead, h.Seq, "the given head, record %d, is not in the log", h.Seq)
 		case h.Hash != e.hash:
-			c.fail(BadHead, h.Seq, "record %d is not the given head: the log was rewritten, unless that head was altered or is another log's", h.Seq)
+			c.fail(BadHead, h.Seq, "record %d is not the given head: "+
+				"the log was rewritten, unless that head was altered or is another log's", h.Seq)
 		default:
 			c.Heads++
 		}
@@ -90,7 +92,8 @@ func (c *chain) checkHeads() {
 	c.checkHeadsAcrossBreaks()
 	if c.earlyHeads > 0 {
 		seq := c.heads[c.earlyHeads-1].Seq
-		c.failAt(store.Place{}, Unprovable, seq, "the given head, record %d, is not provable: it lies before record %d, in what was pruned or left out; give only later heads", seq, c.FirstSeq)
+		c.failAt(store.Place{}, Unprovable, seq, "the given head, record %d, is not provable: "+
+			"it lies before record %d, in what was pruned or left out; give only later heads", seq, c.FirstSeq)
 	}
 	if c.nextHead < len(c.heads) {
 		seq := c.heads[len(c.heads)-1].Seq

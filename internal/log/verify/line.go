@@ -95,7 +95,8 @@ func resaved(line []byte) (clean []byte, cause string) {
 	unmarked := bytes.TrimPrefix(line, []byte("\ufeff"))
 	clean = bytes.Trim(unmarked, " \t\r")
 	switch {
-	case bytes.HasPrefix(line, []byte("\xff\xfe")), bytes.HasPrefix(line, []byte("\xfe\xff")), bytes.Contains(line, []byte("{\x00\"\x00")):
+	case bytes.HasPrefix(line, []byte("\xff\xfe")), bytes.HasPrefix(line, []byte("\xfe\xff")),
+		bytes.Contains(line, []byte("{\x00\"\x00")):
 		return nil, "the text is UTF-16: save it as UTF-8 again"
 	case len(unmarked) < len(line):
 		return clean, "the line starts with a byte order mark" + advice

@@ -127,7 +127,8 @@ func (c *chain) checkAbsent() {
 		default:
 			c.Unaccounted.Content.Add(seq)
 			i := sort.Search(len(c.anchors), func(i int) bool { return c.anchors[i].seq > seq })
-			c.failAt(c.anchors[max(i-1, 0)].at(seq), Content, seq, "the content of record %d is gone, and no erase accounts for that", seq)
+			c.failAt(c.anchors[max(i-1, 0)].at(seq), Content, seq,
+				"the content of record %d is gone, and no erase accounts for that", seq)
 		}
 	}
 	if n := c.Lingering.Len(); n > 0 {

@@ -25,13 +25,7 @@ func (r *Report) Print(w io.Writer) {
 	}
 	r.printCoverage(w)
 	r.printAbsences(w)
-	for _, a := range r.Accepted {
-		label := "Accepted"
-		if a.Action == Mended {
-			label = "Repaired"
-		}
-		row(w, label, "%s (record %d, %s: %s)", a.Message, a.Seq, a.TS, a.Reason)
-	}
+	r.PrintAccepted(w)
 	for _, note := range r.Notes {
 		row(w, "Note", "%s", note)
 	}
@@ -49,6 +43,17 @@ func (r *Report) PrintProblems(w io.Writer) {
 	}
 	if r.MoreProblems > 0 {
 		plain.Linef(w, "  and %s more", plain.Number(r.MoreProblems))
+	}
+}
+
+// PrintAccepted lists the repair records, indented.
+func (r *Report) PrintAccepted(w io.Writer) {
+	for _, a := range r.Accepted {
+		label := "Accepted"
+		if a.Action == Mended {
+			label = "Repaired"
+		}
+		row(w, label, "%s (record %d, %s: %s)", a.Message, a.Seq, a.TS, a.Reason)
 	}
 }
 

@@ -70,7 +70,8 @@ type Signer struct {
 	// Name and Owner are the unsigned notes in the key's file.
 	Name  string `json:"name,omitempty"`
 	Owner string `json:"owner,omitempty"`
-	// Trust is "named" (by the verifier), "local" (in the state's own folder), "rotated" (handed the chain by a trusted key) or "none".
+	// Trust is "named" (by the verifier), "local" (in the state's own folder),
+	// "rotated" (handed the chain by a trusted key) or "none".
 	Trust    string `json:"trust"`
 	FirstSeq int64  `json:"first_seq"`
 	LastSeq  int64  `json:"last_seq"`
@@ -198,7 +199,8 @@ func (r *Report) add(p Problem) {
 		}
 	}
 	if n := len(r.Problems); n > 0 && p.Kind != Key { // those differ from line to line
-		if last := &r.Problems[n-1]; last.Kind == p.Kind && last.File == p.File && last.Line > 0 && last.Line+last.More+1 == p.Line {
+		last := &r.Problems[n-1]
+		if last.Kind == p.Kind && last.File == p.File && last.Line > 0 && last.Line+last.More+1 == p.Line {
 			last.More += 1 + p.More
 			return
 		}

@@ -107,7 +107,8 @@ func (c *chain) rotate(l *record.Line) {
 
 // signer checks that the key in force signed e.
 func (c *chain) signer(e *entry) {
-	if e.sig == unknownKey && c.believes(string(e.Key)) { // the keyring has every trusted key, so this is only a safety net
+	// The keyring has every trusted key, so this is only a safety net.
+	if e.sig == unknownKey && c.believes(string(e.Key)) {
 		c.fail(Signature, e.Seq, "the signature of record %d could not be checked", e.Seq)
 	}
 	n := len(c.Keys)
@@ -129,7 +130,8 @@ func (c *chain) signer(e *entry) {
 	case n > 0 && key != c.inForce:
 		c.changeKey(c.place, &e.Line, c.inForce)
 	case !trusted && n == 0:
-		c.fail(Key, e.Seq, "record %d is signed by key %s, which is not trusted: get that public key from the log's owner, and name it with --key", e.Seq, key)
+		c.fail(Key, e.Seq, "record %d is signed by key %s, which is not trusted: "+
+			"get that public key from the log's owner, and name it with --key", e.Seq, key)
 	}
 	c.inForce = key
 }
@@ -146,7 +148,8 @@ func (c *chain) changeKey(at store.Place, l *record.Line, old string) {
 		c.note("at record %d the key changes from %s to %s %s: accepted because you named both", l.Seq, old, l.Key, how)
 		return
 	}
-	c.failAt(at, Key, l.Seq, "at record %d the key changes from %s to %s %s: if you know both to be the owner's, name both with --key", l.Seq, old, l.Key, how)
+	c.failAt(at, Key, l.Seq, "at record %d the key changes from %s to %s %s: "+
+		"if you know both to be the owner's, name both with --key", l.Seq, old, l.Key, how)
 }
 
 // checkFolder holds the state's own log to the key that its folder began with.
@@ -161,7 +164,8 @@ func (c *chain) checkFolder() {
 	for _, public := range c.publics {
 		if name := public.Fingerprint(); public.First && name != root && !reported {
 			c.failAt(store.Place{Path: folder.PublicPath(name)}, Key, 0,
-				"this machine's first key is %s, but the log starts with %s, so it was replaced: if the first key is an earlier log's, or you know that it was lost, move this file away", name, root)
+				"this machine's first key is %s, but the log starts with %s, so it was replaced: "+
+					"if the first key is an earlier log's, or you know that it was lost, move this file away", name, root)
 		}
 	}
 	if c.believes(c.inForce) && !folder.HasPrivate(c.inForce) {

@@ -183,6 +183,9 @@ func (c *chain) finish(ctx context.Context, o Options) error {
 	for _, path := range c.strays {
 		c.note("%s is not one of the log's files, and was not checked", path)
 	}
+	if len(c.Problems) > 0 && c.first != nil && len(c.heads) == 0 && c.Problems[0].Kind != Key && c.isOwnLog() {
+		c.note("if you know the cause, `audit-logger repair` mends what it can, and signs for the rest")
+	}
 	c.OK, c.Files, c.Scope = len(c.Problems) == 0, len(c.Spans), Whole
 	if c.Partial {
 		c.Scope = Partial
@@ -206,7 +209,8 @@ func (c *chain) checkWhole(ctx context.Context, ownKeys bool) error {
 	case own && ownKeys:
 		c.checkFolder()
 	case !own && sound && !c.Partial && len(c.Problems) > 0:
-		c.note("if this is meant to be an excerpt, such as an export, a receipt or one day's file, check it with `verify --partial`")
+		c.note("if this is meant to be an excerpt, such as an export, a receipt or one day's file, " +
+			"check it with `verify --partial`")
 	}
 	return nil
 }

@@ -21,7 +21,8 @@ func checkOwner(dir string) error {
 		return err
 	}
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok && os.Geteuid() == 0 && stat.Uid != 0 {
-		return fmt.Errorf("%s belongs to user %d, who could not open files made by root: run this as that user", dir, stat.Uid)
+		return fmt.Errorf("%s belongs to user %d, who could not open files made by root: "+
+			"run this as that user", dir, stat.Uid)
 	}
 	return nil
 }

@@ -66,7 +66,9 @@ func (p *Plan) total() int64 {
 }
 
 // NewPlan finds the records that filter picks within the bounds of source, which may have identities.
-func NewPlan(ctx context.Context, editor *amend.Editor, source store.Source, filter *jq.Filter, reason string) (*Plan, error) {
+func NewPlan(
+	ctx context.Context, editor *amend.Editor, source store.Source, filter *jq.Filter, reason string,
+) (*Plan, error) {
 	reason, err := editor.Reason(reason)
 	if err != nil {
 		return nil, err
@@ -75,7 +77,8 @@ func NewPlan(ctx context.Context, editor *amend.Editor, source store.Source, fil
 		return nil, errors.New("an erase needs a reason, which stays in the log")
 	}
 	if picks(ctx, filter, reason) && !picks(ctx, filter, "") {
-		return nil, errors.New("the filter matches the reason, which stays in the log for ever: word it without the text that is to go")
+		return nil, errors.New("the filter matches the reason, which stays in the log for ever: " +
+			"word it without the text that is to go")
 	}
 	source.Dir, source.Paths = editor.Paths.Logs(), nil
 	var seen int64
@@ -173,10 +176,13 @@ func (p *Plan) Apply(ctx context.Context) (err error) {
 		return err
 	}
 	// Those of earlier erases too, in case one of them died just before this step.
-	removal, err := transcript.Erase(editor.Paths, p.report.Log, func(seq int64) bool { return p.fresh.Has(seq) || p.report.Struck.Has(seq) })
+	removal, err := transcript.Erase(editor.Paths, p.report.Log, p.named)
 	p.Transcripts = amend.Transcripts(removal)
 	return err
 }
+
+// named reports whether this erase or an earlier one names a record.
+func (p *Plan) named(seq int64) bool { return p.fresh.Has(seq) || p.report.Struck.Has(seq) }
 
 // addLateTorn takes in a torn line that was recovered after the plan was made, perhaps just now.
 func (p *Plan) addLateTorn(tx *store.Tx) error {
@@ -184,7 +190,8 @@ func (p *Plan) addLateTorn(tx *store.Tx) error {
 		p.Torn-- // it is one of those below
 	}
 	for recent := range tx.Recent(record.Recovery) {
-		if recent.Seq >= p.seen && !p.fresh.Has(recent.Seq) && !p.report.Struck.Has(recent.Seq) && recent.Event == record.Recovery && recent.Action == store.Torn {
+		torn := recent.Event == record.Recovery && recent.Action == store.Torn
+		if torn && recent.Seq >= p.seen && !p.named(recent.Seq) {
 			p.fresh.Add(recent.Seq)
 			p.Torn++
 		}
@@ -294,7 +301,8 @@ func (p *Plan) stripChain(ctx context.Context) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("the content of %s is still there, because the log changed during the erase: run `audit-logger verify`, then erase again", plain.Count(left.Len(), "record"))
+	return fmt.Errorf("the content of %s is still there, because the log changed during the erase: "+
+		"run `audit-logger verify`, then erase again", plain.Count(left.Len(), "record"))
 }
 
 // stripper removes content only where it is as signed: removing altered content would hide that it was altered.

@@ -184,7 +184,8 @@ func fill(ctx context.Context, dir string, source store.Source, s *selection, re
 	for _, root := range roots {
 		result.Trust = append(result.Trust, root.Fingerprint())
 	}
-	again := verify.Options{Source: store.Source{Paths: []string{dir}}, Keys: roots, Heads: []verify.Head{s.last}, Partial: true}
+	again := verify.Options{Keys: roots, Heads: []verify.Head{s.last}, Partial: true}
+	again.Source.Paths = []string{dir}
 	if result.Report, err = verify.Run(ctx, again); err != nil {
 		return nil, err
 	}

@@ -26,7 +26,8 @@ const (
 // file, a plain day, a gzipped day, a day with a twin, a torn line, today, and a transcript.
 func Leaky(t testing.TB) *Log {
 	l := New(t)
-	l.Put("audit-2026-02-01.jsonl", "\ufeff"+`{"ts":"2026-02-01T10:00:00Z","tool":"exec","sender":7,"result":"hunter2","args":["hunter2"]}`+"\r\n"+
+	l.Put("audit-2026-02-01.jsonl", "\ufeff"+
+		`{"ts":"2026-02-01T10:00:00Z","tool":"exec","sender":7,"result":"hunter2","args":["hunter2"]}`+"\r\n"+
 		`{"ts":"2026-02-01T10:00:01Z","tool":"read","args":"innocent"}`+"\n")
 	for day := range 4 {
 		l.Exec("echo innocent")
@@ -50,7 +51,8 @@ func say(l *Log, text string) {
 	e.Event = record.AssistantResponse
 	e.Seq = l.Add(e, record.Content{Text: "noted"})
 	l.Must(l.Writer.Update(func(tx *store.Tx) error {
-		return transcript.Live(transcript.Settings{Model: hosttest.Model(l.Paths), Paths: l.Paths, Config: &l.Config}, tx.Log(), []*record.Envelope{&e})
+		settings := transcript.Settings{Model: hosttest.Model(l.Paths), Paths: l.Paths, Config: &l.Config}
+		return transcript.Live(settings, tx.Log(), []*record.Envelope{&e})
 	}))
 }
 

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"audit-logger/internal/config"
 	"audit-logger/internal/jq"
@@ -120,7 +119,7 @@ func (l *Log) Erase(filter string) (e *erase.Plan, err error) {
 // Prune plans and applies a prune that keeps today and so many days before it.
 func (l *Log) Prune(days int) (p *prune.Plan, err error) {
 	err = l.Amend(func(editor *amend.Editor) error {
-		if p, err = prune.NewPlan(context.Background(), editor, l.Clock.Add(-time.Duration(days)*24*time.Hour), ""); err != nil {
+		if p, err = prune.NewPlan(context.Background(), editor, l.Clock.AddDate(0, 0, -days), ""); err != nil {
 			return err
 		}
 		return p.Apply(context.Background())

@@ -49,6 +49,9 @@ func (s *source) story() (story []string) {
 	if s.role != listed && s.chosen > 0 {
 		tell("has %s that the log lacks in whole or in part: put back", plain.Count(s.chosen, "record"))
 	}
+	if s.Packed() {
+		tell("was not read, because only gzip is: unpack it first, or its records count as missing")
+	}
 	if s.stays {
 		return story
 	}

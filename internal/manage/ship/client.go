@@ -40,13 +40,16 @@ type client struct {
 func newClient(s *Settings) *client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = s.tls.Clone()
-	return &client{s, http.Client{Transport: transport, Timeout: s.timeout, CheckRedirect: func(next *http.Request, before []*http.Request) error {
-		// After a 301 or 302 the records would be dropped and a GET would "succeed". Another origin must not get the headers.
-		if next.Method != http.MethodPost || next.URL.Host != s.endpoint.Host || next.URL.Scheme != s.endpoint.Scheme || len(before) > 5 {
+	checkRedirect := func(next *http.Request, before []*http.Request) error {
+		// After a 301 or 302 the records would be dropped and a GET would "succeed".
+		// Another origin must not get the headers.
+		sameOrigin := next.URL.Host == s.endpoint.Host && next.URL.Scheme == s.endpoint.Scheme
+		if next.Method != http.MethodPost || !sameOrigin || len(before) > 5 {
 			return http.ErrUseLastResponse
 		}
 		return nil
-	}}}
+	}
+	return &client{s, http.Client{Transport: transport, Timeout: s.timeout, CheckRedirect: checkRedirect}}
 }
 
 // post sends one request, and returns the response's partial success.

@@ -11,20 +11,25 @@ import (
 	"audit-logger/internal/log/verify"
 )
 
-// eachSealed calls visit with each signed line of a source, which is reused afterwards, and reports the others as damaged.
+// eachSealed calls visit with each signed line of a source, which is reused afterwards,
+// and reports the others as damaged.
 func eachSealed(ctx context.Context, source store.Source, visit func(line []byte, l *record.Line) error) error {
-	return store.Scan(ctx, source, func(*store.Chunk) struct{} { return struct{}{} }, func(c *store.Chunk, _ struct{}) error {
+	noWork := func(*store.Chunk) struct{} { return struct{}{} }
+	return store.Scan(ctx, source, noWork, func(c *store.Chunk, _ struct{}) error {
 		if c.File.Legacy() {
 			return nil
 		}
 		for at, line := range c.Lines() {
 			l, err := record.Split(line)
-			if err == nil {
-				if err := visit(line, &l); err != nil {
-					return err
+			if err != nil {
+				unfinished := c.File.Current() && at+len(line) == len(c.Data)
+				if !unfinished && source.Damaged != nil {
+					source.Damaged(c.Place(at), err)
 				}
-			} else if unfinished := c.File.Current() && at+len(line) == len(c.Data); !unfinished && source.Damaged != nil {
-				source.Damaged(c.Place(at), err)
+				continue
+			}
+			if err := visit(line, &l); err != nil {
+				return err
 			}
 		}
 		return nil
@@ -86,10 +91,12 @@ func (c *comparison) close() {
 func (c *comparison) report(local *verify.Report) {
 	local.Heads = int(c.matched.count)
 	c.absent.fail(local, verify.BadHead, "the engine holds %s, which the local log lacks: it was cut")
-	c.differing.fail(local, verify.BadHead, "the local log differs from the engine in %s: it was rewritten after it was shipped")
+	c.differing.fail(local, verify.BadHead,
+		"the local log differs from the engine in %s: it was rewritten after it was shipped")
 	if local.OK && c.matched.last < local.LastSeq {
 		first := max(c.matched.last+1, local.FirstSeq)
-		local.Notes = append(local.Notes, fmt.Sprintf("nothing that was read back vouches for %s: if the engine lost any, run `audit-logger ship --from %d`",
+		local.Notes = append(local.Notes, fmt.Sprintf("nothing that was read back vouches for %s: "+
+			"if the engine lost any, run `audit-logger ship --from %d`",
 			tally{first, local.LastSeq, local.LastSeq - first + 1}, first))
 	}
 }

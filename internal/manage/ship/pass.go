@@ -154,7 +154,8 @@ func (p *pass) send(lines [][]byte) (rejected int64, err error) {
 	}
 	if rejected > 0 {
 		p.Note("%s rejected %s among %d to %d (%s): retention keeps them until `audit-logger ship --from %d` succeeds",
-			p.client.Endpoint(), plain.Count(rejected, "record"), p.first, p.end.Seq, cmp.Or(message, "no reason given"), cmp.Or(p.cursor.Rejected, p.first))
+			p.client.Endpoint(), plain.Count(rejected, "record"), p.first, p.end.Seq,
+			cmp.Or(message, "no reason given"), cmp.Or(p.cursor.Rejected, p.first))
 	} else if message != "" {
 		p.noteOnce("%s warns: %s", p.client.Endpoint(), message)
 	}

@@ -19,6 +19,7 @@ func (r *ReadBack) Print(w io.Writer) {
 		plain.Linef(w, "%s: log %s, records %d to %d, %s",
 			passOrFail(log.OK), log.Log, log.FirstSeq, log.LastSeq, log.Days())
 		log.PrintProblems(w)
+		log.PrintAccepted(w)
 		for _, note := range log.Notes {
 			plain.Linef(w, "  note: %s", note)
 		}

@@ -31,7 +31,8 @@ type ReadBack struct {
 	Repeats int64 `json:"repeats"`
 	// Logs has a report for each chain in the engine's records.
 	Logs []*verify.Report `json:"logs"`
-	// Local is the report on the state's own log, with the engine's records as its heads. It is nil if they hold none of it.
+	// Local is the report on the state's own log, with the engine's records as its heads.
+	// It is nil if they hold none of it.
 	Local *verify.Report `json:"local,omitempty"`
 	// Problems are those of no one chain.
 	Problems []verify.Problem `json:"problems"`
@@ -68,7 +69,8 @@ func Check(ctx context.Context, o verify.Options) (*ReadBack, error) {
 	if err := r.finishChain(ctx); err != nil {
 		return nil, err
 	}
-	r.OK = len(r.Problems) == 0 && (r.Local == nil || r.Local.OK) && !slices.ContainsFunc(r.Logs, func(l *verify.Report) bool { return !l.OK })
+	anyFails := slices.ContainsFunc(r.Logs, func(l *verify.Report) bool { return !l.OK })
+	r.OK = len(r.Problems) == 0 && (r.Local == nil || r.Local.OK) && !anyFails
 	return &r.ReadBack, nil
 }
 
@@ -100,7 +102,8 @@ func (r *reading) collect(ctx context.Context, path string, sorted *sorter) erro
 	})
 	if mangled.count > 0 {
 		r.Problems = append(r.Problems, verify.Problem{Kind: verify.Framing, File: path, Line: int(mangled.first),
-			Message: "records are cut short or re-encoded on " + plain.Count(mangled.count, "line") + ": ask the engine for each body as it was stored"})
+			Message: "records are cut short or re-encoded on " + plain.Count(mangled.count, "line") +
+				": ask the engine for each body as it was stored"})
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", store.Place{Path: path}, err)
@@ -131,7 +134,8 @@ func (t tally) String() string {
 func (t tally) fail(report *verify.Report, kind verify.Kind, format string) {
 	if t.count > 0 {
 		report.OK = false
-		report.Problems = slices.Insert(report.Problems, 0, verify.Problem{Kind: kind, Seq: t.first, Message: fmt.Sprintf(format, t)})
+		problem := verify.Problem{Kind: kind, Seq: t.first, Message: fmt.Sprintf(format, t)}
+		report.Problems = slices.Insert(report.Problems, 0, problem)
 	}
 }
 
@@ -178,7 +182,8 @@ func (r *reading) take(ctx context.Context, line []byte) error {
 			c.chosen, c.follows = line, true
 		}
 	}
-	if c.seen = l; c.local != nil && !repeat {
+	c.seen = l
+	if c.local != nil && !repeat {
 		return c.local.compare(&l)
 	}
 	return nil
@@ -234,7 +239,8 @@ func (r *reading) finishChain(ctx context.Context) error {
 		report.Problems[i].File, report.Problems[i].Line = "", 0
 	}
 	c.altered.fail(report, verify.Content, "the engine holds content for %s that is not what was signed")
-	c.conflicts.fail(report, Conflict, "the engine holds more than one version of %s: the log was rewritten after it was shipped, or the engine was sent forgeries")
+	c.conflicts.fail(report, Conflict, "the engine holds more than one version of %s: "+
+		"the log was rewritten after it was shipped, or the engine was sent forgeries")
 	r.Logs = append(r.Logs, report)
 
 	if c.local != nil {
@@ -245,9 +251,11 @@ func (r *reading) finishChain(ctx context.Context) error {
 		return err
 	}
 	own := keys.Dir{Path: o.State.Keys()}
-	if o.State.State != "" && slices.ContainsFunc(report.Keys, func(k verify.Signer) bool { return own.HasPrivate(k.Fingerprint) }) {
+	isOwn := func(k verify.Signer) bool { return own.HasPrivate(k.Fingerprint) }
+	if o.State.State != "" && slices.ContainsFunc(report.Keys, isOwn) {
 		r.Problems = append(r.Problems, verify.Problem{Kind: verify.BadHead,
-			Message: fmt.Sprintf("this machine's key signed log %s, which is not the log here: that was deleted or replaced", report.Log)})
+			Message: fmt.Sprintf("this machine's key signed log %s, which is not the log here: "+
+				"that was deleted or replaced", report.Log)})
 	}
 	return nil
 }

@@ -27,7 +27,8 @@ const (
 )
 
 // ErrBusy says that the state folder already has a shipper.
-var ErrBusy = errors.New("another `ship` is running on this state folder: the plugin runs one while ship.endpoint is set")
+var ErrBusy = errors.New("another `ship` is running on this state folder: " +
+	"the plugin runs one while ship.endpoint is set")
 
 // Shipper sends a state folder's log. Delivery is at least once.
 type Shipper struct {

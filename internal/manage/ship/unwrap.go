@@ -37,7 +37,8 @@ func unwrap(r io.Reader, visit func(line int, text []byte) error) error {
 			}
 			// A short one may be an attribute, and so a name that someone chose.
 			if text, err = readString(in, text[:0]); len(text) > record.MaxString && text[1] == '{' {
-				if decoded := []byte(record.String(text)); len(decoded) > record.MaxString && bytes.HasPrefix(decoded, []byte(record.Opening)) {
+				decoded := []byte(record.String(text))
+				if len(decoded) > record.MaxString && bytes.HasPrefix(decoded, []byte(record.Opening)) {
 					if failed := visit(line, bytes.TrimSpace(decoded)); failed != nil {
 						return failed
 					}

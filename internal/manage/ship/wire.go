@@ -75,7 +75,8 @@ func appendLogRecord(b []byte, line []byte, now time.Time) []byte {
 		}
 		b = appendMessage(b, 5, func(b []byte) []byte { return appendText(b, 1, string(line)) })
 		b = appendMessage(b, 6, func(b []byte) []byte {
-			return appendMessage(appendText(b, 1, "audit.seq"), 2, func(b []byte) []byte { return appendVarint(b, 3, uint64(r.Seq)) })
+			b = appendText(b, 1, "audit.seq")
+			return appendMessage(b, 2, func(b []byte) []byte { return appendVarint(b, 3, uint64(r.Seq)) })
 		})
 		for _, a := range [...][2]string{
 			{"audit.event", r.Event}, {"audit.tool", r.Tool}, {"audit.result", r.Result}, {"audit.decision", r.Decision},
