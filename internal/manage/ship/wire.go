@@ -61,6 +61,16 @@ func appendAttribute(b []byte, number uint64, key, value string) []byte {
 	})
 }
 
+// appendCount appends a KeyValue with an integer, if that is above zero.
+func appendCount(b []byte, number uint64, key string, n int64) []byte {
+	if n <= 0 {
+		return b
+	}
+	return appendMessage(b, number, func(b []byte) []byte {
+		return appendMessage(appendText(b, 1, key), 2, func(b []byte) []byte { return appendVarint(b, 3, uint64(n)) })
+	})
+}
+
 // appendLogRecord appends one of ScopeLogs.log_records. The body is the line.
 // The attributes repeat what people search by, and nothing signs them.
 func appendLogRecord(b []byte, line []byte, now time.Time) []byte {
@@ -74,17 +84,14 @@ func appendLogRecord(b []byte, line []byte, now time.Time) []byte {
 			b = appendText(appendVarint(b, 2, severityInfo), 3, "INFO")
 		}
 		b = appendMessage(b, 5, func(b []byte) []byte { return appendText(b, 1, string(line)) })
-		b = appendMessage(b, 6, func(b []byte) []byte {
-			b = appendText(b, 1, "audit.seq")
-			return appendMessage(b, 2, func(b []byte) []byte { return appendVarint(b, 3, uint64(r.Seq)) })
-		})
+		b = appendCount(b, 6, "audit.seq", r.Seq)
 		for _, a := range [...][2]string{
 			{"audit.event", r.Event}, {"audit.tool", r.Tool}, {"audit.result", r.Result}, {"audit.decision", r.Decision},
 			{"audit.sender", r.Sender}, {"audit.agent", r.Agent}, {"audit.session", r.Session},
 		} {
 			b = appendAttribute(b, 6, a[0], a[1])
 		}
-		return b
+		return appendGenAI(b, &r.Envelope)
 	})
 }
 
