@@ -34,6 +34,8 @@ func Body(r *record.Record) string {
 		return settingsBody(&r.Envelope)
 	case record.Pairing:
 		return join(", ", r.Param("sender_name"), r.Param("sender_username"))
+	case record.Stamp:
+		return fmt.Sprintf("the log up to record %d, at %s", r.Int("head_seq"), r.Str("time"))
 	case record.Cron:
 		return join(": ", cmp.Or(r.Param("name"), r.Job), cmp.Or(r.ErrorText(), r.Param("command"), r.Text(), r.Output()))
 	}

@@ -33,6 +33,7 @@ const (
 	Prune             = "prune"
 	Repair            = "repair"
 	KeyChange         = "key_change"
+	Stamp             = "timestamp"
 )
 
 // The values of "result".

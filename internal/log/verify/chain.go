@@ -16,6 +16,7 @@ type chain struct {
 	*Report
 	*input
 	trust
+	stampCheck stampCheck
 	repairs
 
 	file  *store.File
@@ -117,6 +118,8 @@ func (c *chain) judge(e *entry) {
 	c.date(e)
 	c.content(e)
 	c.matchHeads(e)
+	c.checkRevoked(e)
+	c.followStamps(e)
 	if isOwn(e.Event) || string(e.Event) == record.Gap {
 		c.own(e)
 	}

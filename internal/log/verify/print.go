@@ -24,6 +24,7 @@ func (r *Report) Print(w io.Writer) {
 		}
 	}
 	r.printCoverage(w)
+	r.PrintParties(w)
 	r.printAbsences(w)
 	r.PrintAccepted(w)
 	for _, note := range r.Notes {
@@ -122,6 +123,8 @@ func trustWords(trust string) string {
 	switch trust {
 	case trustNamed:
 		return "named by you"
+	case trustBundled:
+		return "listed in the bundle"
 	case trustLocal:
 		return "from the state's own folder"
 	case trustRotated:

@@ -107,6 +107,10 @@ type Report struct {
 	// OwnHead is the "seq" in head.json, if the log holds that record.
 	OwnHead int64 `json:"own_head,omitempty"`
 
+	// Stamps is nil if the log has no token and no authority was named. Bundle is nil without one.
+	Stamps *Stamps `json:"stamps,omitempty"`
+	Bundle *Member `json:"bundle,omitempty"`
+
 	Erased    int64 `json:"erased"`
 	Withheld  int64 `json:"withheld"`
 	Shown     int64 `json:"with_content"`

@@ -31,6 +31,7 @@ const (
 type trust struct {
 	ring    keyring
 	retired map[string]int64 // the "seq" of the rotation
+	revoked map[string]int64 // the first "seq" that a bundle denies the key
 	inForce string
 }
 
@@ -88,6 +89,9 @@ func readHandovers(path string) (lines []*record.Line, err error) {
 // ever add trust, so one that does not hold is passed over.
 func (c *chain) followHandovers(first *record.Line) {
 	for _, l := range c.handovers {
+		if c.isRevoked(l) {
+			continue
+		}
 		if l.Seq < first.Seq && bytes.Equal(l.Log, first.Log) && c.believes(string(l.Key)) && c.ring.check(l) == checked {
 			c.rotate(l)
 		}
@@ -129,6 +133,8 @@ func (c *chain) signer(e *entry) {
 		c.fail(Key, e.Seq, "record %d is signed by key %s, which record %d retired", e.Seq, key, c.retired[key])
 	case n > 0 && key != c.inForce:
 		c.changeKey(c.place, &e.Line, c.inForce)
+	case !trusted && n == 0 && c.Bundle != nil:
+		c.fail(Key, e.Seq, "record %d is signed by key %s, which is of no gateway in the bundle", e.Seq, key)
 	case !trusted && n == 0:
 		c.fail(Key, e.Seq, "record %d is signed by key %s, which is not trusted: "+
 			"get that public key from the log's owner, and name it with --key", e.Seq, key)
@@ -142,6 +148,10 @@ func (c *chain) changeKey(at store.Place, l *record.Line, old string) {
 	how := "with no hand-over"
 	if e := envelope(l); e.Event == record.KeyChange && e.Action == store.KeyLost {
 		how = "because the old private key was lost"
+	}
+	if c.Bundle != nil {
+		c.changeFleetKey(at, l, old, how)
+		return
 	}
 	_, trustsOld := c.Trusted[old]
 	if trustsOld && c.Trusted[string(l.Key)].Trust == trustNamed {

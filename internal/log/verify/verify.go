@@ -35,6 +35,9 @@ type Options struct {
 	Partial bool
 	// AllSignatures checks each signature, not only enough to cover them all.
 	AllSignatures bool
+	// Bundle, if set, lists the keys to trust. Keys are then only those that may have signed it.
+	Bundle   keys.SignedBundle
+	Stamping Stamping
 }
 
 // Run checks a log. Damage is in the report: an error means that the check could not be made.
@@ -43,6 +46,9 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 		c, err := newChain(o)
 		if err != nil {
 			return nil, err
+		}
+		if o.Bundle != nil && c.Bundle == nil { // it was refused, so nobody is trusted
+			return c.Report, nil
 		}
 		before := c.stamps()
 		err = c.run(ctx, o)
@@ -83,6 +89,10 @@ func newChain(o Options) (*chain, error) {
 			c.note("%v", err)
 		}
 	}
+	if o.Bundle != nil {
+		c.joinFleet(o.Bundle, o.Keys)
+	}
+	c.stampCheck.Stamping = o.Stamping
 	for _, public := range c.publics {
 		c.believe(public, why)
 	}
@@ -168,6 +178,8 @@ func (c *chain) finish(ctx context.Context, o Options) error {
 		}
 	}
 	c.checkHeads()
+	c.finishStamps(time.Now())
+	c.nameGateway()
 	if c.torn > 0 {
 		c.note("the writer recovered from %s, left by a crash and never acknowledged", plain.Count(c.torn, "unfinished line"))
 	}

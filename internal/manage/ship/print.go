@@ -20,6 +20,7 @@ func (r *ReadBack) Print(w io.Writer) {
 			passOrFail(log.OK), log.Log, log.FirstSeq, log.LastSeq, log.Days())
 		log.PrintProblems(w)
 		log.PrintAccepted(w)
+		log.PrintParties(w)
 		for _, note := range log.Notes {
 			plain.Linef(w, "  note: %s", note)
 		}
