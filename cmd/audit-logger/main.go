@@ -7,9 +7,11 @@ import (
 
 	"audit-logger/internal/cli"
 	_ "audit-logger/internal/log/keys/precompute"
+	"audit-logger/internal/manage/companion"
 )
 
 func main() {
 	app := &cli.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}
+	app.Detach = companion.Detach
 	os.Exit(app.Run(context.Background(), os.Args[1:]))
 }

@@ -1,4 +1,4 @@
-// Keeps one `audit-logger ship --follow` running beside the gateway.
+// Keeps one `audit-logger ship --follow` running beside the gateway. It also has the log time-stamped.
 import { startChild } from "./child.js";
 
 /** @import { Child, Ending } from "./child.js" */

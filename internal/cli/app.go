@@ -23,9 +23,13 @@ type App struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
+	// Detach, if set, starts this program again in the background.
+	Detach func(args ...string) error
 
 	stateDir, profile string
 	started           bool // the arguments were understood
+
+	written *config.Paths // the state folder, if records may have been added there
 
 	damagedLines int
 	locked       atomic.Bool
@@ -48,6 +52,7 @@ func (a *App) settings(uses ...config.Section) (config.Paths, *config.Config, er
 }
 
 func (a *App) writer(paths config.Paths) *store.Writer {
+	a.written = &paths
 	return store.NewWriter(paths.Home, a.Getenv(keys.PassphraseVar))
 }
 

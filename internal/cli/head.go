@@ -24,6 +24,7 @@ that the log up to here was not cut or rewritten, even by someone with the key.
 The newest days are checked first. If they fail, it still prints the last record
 that has a good signature, says what is wrong, and exits 1.`,
 		Example: `  audit-logger head >> /mnt/elsewhere/heads.jsonl
+  audit-logger head --stamp
   audit-logger verify --head /mnt/elsewhere/heads.jsonl`,
 	}
 	trust := addTrustFlags(cmd)
@@ -51,5 +52,6 @@ that has a good signature, says what is wrong, and exits 1.`,
 		}
 		return err
 	}
+	a.addStampFlags(cmd)
 	return cmd
 }

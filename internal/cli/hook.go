@@ -56,6 +56,9 @@ func (a *App) recordStream(h host.Host) error {
 	}
 	// A gateway that shuts down signals its whole group. The end of stdin is what ends us.
 	signal.Ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go a.leaveStampers(ctx, *a.written)
 	return r.Stream(a.Stdin, a.Stdout)
 }
 
@@ -71,6 +74,9 @@ func (a *App) recordOne(h host.Host) error {
 	}
 	if trouble := cmp.Or(reply.Error, reply.Warning); trouble != "" {
 		a.note("%s", trouble)
+	}
+	if !reply.Ship {
+		a.written = nil // no authority is set, so the config need not be read again
 	}
 	return ExitCode(h.ExitCode(reply))
 }

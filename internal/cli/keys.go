@@ -19,7 +19,7 @@ OpenSSL reads. Give an auditor the first key's .pub file: signed rotations lead 
 With ` + keys.PassphraseVar + ` set, a new private key is encrypted with it. The gateway
 then needs the same variable, or it cannot record.`
 	cmd.Example = "  audit-logger keys\n  audit-logger keys rotate"
-	cmd.AddCommand(newKeysShow(a), newKeysGenerate(a), newKeysRotate(a))
+	cmd.AddCommand(newKeysShow(a), newKeysGenerate(a), newKeysRotate(a), newKeysBundle(a))
 	return cmd
 }
 

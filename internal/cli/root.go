@@ -54,6 +54,9 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	a.finishReading()
+	if a.written != nil {
+		a.leaveStamper(*a.written)
+	}
 	if code, ok := errors.AsType[ExitCode](err); ok {
 		return int(code)
 	}

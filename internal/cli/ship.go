@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -44,10 +40,13 @@ rejects a record; the next run goes on from what it took.`,
 	flags.Int64Var(&shipper.From, "from", 0, "send again from this `seq` on")
 	asJSON := flags.Bool("json", false, "print the result as JSON")
 	forPlugin := flags.Bool("until-stdin-closes", false,
-		"run for the plugin: for as long as stdin is open and ship.endpoint is set")
+		"run for the plugin: for as long as stdin is open and there is work")
 	_ = flags.MarkHidden("until-stdin-closes")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if *forPlugin {
+			return a.accompany(cmd.Context())
+		}
 		if flags.Changed("from") && shipper.From < 1 {
 			return errors.New("--from takes a seq, and the first is 1")
 		}
@@ -59,35 +58,22 @@ rejects a record; the next run goes on from what it took.`,
 			if err != nil {
 				return nil, err
 			}
-			// The gateway's own OTEL endpoint is for its telemetry, and no consent to get this log.
 			cfg.Ship.Endpoint = cmp.Or(*endpoint, cfg.Ship.Endpoint)
-			if *forPlugin && cfg.Ship.Endpoint == "" {
-				return nil, ship.ErrNoEndpoint
-			}
 			if flags.Changed("content") {
 				cfg.Ship.Content = *content
 			}
 			return ship.NewSettings(paths, cfg.Ship, a.Getenv, Version)
 		}
-		stop, cancel := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		stop, cancel := untilSignal(cmd.Context())
 		defer cancel()
 		ctx := stop
 		if shipper.Follow {
 			ctx, shipper.Stop = context.WithoutCancel(stop), stop.Done()
 		}
-		if *forPlugin {
-			signal.Ignore(syscall.SIGPIPE) // a gateway that has gone reads no notes
-			go func() {
-				_, _ = io.Copy(io.Discard, a.Stdin)
-				cancel()
-			}()
-		}
 		shipper.Progress = a.showProgress()
 		result, err := shipper.Run(ctx)
 		_, failed := errors.AsType[*ship.Failure](err)
 		switch {
-		case *forPlugin && (err == nil || errors.Is(err, ship.ErrNoEndpoint)):
-			return nil
 		case failed || errors.Is(err, ship.ErrBusy) || errors.Is(err, context.Canceled):
 			a.note("%v", err)
 			return ExitFinding
@@ -116,9 +102,9 @@ each record as a string, or one record a line. Records may be repeated, out of o
 and from many gateways. Each record of this machine's log then serves as a head, so a
 local log that was cut or signed again is exposed. It exits 1 if anything fails.`,
 		Example: `  curl -s localhost:9428/select/logsql/query -d query=scope.name:=audit-logger | audit-logger ship verify
-  audit-logger ship verify --keys-dir fleet-keys/ export.json`,
+  audit-logger ship verify --bundle fleet.jsonl --key signer.pub export.json`,
 	}
-	trust := addTrustFlags(cmd)
+	trust, audit := addTrustFlags(cmd), addAuditFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		o, err := a.verifyOptions(trust)
@@ -131,6 +117,9 @@ local log that was cut or signed again is exposed. It exits 1 if anything fails.
 			if isTerminal(a.Stdin) {
 				return errors.New("give the records that the log system returned, as a file or on stdin")
 			}
+		}
+		if err := audit.apply(cmd, &o); err != nil {
+			return err
 		}
 		found, err := ship.Check(cmd.Context(), o)
 		if err != nil {

@@ -44,16 +44,20 @@ enough signatures to cover them all. It needs public keys only, and is safe whil
 the gateway writes. It exits 1 when the log does not verify.
 
 Whoever holds the signing key can rewrite the log, and anyone can cut its end.
-To rule that out, keep what "audit-logger head" prints elsewhere, and give it to --head.`,
+To rule that out, keep what "audit-logger head" prints elsewhere, and give it to --head.
+Time-stamps expose a rewrite too, under --tsa and --stamped-within, but never a cut end.`,
 		Example: `  audit-logger verify
   audit-logger verify --since 7d
   audit-logger verify --key owner.pub --head monday.json /mnt/copy/logs
+  audit-logger verify --tsa authority.pem --stamped-within 15m
+  audit-logger verify --bundle fleet.jsonl --key signer.pub /mnt/copy/logs
   audit-logger verify --partial --key owner.pub export/`,
 	}
 	read, trust := addReadFlags(cmd), addTrustFlags(cmd)
 	_ = cmd.Flags().MarkHidden("identity") // digests cover the encrypted bytes
 	cmd.Flags().Lookup("until").Usage = "cover the log at least to this `time`; " +
 		"it is read to its end, since a late record can be in any later file"
+	audit := addAuditFlags(cmd)
 	heads := cmd.Flags().StringArray("head", nil, "require each head in this `file` to be in the log")
 	partial := cmd.Flags().Bool("partial", false,
 		"accept an export or a receipt: an unbroken excerpt, with content withheld")
@@ -78,6 +82,9 @@ To rule that out, keep what "audit-logger head" prints elsewhere, and give it to
 				return fmt.Errorf("--head %s: %w", path, err)
 			}
 			o.Heads = append(o.Heads, more...)
+		}
+		if err := audit.apply(cmd, &o); err != nil {
+			return err
 		}
 		o.Partial, o.AllSignatures = *partial, *all
 		report, err := verify.Run(cmd.Context(), o)

@@ -29,6 +29,7 @@ type Config struct {
 	Review     Review          `yaml:"review"`
 	Transcript Transcript      `yaml:"transcript"`
 	Ship       Ship            `yaml:"ship"`
+	Timestamp  Timestamp       `yaml:"timestamp"`
 
 	faults map[Section]error
 }

@@ -21,9 +21,10 @@ const (
 	ReviewSection     Section = "review"
 	TranscriptSection Section = "transcript"
 	ShipSection       Section = "ship"
+	TimestampSection  Section = "timestamp"
 )
 
-var sections = []Section{RetentionSection, ReviewSection, TranscriptSection, ShipSection}
+var sections = []Section{RetentionSection, ReviewSection, TranscriptSection, ShipSection, TimestampSection}
 
 // Fault returns what is wrong with a section, or nil.
 func (c *Config) Fault(s Section) error { return c.faults[s] }
@@ -125,7 +126,7 @@ func sectionOf(key string, above Section) Section {
 		return ShipSection
 	case "senders", "timezone", "quiet_hours", "calls_per_minute", "repeats", "silence":
 		return ReviewSection
-	case "rules", "dir", "file", "channels", "endpoint", "headers", "compression":
+	case "rules", "dir", "file", "channels", "endpoint", "headers", "compression", "url", "certificate":
 		return above // it has lost its indent
 	case "skip": // one letter from "ship", and likelier a wish to leave something out
 		return ""
@@ -156,5 +157,8 @@ func parse(text []byte) (*Config, error) {
 	if err := DecodeYAML(text, c); err != nil {
 		return nil, err
 	}
-	return c, cmp.Or(c.validateRecipients(), c.Review.validate(c), c.Transcript.validate(c), c.Ship.validate(c))
+	return c, cmp.Or(
+		c.validateRecipients(), c.Review.validate(c), c.Transcript.validate(c), c.Ship.validate(c),
+		c.Timestamp.validate(),
+	)
 }

@@ -42,7 +42,7 @@ type Reply struct {
 	// Asker and Subject are for the person who is asked: who is behind the call, and what it is, redacted.
 	Asker, Subject string
 	Warning        string
-	// Ship says that records are to be sent on.
+	// Ship says that records are to be sent on or stamped, by a process beside the recorder.
 	Ship  bool
 	Error string
 	// Retry says that the event was fine, and storing it failed.

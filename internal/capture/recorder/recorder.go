@@ -153,7 +153,7 @@ func (r *Recorder) commit(b *batch) {
 		case err != nil:
 			en.reply = host.Reply{Error: "the event was not recorded: " + err.Error(), Retry: true}
 		default:
-			en.reply.OK, en.reply.Ship = en.reply.Error == "", b.config.Ship.Endpoint != ""
+			en.reply.OK, en.reply.Ship = en.reply.Error == "", b.config.NeedsCompanion()
 			en.reply.Warning = strings.Trim(cmp.Or(b.warning, b.trouble)+"; "+en.event.Repair, "; ")
 		}
 	}

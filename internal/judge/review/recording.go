@@ -66,7 +66,7 @@ func (v *reviewer) checkReload(e *entry) {
 	switch {
 	case v.isUnload(e) || e.Event == record.Gateway && e.Fact("conversation_access") == false:
 		v.unsettled = append(v.unsettled, &entry{Record: e.Clone(), inWindow: e.inWindow})
-	case len(v.unsettled) == 0:
+	case len(v.unsettled) == 0 || e.Event == record.Stamp:
 	case e.Event == record.Recording && e.Action == "on":
 		v.settleBriefUnloads(e.Time())
 	case e.Event == record.Gateway && e.Fact("conversation_access") == true:

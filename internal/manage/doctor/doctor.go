@@ -57,6 +57,7 @@ func Examine(ctx context.Context, o Options) *Report {
 	e.add("disk", e.checkDisk())
 	e.add("chain", e.checkChain(ctx))
 	e.checkShipping(ctx)
+	e.checkStamping()
 	e.checkCapture(ctx)
 	e.report.OK = !slices.ContainsFunc(e.report.Checks, func(c host.Check) bool { return c.Status == host.Fail })
 	return e.report
