@@ -8,20 +8,28 @@ import { CACHE } from "./openclaw.mjs";
 import { freePort, until } from "./util.mjs";
 
 const VERSION = "v1.52.2";
-const PROGRAM = path.join(CACHE, `victoria-logs-${VERSION}`, "victoria-logs");
 
-function build() {
-  console.error(`building VictoriaLogs ${VERSION} into ${path.dirname(PROGRAM)}`);
-  execFileSync("go", ["install", `github.com/VictoriaMetrics/VictoriaLogs/app/victoria-logs@${VERSION}`], {
-    cwd: os.tmpdir(),
-    env: { ...process.env, GOBIN: path.dirname(PROGRAM), GOFLAGS: "", CGO_ENABLED: "0" },
+/**
+ * Returns the path of a Go program in the cache, and builds it if it is not there.
+ * @param {string} name
+ * @param {string} version
+ * @param {string} source for `go install`, in cwd
+ */
+export function goProgram(name, version, source, cwd = os.tmpdir()) {
+  const program = path.join(CACHE, `${name}-${version}`, name);
+  if (fs.existsSync(program)) return program;
+  console.error(`building ${name} ${version} into ${path.dirname(program)}`);
+  execFileSync("go", ["install", source], {
+    cwd,
+    env: { ...process.env, GOBIN: path.dirname(program), GOFLAGS: "", CGO_ENABLED: "0" },
     stdio: ["ignore", 2, 2],
   });
+  return program;
 }
 
 /** Starts an engine with an empty store and its default durability: it keeps what it acknowledges in memory for 5 s. */
 export async function startEngine() {
-  if (!fs.existsSync(PROGRAM)) build();
+  const program = goProgram("victoria-logs", VERSION, `github.com/VictoriaMetrics/VictoriaLogs/app/victoria-logs@${VERSION}`);
   const data = fs.mkdtempSync(path.join(os.tmpdir(), "audit-engine-"));
   const address = `127.0.0.1:${await freePort()}`;
   /** @type {import("node:child_process").ChildProcess | undefined} */
@@ -49,7 +57,7 @@ export async function startEngine() {
     count: async (log) => Number(JSON.parse(await select(`audit.log:=${log} | count_uniq(audit.seq) n`)).n),
     async start() {
       const flags = [`-httpListenAddr=${address}`, `-storageDataPath=${data}`, "-loggerLevel=ERROR"];
-      const started = child = spawn(PROGRAM, flags, { stdio: ["ignore", "ignore", "inherit"] });
+      const started = child = spawn(program, flags, { stdio: ["ignore", "ignore", "inherit"] });
       await until("VictoriaLogs to be ready", async () => {
         if (started.exitCode !== null) throw new Error("VictoriaLogs exited");
         return (await fetch(`http://${address}/health`).catch(() => {}))?.ok;
