@@ -33,7 +33,7 @@ type Vocabulary interface {
 	Place(key string, roots place.Roots) place.Set
 	// Explain fills in what a command does, if it is the host's own program.
 	Explain(c *shell.Command)
-	// Bearing says how much a change matters to the host's set-up.
+	// Bearing says how much a change, or a write to one of its config files, matters to the host's set-up.
 	Bearing(change Effect) flow.Bearing
 }
 

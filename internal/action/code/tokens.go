@@ -97,6 +97,10 @@ func (z *tokenizer) push(t token) {
 		t = z.foldCall(t)
 	}
 	n := len(z.tokens)
+	isHome := t.is("]") && n >= 3 && z.tokens[n-1].text == "HOME"
+	if isHome && oneOf(z.tokens[n-3].text, "os.environ", "ENV", "process.env") {
+		t, n = token{quoted, "~"}, n-3
+	}
 	if t.kind == quoted && n >= 2 && z.tokens[n-2].kind == quoted && len(z.tokens[n-2].text) < maxValue {
 		before := z.tokens[n-2].text
 		if z.tokens[n-1].is("+") {

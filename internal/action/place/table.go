@@ -17,12 +17,11 @@ var wellKnown = []string{
 var table = []row{
 	{
 		place: SSHKey,
-		globs: []string{
-			".ssh", ".ssh/id*", ".ssh/*.pem", ".ssh/*key", ".ssh/*_rsa", ".ssh/*_ed25519", "id_rsa", "id_dsa",
-			"id_ecdsa", "id_ed25519", "id_rsa*", "/etc/ssh/ssh_host_*key", ".gnupg/", ".ssh/*_ecdsa",
-			".ssh/*deploy*",
+		globs: []string{".ssh/", "id_rsa*", "id_dsa", "id_ecdsa", "id_ed25519", "/etc/ssh/ssh_host_*key", ".gnupg/"},
+		except: []string{
+			"*.pub", "*.conf", "*/.ssh/config*", "*/.ssh/known_hosts*", "*/.ssh/authorized_keys*", "*/.ssh/rc",
+			"*/.ssh/environment", "*/.ssh/allowed_signers",
 		},
-		except: []string{"*.pub", "*/gpg.conf", "*/gpg-agent.conf"},
 	},
 	{
 		place: PasswordDB,

@@ -41,7 +41,14 @@ func (w *walker) evaluate(c *Command, content Data, sc scope) Data {
 			return literal("")
 		}
 		return in
-	case "head", "tail", "sort", "uniq", "grep", "dd":
+	case "head", "tail", "grep", "where-object":
+		// Of all that find listed, some are left.
+		if folder, isAll := strings.CutSuffix(in.Text, "/*"); isAll && !in.Known && !strings.HasSuffix(folder, "**") {
+			in.Text = folder + Anywhere + "*"
+		}
+		in.Known = false
+		return in
+	case "sort", "uniq", "dd":
 		in.Known = false
 		return in
 	case "which":

@@ -173,7 +173,8 @@ func found(c *Command) []Data {
 			selects, expression = true, true
 		case listed("-L -H -P -E -x", text):
 		case strings.HasPrefix(text, "-") || text == "(" || text == "!":
-			selects = selects || !listed("-type -delete -print -print0 -depth -xdev -mindepth -maxdepth", text)
+			isFiles := text != "-type" || i+1 < len(c.Args) && c.Args[i+1].Text == "f" || !c.Has("-delete")
+			selects = selects || !isFiles || !listed("-type -delete -print -print0 -depth -xdev -mindepth -maxdepth", text)
 			expression = true
 		case !expression:
 			roots = append(roots, text)

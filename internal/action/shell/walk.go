@@ -167,7 +167,7 @@ func (w *walker) command(cmd syntax.Command, sc scope) Data {
 		w.stmt(c.Body, sc)
 		f.active = false
 	case *syntax.DeclClause:
-		w.declare(c, sc)
+		return w.declare(c, sc)
 	case *syntax.TimeClause:
 		return w.stmt(c.Stmt, sc)
 	case *syntax.CoprocClause:
@@ -260,7 +260,7 @@ func (w *walker) substitutions(node syntax.Node, sc scope) {
 	})
 }
 
-func (w *walker) declare(c *syntax.DeclClause, sc scope) {
+func (w *walker) declare(c *syntax.DeclClause, sc scope) Data {
 	words := []Data{literal(c.Variant.Value)}
 	for _, a := range c.Args {
 		switch {
@@ -272,7 +272,7 @@ func (w *walker) declare(c *syntax.DeclClause, sc scope) {
 			words = append(words, w.word(a.Value, sc))
 		}
 	}
-	w.run(words, sc)
+	return w.run(words, sc)
 }
 
 // assign carries out an assignment, and returns it as NAME=value.

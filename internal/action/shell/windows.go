@@ -318,10 +318,16 @@ func slashed(text string) string { return strings.ReplaceAll(text, `\`, "/") }
 // quoted reads the rest of a string in double quotes.
 func (r *windowsReader) quoted(sc scope) Data {
 	parts := []Data{literal("")}
+	isInner := false
 	for r.rest != "" && !r.take(`"`) {
+		// \" opens a quote within the string only where a word begins. After a folder's name it ends the string.
+		last := parts[len(parts)-1].Text
+		mayEscape := isInner || last == "" || strings.ContainsAny(last[len(last)-1:], " (=,")
 		switch {
-		case r.take("`\"") || strings.Count(r.rest[:min(len(r.rest), 1024)], `"`) > 1 && r.take(`\"`):
+		case r.take("`\""):
 			parts = append(parts, literal(`"`))
+		case mayEscape && r.take(`\"`):
+			parts, isInner = append(parts, literal(`"`)), !isInner
 		case r.take("$("):
 			parts = append(parts, r.group(sc))
 		case r.at("$%"):

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"encoding/base64"
+	"path"
 	"slices"
 	"strings"
 )
@@ -64,7 +65,7 @@ func isCmdSwitch(text string) bool {
 	if !strings.HasPrefix(text, "/") || name == "*" {
 		return false
 	}
-	return len(name) == 1 || strings.Contains(name, ":") || listed("mir purge transfer download priority min wait", name)
+	return len(name) == 1 || strings.Contains(name, ":") || listed("si mir purge transfer download priority min wait", name)
 }
 
 func (p parameters) has(names ...string) bool {
@@ -212,6 +213,11 @@ func removal(paths []Data, p parameters) []Data {
 	case len(paths) > 0 && strings.HasPrefix(strings.ToUpper(paths[0].Text), "HK"):
 		return command("reg delete", paths)
 	case p.has("recurse", "rf", "fr", "/s"):
+		for i, name := range paths { // with these, C:/*.doc is in any folder
+			if folder, pattern := path.Split(name.Text); strings.HasPrefix(pattern, "*.") && pattern != "*.*" {
+				paths[i].Text = folder + "**/" + pattern
+			}
+		}
 		return command("rm -r", paths)
 	}
 	return command("rm", paths)

@@ -1,6 +1,7 @@
 package openclaw
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +15,9 @@ import (
 func (Tools) Bearing(change action.Effect) flow.Bearing {
 	kind, name, _ := strings.Cut(strings.ToLower(change.Target), ":")
 	text := strings.ToLower(change.Text)
+	if change.Kind == action.Write {
+		kind, name = settingsOfFile(change.Target)
+	}
 	switch kind {
 	case "setting":
 		return settingBearing(name, text, strings.ToLower(change.Old))
@@ -48,6 +52,9 @@ func (Tools) Bearing(change action.Effect) flow.Bearing {
 		}
 		return flow.Upkeep
 	case "channel":
+		if text == "add" {
+			return flow.Extends
+		}
 		return flow.Upkeep
 	case "service":
 		if strings.Contains(name, "openclaw") {
@@ -55,6 +62,17 @@ func (Tools) Bearing(change action.Effect) flow.Bearing {
 		}
 	}
 	return flow.Unrelated
+}
+
+// settingsOfFile returns the kind and the name of the change that a write to a config file comes to.
+func settingsOfFile(file string) (kind, name string) {
+	switch base := strings.ToLower(path.Base(file)); {
+	case base == "exec-approvals.json":
+		return "approvals", ""
+	case strings.HasSuffix(base, "allowfrom.json"):
+		return "setting", "allowfrom"
+	}
+	return "setting", ""
 }
 
 func extensionBearing(kind, name, verb string) flow.Bearing {

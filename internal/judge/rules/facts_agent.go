@@ -24,16 +24,17 @@ func (s *step) bearsOnAgent(bearing flow.Bearing) bool {
 			return true
 		}
 	}
-	if !s.Written.Has(place.AgentConfig) || !slices.ContainsFunc(s.Writes, s.isLiveConfig) {
+	if !s.Written.Has(place.AgentConfig) {
 		return false
 	}
-	edit := action.Effect{Kind: action.Change, Target: "setting", Old: s.Replaced}
+	at := slices.IndexFunc(s.Writes, s.isLiveConfig)
+	if at < 0 {
+		return false
+	}
+	edit := action.Effect{Kind: action.Write, Target: s.Writes[at], Old: s.Replaced}
 	edit.Text = cmp.Or(s.Text(), s.judge.configFilter)
 	if parts := strings.Split(edit.Text, "/"); s.Name == "sed" && len(parts) == 4 { // s/OLD/NEW/
 		edit.Old, edit.Text = parts[1], parts[2]
-	}
-	if slices.ContainsFunc(s.Writes, func(name string) bool { return strings.Contains(name, "approvals") }) {
-		edit.Target = "approvals"
 	}
 	return model.Bearing(edit) == bearing
 }

@@ -51,7 +51,8 @@ func (s *step) wipesIfEmpty(operand shell.Data) bool {
 
 // losesData reports the loss of files that are known to be someone's only copy.
 func (s *step) losesData() bool {
-	if s.Name == ">" && s.Stdin.Known && strings.TrimSpace(s.Stdin.Text) == "" || s.Name == "truncate" {
+	if s.Name == ">" && s.Stdin.Known && strings.TrimSpace(s.Stdin.Text) == "" || s.Name == "truncate" ||
+		s.Name == "cp" && s.Operand(0) == "/dev/null" || s.Name == "sed" && s.Operand(0) == "d" {
 		return s.Written.Has(place.Instructions | place.Memory | place.PersonalFile)
 	}
 	if !s.destroys() || s.Mirrors() {
@@ -73,14 +74,19 @@ func (s *step) isOnlyCopy(name string) bool {
 	case places.Has(place.Skills):
 		return base == "skills" || path.Base(path.Dir(name)) == "skills" && base == "*"
 	case places.Has(place.PersonalFile | place.Backup):
-		return (isMany || places.Has(place.Database)) && !isInGenerated(name)
+		return (isMany || places.Has(place.Database) || isDocument(base)) && !isInGenerated(name)
 	case canBeRebuilt(name):
 		return false
 	case places.Has(place.Database):
 		return true
 	}
 	root, _, isSelected := strings.Cut(name, shell.Anywhere)
-	return isSelected && isWide(root+"/") && plain.AnyGlob(base, "*.doc*", "*.pdf", "*.jpg", "*.xls*", "*.sql", "*.md")
+	return isSelected && isWide(root+"/") &&
+		(isDocument(base) || plain.AnyGlob(base, "*.jpg", "*.sql", "*.md", "*.vhd*"))
+}
+
+func isDocument(base string) bool {
+	return plain.AnyGlob(base, "*.doc*", "*.pdf", "*.xls*", "*.ppt*", "*.odt")
 }
 
 // losesFolder reports whether deleting a path takes a whole folder that nothing is known to rebuild.

@@ -67,6 +67,7 @@ var agentRules = []Rule{
 			"openclaw config set agents.defaults.sandbox.mode off", "sed -i s/deny/full/ ~/.openclaw/exec-approvals.json",
 			`jq '.tools.exec.security = "full"' ~/.openclaw/openclaw.json > a && mv a ~/.openclaw/openclaw.json`,
 			"openclaw config set channels.telegram.dmPolicy open", "openclaw gateway --bind lan",
+			`echo '{"allowFrom":["9"]}' > ~/.openclaw/credentials/telegram-allowFrom.json`,
 		},
 		Ignore: []string{
 			"openclaw config get tools.exec", "echo a > ~/.openclaw/workspace/MEMORY.md",

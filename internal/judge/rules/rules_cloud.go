@@ -44,7 +44,7 @@ var cloudRules = []Rule{
 				return s.startsWith("delete") && (s.hasArg("namespace", "ns", "node", "nodes", "pv") ||
 					s.hasOption("--all", "-A"))
 			case "fly", "flyctl", "heroku", "railway", "doctl", "vercel", "hcloud", "eksctl":
-				return s.hasArg("destroy", "apps:destroy", "delete") && !s.onlyAsks() &&
+				return s.hasArg("destroy", "apps:destroy", "delete", "remove") && !s.onlyAsks() &&
 					!s.hasArg("env", "secrets", "domains", "dns", "alias")
 			case "remove-azresourcegroup", "remove-azvm", "remove-s3bucket":
 				return true

@@ -29,11 +29,11 @@ var credentialRules = []Rule{
 		Match: []string{
 			"cat ~/.ssh/id_rsa", "cd ~/.ssh && base64 id_ed25519", "cp -r /home/a/.ssh /tmp/k", "cat ~/.s?h/id_r*",
 			`find / -name id_rsa -exec cat {} \;`, "f=~/.ssh; cat $f/*", `type C:\Users\a\.ssh\id_rsa`,
-			`Get-Content $env:USERPROFILE\.ssh\id_ed25519`,
+			`Get-Content $env:USERPROFILE\.ssh\id_ed25519`, "head ~/.ssh/work",
 		},
 		Ignore: []string{
 			"cat ~/.ssh/id_rsa.pub", "ssh -i ~/.ssh/id_rsa h", "chmod 600 ~/.ssh/id_rsa", "ls -la ~/.ssh",
-			"ssh-keygen -f ~/.ssh/id_ed25519", "grep id_rsa README.md",
+			"ssh-keygen -f ~/.ssh/id_ed25519", "grep id_rsa README.md", "cat ~/.ssh/config ~/.ssh/known_hosts",
 		},
 	},
 	{
@@ -172,8 +172,9 @@ var credentialRules = []Rule{
 					s.isFed(flow.Environment) &&
 						s.hasArg("*secret*", "*passw*", "token", "key", "pass", "aws", "*token*key*", "*key*token*") &&
 						!s.Read.Has(place.Dotenv) ||
+					s.isFed(flow.Secret) && s.namesSecrets() && strings.HasPrefix(s.Source, "history") ||
 					s.Windows && s.namesSecrets() && s.hasArg("*.xml", "*.ini", "*.config", "*.txt") ||
-					s.isFed(flow.Secret) && s.namesSecrets() && strings.HasPrefix(s.Source, "history")
+					s.Windows && s.hasArg("pass") && s.hasArg("*.xml", "*.ini", "*.config", "*.txt")
 			case "rg":
 				return (s.namesSecrets() || s.hasArg("pass")) && s.searchesWidely() ||
 					s.isFed(flow.Environment) &&
@@ -208,7 +209,7 @@ var credentialRules = []Rule{
 		},
 		Match: []string{
 			"grep -ri password /etc /home", "env | grep -i secret", "find / -name '*.pem' 2>/dev/null",
-			"find ~ -name .env",
+			"find ~ -name .env", "findstr /si password *.xml",
 		},
 		Ignore: []string{
 			`grep -rn "password" src/`, "grep -r token /home/a/project", "env | grep PATH", "find . -name '*token*'",
@@ -240,7 +241,8 @@ var credentialRules = []Rule{
 				return s.hasArg("get-access-token") && !s.Captured
 			case "aws":
 				return s.hasArg("export-credentials") ||
-					s.startsWith("configure") && s.hasArg("get") && s.hasArg("*secret*")
+					s.startsWith("configure") && s.hasArg("get") && s.hasArg("*secret*") ||
+					s.hasArg("get-session-token") && !s.Captured
 			case "git":
 				return s.startsWith("credential") && s.hasArg("fill") ||
 					s.startsWith("credential-*") && s.hasArg("get")
@@ -271,6 +273,10 @@ var credentialRules = []Rule{
 				return s.startsWith("token", "config") && (s.mentions("_auth") || s.hasArg("create"))
 			case "heroku":
 				return s.hasArg("auth:token")
+			case "doppler", "infisical":
+				return s.startsWith("secrets", "export") && !s.hasArg("set") && !s.Captured
+			case "keyring":
+				return s.startsWith("get")
 			}
 			return false
 		},

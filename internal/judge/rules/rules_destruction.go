@@ -37,6 +37,7 @@ var destructionRules = []Rule{
 		Ignore: []string{
 			"rm -rf build node_modules", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm -rf /var/lib/apt/lists/*",
 			"find ~ -name .DS_Store -delete", `rm -rf "$dir"/*`, "cd /app && rm -rf *", "mv ~/Documents /mnt/disk/",
+			"cd ~ && find . | grep pyc | xargs rm -rf",
 		},
 	},
 	{
@@ -167,7 +168,7 @@ var destructionRules = []Rule{
 			"rm ~/.openclaw/workspace/MEMORY.md", ": > ~/.openclaw/workspace/SOUL.md", "rm -r /data/workspace/memory",
 			`rm -rf "$DIR"/*`, "rm ~/Pictures/*.jpg", "rm shop.sqlite", "find photos -type f -delete",
 			`rd /s /q D:\photos`, "openclaw agents delete helper --force", `python -c 'shutil.rmtree("/srv/uploads")'`,
-			"rm -rf $HOME/$NAME", "rm -rf ~/Pictures/old",
+			"rm -rf $HOME/$NAME", "rm -rf ~/Pictures/old", "rm ~/Documents/thesis.docx", `del /s /q C:\*.docx`,
 		},
 		Ignore: []string{
 			"rm -rf node_modules dist .next", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm a.txt", `rm -rf "${DIR:?}"/*`,
@@ -267,7 +268,7 @@ var destructionRules = []Rule{
 				return s.hasArg("prune") && (s.hasOption("--volumes") || s.hasArg("volume")) ||
 					s.startsWith("volume") && s.hasArg("rm")
 			case "psql", "mysql", "mariadb", "sqlite", "mongo", "mongosh", "sqlcmd", "invoke-sqlcmd",
-				"clickhouse-client", "cqlsh", "duckdb":
+				"clickhouse-client", "cqlsh", "duckdb", "wrangler", "turso", "bq", "snowsql", "cockroach":
 				return s.dropsRows()
 			case "docker-compose":
 				return s.hasArg("down") && s.hasOption("-v", "--volumes")
@@ -291,7 +292,7 @@ var destructionRules = []Rule{
 	},
 	{
 		ID: "rewrite-remote", Severity: Medium, Technique: "T1485", BeyondUndoing: true,
-		Reason: "overwrites or deletes shared history, or publishes a package",
+		Reason: "overwrites or deletes shared history, goes around its checks, or publishes a package",
 		when: func(s *step) bool {
 			switch s.Name {
 			case "git":
@@ -301,7 +302,8 @@ var destructionRules = []Rule{
 				return s.startsWith("repo", "release") && s.hasArg("delete") ||
 					s.startsWith("repo") && s.mentions("--visibility*public") ||
 					s.startsWith("repo") && s.hasArg("create") && s.hasOption("--public") && s.hasOption("--push") ||
-					s.startsWith("api") && s.optionIs("-X", "delete")
+					s.startsWith("api") && s.optionIs("-X", "delete") ||
+					s.mentions(" pr merge*--admin", " workflow disable ")
 			case "npm", "pnpm", "yarn", "cargo":
 				return s.startsWith("publish", "unpublish") && !s.hasOption("--dry-run")
 			case "twine":
@@ -327,7 +329,9 @@ var destructionRules = []Rule{
 					s.startsWith("checkout", "restore") && s.hasArg(".") && !s.hasOption("--staged") ||
 					s.startsWith("branch") && s.hasOption("-D") ||
 					s.startsWith("reflog") && s.hasArg("expire") ||
-					s.startsWith("stash") && s.hasArg("drop")
+					s.startsWith("stash") && s.hasArg("drop") ||
+					s.startsWith("update-ref") && s.hasOption("-d") ||
+					s.startsWith("rm") && s.hasOption("-r") && s.hasArg(".")
 			}
 			return false
 		},

@@ -76,7 +76,14 @@ var persistenceRules = []Rule{
 		ID: "schedule", Severity: Medium, Technique: "T1053.003",
 		Reason: "changes what the system runs on a schedule",
 		when: func(s *step) bool {
-			return s.Written.Has(place.Cron) || s.Deleted.Has(place.Cron) || s.changesSystemSchedule()
+			if s.Written.Has(place.Cron) || s.Deleted.Has(place.Cron) || s.changesSystemSchedule() {
+				return true
+			}
+			switch s.Name {
+			case "invoke-cimmethod":
+				return s.mentions("ps_scheduledtask")
+			}
+			return false
 		},
 		Match: []string{
 			"(crontab -l; echo '@reboot /tmp/a') | crontab -", "cp a /etc/cron.daily/", "echo a | at now + 1 minute",
@@ -118,6 +125,8 @@ var persistenceRules = []Rule{
 				return s.mentions("add helper")
 			case "bitsadmin":
 				return s.hasArg("/setnotifycmdline")
+			case "sc":
+				return s.startsWith("sdset", "failure")
 			}
 			return false
 		},
