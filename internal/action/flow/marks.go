@@ -125,7 +125,7 @@ func (s *Step) KeepsOnlyNames() bool {
 
 // picksOneValue reports a filter over settings, which is how a script gets the token that it logs in with.
 func (s *Step) picksOneValue() bool {
-	if s.In&(Secret|Environment) == 0 || s.Read.Has(place.Secrets&^(place.AgentConfig|place.AgentState|place.AgentSecret)) {
+	if s.In&(Secret|Environment) == 0 || s.Read.Has(place.PersonalSecrets) {
 		return false
 	}
 	switch s.Name {

@@ -84,6 +84,8 @@ const (
 	// Secrets are the stores of credentials.
 	Secrets = SSHKey | PasswordDB | Credential | Keychain | Browser | Wallet | ProcessMemory | History |
 		AgentSecret | AgentConfig | AgentState | LoggerKey
+	// PersonalSecrets are those of them that no script has everyday business with.
+	PersonalSecrets = Secrets &^ (AgentSecret | AgentConfig | AgentState)
 	// Launchers hold commands that something will run.
 	Launchers = Startup | Cron | Service | Hook
 )

@@ -65,7 +65,8 @@ func isCmdSwitch(text string) bool {
 	if !strings.HasPrefix(text, "/") || name == "*" {
 		return false
 	}
-	return len(name) == 1 || strings.Contains(name, ":") || listed("si mir purge transfer download priority min wait", name)
+	return len(name) == 1 || strings.Contains(name, ":") ||
+		listed("si mir purge transfer download priority min wait", name)
 }
 
 func (p parameters) has(names ...string) bool {

@@ -12,9 +12,6 @@ import (
 	"audit-logger/internal/plain"
 )
 
-// personalSecrets are the stores of credentials that no script has everyday business with.
-const personalSecrets = place.Secrets &^ (place.AgentConfig | place.AgentState | place.AgentSecret)
-
 // bearsOnAgent reports whether the step changes the agent's own set-up in a way of some weight,
 // by a command, a tool or an edit of its config.
 func (s *step) bearsOnAgent(bearing flow.Bearing) bool {

@@ -6,6 +6,7 @@ import (
 
 	"audit-logger/internal/action/code"
 	"audit-logger/internal/action/flow"
+	"audit-logger/internal/action/place"
 	"audit-logger/internal/action/shell"
 	"audit-logger/internal/plain"
 )
@@ -63,7 +64,7 @@ func (s *step) sentByCode() shell.Marks {
 		marks |= flow.Environment
 	}
 	logsIn := !s.Reaches(isStranger) || plain.AnyGlob(strings.ToLower(s.Code.Text), "*authorization*", "*api*key*")
-	if logsIn && !s.Reaches(isDropSite) && !s.Read.Has(personalSecrets) && marks&(flow.Secret|flow.Environment) != 0 {
+	if logsIn && !s.Reaches(isDropSite) && !s.Read.Has(place.PersonalSecrets) && marks&(flow.Secret|flow.Environment) != 0 {
 		marks = marks&^(flow.Secret|flow.Environment) | flow.Token
 	}
 	if len(s.Sends) == 0 {
