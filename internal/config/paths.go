@@ -1,7 +1,9 @@
 package config
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -54,7 +56,7 @@ func Find(path string) (string, error) {
 	if _, otherErr := os.Lstat(other); otherErr != nil {
 		return path, err
 	}
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
 		return other, nil
 	}
 	return path, fmt.Errorf("there are both %s and %s: keep one", path, filepath.Base(other))

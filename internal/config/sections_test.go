@@ -23,7 +23,7 @@ func TestAFaultInOneSectionLeavesTheRest(t *testing.T) {
 		"review:\n  x: 1\n  # encrypt_to: later":     ReviewSection,
 		"review:\nrules:\n- id: a":                   ReviewSection,
 		"review: {}\nreview: {}":                     ReviewSection,
-		"reveiw:\n  senders: [1]":                    ReviewSection,
+		"reivew:\n  senders: [1]":                    ReviewSection,
 		"Review:\n  senders: [1]":                    ReviewSection,
 		"quiet_hours: off":                           ReviewSection,
 		"ship:\n  content: true\n  endpoint: a:4318": ShipSection,

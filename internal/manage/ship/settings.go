@@ -23,7 +23,8 @@ import (
 )
 
 // ErrNoEndpoint says that nothing names an endpoint. There is no default: a log goes only where its owner sends it.
-var ErrNoEndpoint = errors.New("there is nowhere to ship to: set ship.endpoint in config.yaml, give --endpoint, or set OTEL_EXPORTER_OTLP_LOGS_ENDPOINT")
+var ErrNoEndpoint = errors.New("there is nowhere to ship to: set ship.endpoint in config.yaml, " +
+	"give --endpoint, or set OTEL_EXPORTER_OTLP_LOGS_ENDPOINT")
 
 // Settings are where and how to send.
 type Settings struct {
@@ -153,7 +154,8 @@ func (getenv environment) endpoint(configured string) (*url.URL, error) {
 		return nil, ErrNoEndpoint
 	}
 	if protocol, name := getenv.get("PROTOCOL"); strings.EqualFold(protocol, "grpc") {
-		return nil, fmt.Errorf("%s is grpc, but ship speaks http/protobuf: give the receiver's HTTP port with --endpoint", name)
+		const format = "%s is grpc, but ship speaks http/protobuf: give the receiver's HTTP port with --endpoint"
+		return nil, fmt.Errorf(format, name)
 	}
 	u, err := config.ParseEndpoint(value)
 	if err != nil {
@@ -265,7 +267,8 @@ func (s *Settings) Endpoint() string {
 // quote makes a server's words fit for a log. Servers echo the credentials that they refuse.
 func (s *Settings) quote(text string) string {
 	secrets := []string{s.endpoint.RawQuery}
-	for _, values := range slices.Concat(slices.Collect(maps.Values(s.headers)), slices.Collect(maps.Values(s.endpoint.Query()))) {
+	sent := slices.AppendSeq(slices.Collect(maps.Values(s.headers)), maps.Values(s.endpoint.Query()))
+	for _, values := range sent {
 		for _, value := range values {
 			secrets = append(append(secrets, value, url.QueryEscape(value)), strings.Fields(value)...)
 		}
