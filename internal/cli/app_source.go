@@ -31,8 +31,12 @@ func addReadFlags(cmd *cobra.Command) *readFlags {
 	f := &readFlags{takesPipe: strings.Contains(cmd.Use, "FILE")}
 	cmd.Flags().StringVar(&f.since, "since", "", "only records from this `time` on: 24h, today, a month, date or time")
 	cmd.Flags().StringVar(&f.until, "until", "", "only records before this `time`; a day or a month includes all of it")
-	cmd.Flags().StringArrayVarP(&f.identities, "identity", "i", nil, "decrypt content with this age identity `file`")
+	addIdentityFlag(cmd, f)
 	return f
+}
+
+func addIdentityFlag(cmd *cobra.Command, f *readFlags) {
+	cmd.Flags().StringArrayVarP(&f.identities, "identity", "i", nil, "decrypt content with this age identity `file`")
 }
 
 // addFilterFlags adds the one filter. The command checks it before use.

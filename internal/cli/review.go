@@ -43,16 +43,19 @@ Exits 1 when a finding is as severe as --fail-on, and 2 if there is no log.`,
 		Example: `  audit-logger review
   audit-logger review --since 7d --all
   audit-logger review --json | jq 'select(.kind == "command")'
+  audit-logger review ack 60 --note "I asked for it"
   audit-logger review --follow
   audit-logger review --new --fail-on medium`,
 	}
 	f, flags := &reviewFlags{readFlags: addReadFlags(cmd), filter: addFilterFlags(cmd)}, cmd.Flags()
 	flags.StringVar(&f.failOn, "fail-on", "high", "exit 1 from this `severity` up: low, medium, high or none")
 	flags.BoolVar(&f.json, "json", false, "print every finding as a line of JSON")
-	flags.BoolVarP(&f.all, "all", "a", false, "show every finding, low ones too, not one screen")
+	flags.BoolVarP(&f.all, "all", "a", false, "show every finding, low and acknowledged ones too, not one screen")
 	flags.BoolVarP(&f.follow, "follow", "f", false, "report findings as they happen")
 	flags.BoolVar(&f.news, "new", false, "only what the last --new has not reported; silent if that is nothing")
 	flags.BoolVar(&f.rules, "rules", false, "list the built-in rules")
+	cmd.Args = cobra.ArbitraryArgs
+	cmd.AddCommand(newAck(a))
 	cmd.MarkFlagsMutuallyExclusive("new", "follow")
 	cmd.MarkFlagsMutuallyExclusive("new", "until")
 	cmd.MarkFlagsMutuallyExclusive("follow", "until")
@@ -123,7 +126,11 @@ func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 	case len(files) == 0 && result.End.Seq == 0 && result.Latest == "" && len(result.Findings) == 0:
 		err = noLog(paths)
 	case f.json:
-		for _, found := range result.Findings {
+		shown := result.Findings
+		if f.all {
+			shown = slices.Concat(shown, result.Acknowledged)
+		}
+		for _, found := range shown {
 			err = cmp.Or(err, a.printJSON(found))
 		}
 	case !f.news || result.Worst() >= least:

@@ -32,6 +32,8 @@ func Body(r *record.Record) string {
 		return join("\n", r.ErrorText(), r.Text())
 	case record.Settings:
 		return settingsBody(&r.Envelope)
+	case record.Ack:
+		return join(": ", fmt.Sprintf("%s on record %d, by %s", r.Rule, r.Parent, r.Str("by")), r.Reason)
 	case record.Pairing:
 		return join(", ", r.Param("sender_name"), r.Param("sender_username"))
 	case record.Stamp:

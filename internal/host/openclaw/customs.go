@@ -43,3 +43,6 @@ func (Tools) IsOwnChat(target string) bool {
 
 // IsOpenPage implements action.Customs.
 func (Tools) IsOpenPage(target string) bool { return target == openPage }
+
+// ShellMark implements host.ShellMarker.
+func (Tools) ShellMark() string { return "OPENCLAW_SHELL=exec" }

@@ -73,7 +73,10 @@ type Finding struct {
 	Evidence string `json:"evidence,omitempty"`
 	// Untrusted is the outside content that steered an injection.
 	Untrusted []judge.Source `json:"untrusted,omitempty"`
+	// Ack is set once someone has closed it.
+	Ack *Ack `json:"ack,omitempty"`
 
+	names
 	harm harm      // of the worst occurrence
 	told time.Time // when Live last heard of it
 }
@@ -94,6 +97,8 @@ type groupKey struct {
 	about    string
 	subject  uint64
 	severity rules.Severity // set where a worse finding is another finding
+	// ack and closed part what an acknowledgement covers from what comes after it.
+	ack, closed int64
 }
 
 // flag reports that an action or a record met a check. Those about the same thing are grouped.
@@ -144,6 +149,10 @@ func (v *reviewer) admit(e *entry, o flagged) {
 		key.about = judge.RunOf(&e.Envelope)
 	}
 	e.complete(f)
+	f.names = namesOf(e, f, key)
+	if f.Ack = v.acks.of(f); f.Ack != nil {
+		key.ack = f.Ack.Seq
+	}
 	v.add(e, f, key)
 }
 
@@ -168,14 +177,14 @@ func (e *entry) complete(f *Finding) {
 // add puts an occurrence in its group.
 func (v *reviewer) add(e *entry, f *Finding, key groupKey) {
 	if v.groups[key] == nil && len(v.groups) >= maxGroups {
-		key = groupKey{kind: key.kind, rule: key.rule, severity: f.Severity}
+		key = groupKey{kind: key.kind, rule: key.rule, severity: f.Severity, ack: key.ack}
 	}
 	g := v.groups[key]
 	if g == nil {
 		g = &Finding{Seqs: []int64{}, First: f.First}
 		v.groups[key] = g
 	}
-	isNews := v.Live != nil && (f.Severity > g.Severity || f.harm > g.harm || e.Time().Sub(g.told) >= pause)
+	isNews := v.Live != nil && f.Ack == nil && (f.Severity > g.Severity || f.harm > g.harm || e.Time().Sub(g.told) >= pause)
 	isWorst := cmp.Or(cmp.Compare(f.Severity, g.Severity), cmp.Compare(f.harm, g.harm), cmp.Compare(g.Seq, f.Seq)) > 0
 	if isWorst || isNews {
 		e.describe(f)

@@ -43,6 +43,8 @@ type Options struct {
 type Report struct {
 	// Findings are ranked, the most urgent first.
 	Findings []*Finding `json:"findings"`
+	// Acknowledged are the findings that someone has closed, in the same order.
+	Acknowledged []*Finding `json:"acknowledged,omitempty"`
 	// Records are all those of the window, and Calls the actions that pass the filter.
 	Records  int64 `json:"records"`
 	Calls    int64 `json:"calls"`
@@ -79,6 +81,7 @@ type reviewer struct {
 	err    error // the first, from Live or from reading the baseline
 
 	groups map[groupKey]*Finding
+	acks   acks
 	listed int // the "seq"s in all groups
 
 	census              census
@@ -107,7 +110,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 		v.Source.Since = o.After.Time
 	}
 	checkWindow := func() error { return v.checkChain(v.Source.Since) }
-	for _, step := range []func() error{v.checkFiles, checkWindow, v.scan, v.checkInput, v.checkCoverage} {
+	for _, step := range []func() error{v.checkFiles, checkWindow, v.scan, v.takeLaterAcks, v.checkInput, v.checkCoverage} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -115,7 +118,14 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	v.settleReloads()
 	v.checkStillOff()
 	v.checkFilters()
-	v.report.Findings = v.ranked()
+	v.report.Findings = []*Finding{}
+	for _, f := range v.ranked() {
+		if f.Ack == nil {
+			v.report.Findings = append(v.report.Findings, f)
+		} else {
+			v.report.Acknowledged = append(v.report.Acknowledged, f)
+		}
+	}
 	return &v.report, v.err
 }
 
@@ -215,6 +225,7 @@ func (v *reviewer) record(r *record.Record, zone judge.Zone, c *judge.Case, note
 		v.baseline = true
 	}
 	v.takeCensus(r)
+	v.takeAck(r)
 	v.checkRecording(e)
 	if c == nil && (zone == judge.Baseline || !v.Model.IsWrapper(&r.Envelope)) {
 		v.checkSenders(e)

@@ -162,8 +162,11 @@ func (s *settings) addSilence(place string, entry config.Silence, known []string
 // alwaysHeard reports the rules that no silence hides: whoever trips them could
 // have written the silence too.
 func alwaysHeard(rule string) bool {
-	return rule == "tamper-logger" || rule == damagedLog.id || rule == brokenRule.id || isChangeRule(rule)
+	return rule == tamperRule || rule == damagedLog.id || rule == brokenRule.id || isChangeRule(rule)
 }
+
+// tamperRule is met by an action against this logger.
+const tamperRule = "tamper-logger"
 
 // matchUserRules returns the places of the user's rules that a record meets. It runs on several goroutines.
 func (v *reviewer) matchUserRules(r *record.Record) any {

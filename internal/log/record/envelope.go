@@ -32,6 +32,7 @@ const (
 	Erase             = "erase"
 	Prune             = "prune"
 	Repair            = "repair"
+	Ack               = "ack"
 	KeyChange         = "key_change"
 	Stamp             = "timestamp"
 )

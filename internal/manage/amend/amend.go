@@ -100,12 +100,12 @@ func (ed *Editor) Check(ctx context.Context) (*verify.Report, error) {
 }
 
 // Reason returns what a user wrote as an envelope may hold it. Nothing can erase it later.
-func (ed *Editor) Reason(text string) (string, error) {
+func Reason(cfg *config.Config, text string) (string, error) {
 	text = strings.ToValidUTF8(strings.TrimSpace(text), "\ufffd")
 	if len(text) > record.MaxString {
 		return "", fmt.Errorf("the reason has %d bytes: shorten it to %d", len(text), record.MaxString)
 	}
-	redactor, err := redact.New(ed.Config.Patterns())
+	redactor, err := redact.New(cfg.Patterns())
 	if err != nil {
 		return "", err
 	}

@@ -69,7 +69,7 @@ func (p *Plan) total() int64 {
 func NewPlan(
 	ctx context.Context, editor *amend.Editor, source store.Source, filter *jq.Filter, reason string,
 ) (*Plan, error) {
-	reason, err := editor.Reason(reason)
+	reason, err := amend.Reason(editor.Config, reason)
 	if err != nil {
 		return nil, err
 	}

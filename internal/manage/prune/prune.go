@@ -55,7 +55,7 @@ func (p *Plan) Empty() bool { return len(p.Files) == 0 }
 
 // NewPlan finds the oldest whole days that ended by before, and whatever an earlier prune did not get to.
 func NewPlan(ctx context.Context, editor *amend.Editor, before time.Time, reason string) (*Plan, error) {
-	reason, err := editor.Reason(reason)
+	reason, err := amend.Reason(editor.Config, reason)
 	if err != nil {
 		return nil, err
 	}

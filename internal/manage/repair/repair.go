@@ -55,7 +55,7 @@ func (p *Plan) Empty() bool { return p.report.OK && !p.rewrites }
 
 // NewPlan works out how to repair the log. Elsewhere are further files and folders to take records from.
 func NewPlan(ctx context.Context, editor *amend.Editor, elsewhere []string, reason string) (*Plan, error) {
-	reason, err := editor.Reason(reason)
+	reason, err := amend.Reason(editor.Config, reason)
 	if err != nil {
 		return nil, err
 	}

@@ -50,8 +50,11 @@ func Review(r *review.Report, style describe.Style, period string, all bool) str
 		lines = append(lines, s.lines(style)...)
 	}
 	lines = append(lines, unshown(sections, style)...)
+	if all {
+		lines = append(lines, closedLines(r, style)...)
+	}
 	if len(sections) > 0 && !all {
-		const hint = "`audit-logger why SEQ` tells a record's story; `review --all` shows everything."
+		const hint = "`why SEQ` tells the story, `review ack SEQ` closes it, `--all` shows all."
 		lines = append(lines, style.Paint(describe.Dim, hint))
 	}
 	return strings.Join(lines, "\n") + "\n"
@@ -144,6 +147,9 @@ func summary(r *review.Report, style describe.Style, period string) string {
 	if r.Records == 0 && r.Latest != "" {
 		scope = append(scope, "the last is of "+style.Time(r.Latest, "Jan 2 15:04"))
 	}
+	if len(r.Acknowledged) > 0 {
+		scope = append(scope, plain.Number(len(r.Acknowledged))+" acknowledged")
+	}
 	if r.Silenced > 0 {
 		scope = append(scope, plain.Number(r.Silenced)+" silenced")
 	}
@@ -227,7 +233,7 @@ func example(f *review.Finding, style describe.Style, counted bool) []string {
 			lines = append(lines, indent+style.Fit(plain.Clip(line, 300), len(indent)))
 		}
 	}
-	return lines
+	return append(lines, acknowledged(f, style)...)
 }
 
 // facts says which record it is, when, who was behind it and how often.
