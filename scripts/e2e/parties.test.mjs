@@ -27,7 +27,7 @@ after(() => {
 });
 
 const timestamp = ({ url, certificate }) => `timestamp: ${JSON.stringify({ url, certificate })}\n`;
-const call = (command, ts) => JSON.stringify({ hook: "before_tool_call", ts, event: { toolName: "exec", params: { command } } });
+const call = (command) => JSON.stringify({ hook: "before_tool_call", event: { toolName: "exec", params: { command } } });
 const pieces = (record) => Object.keys(record).filter((name) => name.startsWith("token_"));
 const tokenIn = (record) => Buffer.from(pieces(record).map((name) => record[name]).join(""), "base64");
 
@@ -45,7 +45,7 @@ function machine(config = "") {
   return {
     logs, own, audit, files, lines, keyFile,
     records: () => lines().map((line) => JSON.parse(line)),
-    record: (command, ts) => ok(audit(["hook"], call(command, ts))),
+    record: (command) => ok(audit(["hook"], call(command))),
     async stamp(authority) {
       fs.writeFileSync(own("config.yaml"), config + timestamp(authority));
       const outcome = await audit(["head", "--stamp"]);
@@ -124,7 +124,8 @@ for (const [name, otherName] of [["OpenSSL", "Sigstore"], ["Sigstore", "OpenSSL"
       assert.deepEqual([status, m.lines().length], [1, 1]);
     }
     let earlier;
-    await refused(async (query) => (earlier = await authority.reply(query)), /not under the given/, authorities[otherName].certificate);
+    const honest = async (query) => (earlier = await authority.reply(query));
+    await refused(honest, /not under the given/, authorities[otherName].certificate);
     await refused(() => earlier, /replayed/);
     await refused(async (query) => flipLast(await authority.reply(query)), /signature is not good/);
     await refused((query) => {
@@ -189,22 +190,23 @@ test("a one-event hook leaves a stamper behind, and does not wait for the author
   t.after(slow.close);
   const m = machine(timestamp({ ...authorities.OpenSSL, url: slow.url }));
   const stampedTo = (seq) => until(`a stamp for ${seq}`, () => m.records().some((r) => r.head_seq >= seq));
-  await m.record("ls");
-  assert.equal(m.lines().length, 1);
+  const record = async (command) => JSON.parse(await m.record(command)).seq;
+  const first = await record("ls");
+  assert.equal(m.lines().length, first);
   release();
-  await stampedTo(1);
-  await m.record("pwd");
-  await m.record(HIGH_FINDING);
-  await stampedTo(4);
+  await stampedTo(first);
+  await record("pwd");
+  await stampedTo(await record(HIGH_FINDING));
   assert.equal((await m.verify("--tsa", authorities.OpenSSL.certificate)).stamps.tokens, 2);
 });
 
 test("three gateways ship to the Collector's receiver, and verify under one bundle", async () => {
   const { certificate } = authorities.Sigstore;
   const ctx = { agentId: "main", sessionKey: "agent:main:main", runId: "r1" };
+  const usage = { input: 3, output: 5, cacheRead: 70, cacheWrite: 900 };
   const events = [
-    { hook: "before_tool_call", ctx, event: { toolName: "exec", toolCallId: "c1", params: { command: "echo private" } } },
-    { hook: "llm_output", ctx, event: { provider: "anthropic", model: "m", usage: { input: 3, output: 5, cacheRead: 70, cacheWrite: 900 } } },
+    { hook: "before_tool_call", ctx, event: { toolName: "exec", toolCallId: "c1", params: { command: "private" } } },
+    { hook: "llm_output", ctx, event: { provider: "anthropic", model: "m", usage } },
   ];
   const fleet = { north: machine(), south: machine(), west: machine("ship: {compression: gzip}\n") };
   for (const [name, m] of Object.entries(fleet)) {
@@ -215,22 +217,26 @@ test("three gateways ship to the Collector's receiver, and verify under one bund
   }
   await until("three batches", () => collector.lines.length === 3);
   assert.doesNotMatch(collector.lines.join(), /private/);
-  const [toolCall, modelEnd] = JSON.parse(collector.lines[0]).resourceLogs[0].scopeLogs[0].logRecords.map(({ attributes }) =>
+  const { logRecords } = JSON.parse(collector.lines[0]).resourceLogs[0].scopeLogs[0];
+  const [toolCall, modelEnd] = logRecords.map(({ attributes }) =>
     Object.fromEntries(attributes.filter(({ key }) => key.startsWith("gen_ai.")).map(({ key, value }) =>
       [key.slice("gen_ai.".length), value.stringValue ?? Number(value.intValue)])));
   const who = { "conversation.id": ctx.sessionKey, "agent.name": "main" };
   assert.deepEqual(toolCall, { ...who, "operation.name": "execute_tool", "tool.name": "exec", "tool.call.id": "c1" });
   assert.deepEqual(modelEnd, {
     ...who, "operation.name": "invoke_agent", "provider.name": "anthropic", "request.model": "m",
-    "usage.input_tokens": 973, "usage.output_tokens": 5, "usage.cache_read.input_tokens": 70, "usage.cache_write.input_tokens": 900,
+    "usage.input_tokens": 973, "usage.output_tokens": 5,
+    "usage.cache_read.input_tokens": 70, "usage.cache_write.input_tokens": 900,
   });
 
   const signer = machine();
   const bundle = path.join(folder(), "fleet.jsonl");
-  fs.writeFileSync(bundle, await ok(signer.audit(["keys", "bundle", ...Object.values(fleet).map((m) => m.keyFile(".pub"))])));
+  const publics = Object.values(fleet).map((m) => m.keyFile(".pub"));
+  fs.writeFileSync(bundle, await ok(signer.audit(["keys", "bundle", ...publics])));
   const trust = ["--bundle", bundle, "--key", signer.keyFile(".pub"), "--tsa", certificate, "--stamped-within", "10m"];
-  const { logs } = JSON.parse(await ok(machine().audit(["ship", "verify", "--json", ...trust], collector.lines.join("\n"))));
-  assert.deepEqual(logs.map((log) => [log.bundle.gateway, log.stamps.stamped]).sort(), [["north", 2], ["south", 2], ["west", 2]]);
+  const readBack = await ok(machine().audit(["ship", "verify", "--json", ...trust], collector.lines.join("\n")));
+  const found = JSON.parse(readBack).logs.map((log) => [log.bundle.gateway, log.stamps.valid, log.stamps.unstamped]);
+  assert.deepEqual(found.sort(), [["north", 1, 0], ["south", 1, 0], ["west", 1, 0]]);
 });
 
 test("a gateway's companion stamps by itself, and again as the gateway stops", { skip: LEGACY }, async (t) => {

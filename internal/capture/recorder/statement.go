@@ -72,6 +72,7 @@ func (s *settings) state(tx *store.Tx, paths config.Paths) statement {
 		stated.set(record.SettingRetention, strconv.FormatFloat(kept.Hours()/24, 'f', -1, 64)+"d")
 	}
 	stated.set(record.SettingShipping, shipping(c.Ship))
+	stated.set(record.SettingStamping, place(c.Timestamp.URL))
 	stated.set(record.SettingReview, reviewing(c.Review))
 	stated.set(record.SettingBroken, s.brokenParts())
 	return stated
@@ -98,14 +99,18 @@ func recipients(c *config.Config) (texts []string) {
 	return texts
 }
 
-// shipping names the endpoint's host. A URL's password, query and even path may be a credential.
-func shipping(s config.Ship) string {
-	u, err := config.ParseEndpoint(s.Endpoint)
+// place names a URL's host. Its password, query and even path may be a credential.
+func place(url string) string {
+	u, err := config.ParseEndpoint(url)
 	if err != nil {
 		return ""
 	}
-	text := u.Scheme + "://" + u.Host + tag(nil, u.Path)
-	if s.Content {
+	return u.Scheme + "://" + u.Host + tag(nil, u.Path)
+}
+
+func shipping(s config.Ship) string {
+	text := place(s.Endpoint)
+	if text != "" && s.Content {
 		text += ", with content"
 	}
 	return text

@@ -42,7 +42,9 @@ func weakens(r *record.Record) bool {
 	stores, _ := r.SettingWas(record.SettingStores)
 	shipping, _ := r.SettingWas(record.SettingShipping)
 	endpoint, _, _ := strings.Cut(shipping, ",")
+	authority, _ := r.SettingWas(record.SettingStamping)
 	return policy != "" && r.Policy == "" ||
+		authority != "" && r.Setting(record.SettingStamping) != authority ||
 		storesLess(stores, r.Setting(record.SettingStores)) ||
 		!strings.HasPrefix(r.Setting(record.SettingShipping), endpoint)
 }

@@ -22,6 +22,8 @@ func TestAChangeOfSettingsIsRankedAndCannotBeSilenced(t *testing.T) {
 		{record.SettingShipping, "https://a #1", "https://a #2", weakened.id},
 		{record.SettingShipping, "https://a #1", "https://a #1, with content", resettled.id},
 		{record.SettingShipping, "", "https://a #1", resettled.id},
+		{record.SettingStamping, "https://a #1", "", weakened.id},
+		{record.SettingStamping, "", "https://a #1", settled.id},
 		{record.SettingRetention, "", "90d", resettled.id},
 		{record.SettingRetention, "90d", "365d", settled.id},
 		{record.SettingRedaction, "", "1 pattern #1", resettled.id},

@@ -37,7 +37,8 @@ func signedBundle(t testing.TB) (*keys.Bundle, keys.SignedBundle, []keys.Public)
 func TestBundleAsPeopleSaveIt(t *testing.T) {
 	want, file, signers := signedBundle(t)
 	path := filepath.Join(t.TempDir(), "fleet.jsonl")
-	if err := os.WriteFile(path, []byte("\ufeff\r\n"+strings.ReplaceAll(string(file), "\n", " \r\n\r\n")), 0o600); err != nil {
+	text := "\ufeff\r\n" + strings.ReplaceAll(string(file), "\n", " \r\n\r\n")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	saved, _ := keys.ReadBundle(path)

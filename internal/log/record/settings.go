@@ -24,6 +24,7 @@ const (
 	SettingRedaction  = "redaction"
 	SettingRetention  = "retention"
 	SettingShipping   = "shipping"
+	SettingStamping   = "stamping"
 	SettingReview     = "review"
 	SettingBroken     = "broken"
 )
@@ -31,7 +32,7 @@ const (
 // SettingNames lists them as they are written.
 var SettingNames = [...]string{
 	SettingPolicy, SettingStores, SettingEncryption, SettingRedaction,
-	SettingRetention, SettingShipping, SettingReview, SettingBroken,
+	SettingRetention, SettingShipping, SettingStamping, SettingReview, SettingBroken,
 }
 
 // Setting returns a setting as a settings record states it, and "" for the default.

@@ -19,7 +19,7 @@ func gatewayKey(l *managetest.Log, name string) string {
 }
 
 // underBundle verifies a log under a bundle of keys from its folder.
-func underBundle(t *testing.T, l *managetest.Log, listed []string, revoked ...string) *verify.Report {
+func underBundle(l *managetest.Log, listed []string, revoked ...string) *verify.Report {
 	var files []string
 	for _, fingerprint := range listed {
 		files = append(files, l.Writer.Keys.PublicPath(fingerprint))
@@ -43,18 +43,18 @@ func TestRevocationFollowsTheRecord(t *testing.T) {
 	}
 	second := l.Verify(verify.Options{}).Keys[1].Fingerprint
 	listed := []string{first}
-	expectProblems(t, underBundle(t, l, listed, first+":3"))
-	expectProblems(t, underBundle(t, l, listed, first+":9", first+":2"), "revoked 2")
-	expectProblems(t, underBundle(t, l, listed, second+":5"), "revoked 5")
+	expectProblems(t, underBundle(l, listed, first+":3"))
+	expectProblems(t, underBundle(l, listed, first+":9", first+":2"), "revoked 2")
+	expectProblems(t, underBundle(l, listed, second+":5"), "revoked 5")
 
 	// Once the rotation is pruned, only its copy leads from the listed key to the log.
 	l.Check(l.Prune(1))
-	r := underBundle(t, l, listed, first+":3")
+	r := underBundle(l, listed, first+":3")
 	expectProblems(t, r)
 	if r.Pruned < 2 || r.Bundle.Gateway != "north" || r.Bundle.Owner != "ops" {
 		t.Errorf("pruned %d, %+v", r.Pruned, r.Bundle)
 	}
-	expectProblems(t, underBundle(t, l, listed, first+":2"), fmt.Sprint("key ", r.FirstSeq))
+	expectProblems(t, underBundle(l, listed, first+":2"), fmt.Sprint("key ", r.FirstSeq))
 }
 
 func TestOnlyItsOwnGatewayContinuesALog(t *testing.T) {
@@ -68,6 +68,6 @@ func TestOnlyItsOwnGatewayContinuesALog(t *testing.T) {
 		next := l.Verify(verify.Options{}).Keys[1].Public
 		next.Name, next.Owner = name, "ops"
 		l.Must(os.WriteFile(l.Writer.Keys.PublicPath(next.Fingerprint()), next.Encode(), 0o600))
-		expectProblems(t, underBundle(t, l, []string{lost, next.Fingerprint()}), want...)
+		expectProblems(t, underBundle(l, []string{lost, next.Fingerprint()}), want...)
 	}
 }

@@ -172,8 +172,9 @@ func TestRewritingYesterdayFails(t *testing.T) {
 		o.Source.Paths = []string{l.Logs()}
 		l.expect(o)
 		o.Stamping.Within = 10 * time.Minute
-		if r := l.expect(o, "late 3"); !strings.Contains(r.Summary(), ".jsonl:3: late") || !strings.Contains(r.Summary(), want) {
-			t.Errorf("want the place and %q in %s", want, r.Summary())
+		summary := l.expect(o, "late 3").Summary()
+		if !strings.Contains(summary, ".jsonl:3: late") || !strings.Contains(summary, want) {
+			t.Errorf("want the place and %q in %s", want, summary)
 		}
 	}
 }
@@ -251,8 +252,9 @@ func TestTokensOutliveUpkeep(t *testing.T) {
 }
 
 func TestOneTokenStampsMoreThanIsRemembered(t *testing.T) {
+	t.Parallel()
 	l := newStampedLog(t)
-	const records = 70_000
+	const records = verify.TokenReach * 13 / 10
 	l.Must(l.Writer.Update(func(tx *store.Tx) (err error) {
 		for i := 0; i < records && err == nil; i++ {
 			err = tx.Append(&record.Envelope{Event: record.Session}, nil)
