@@ -216,13 +216,14 @@ function verify(dir, named, heads, partial) {
 
   const pins = log.filter((entry) => entry.env.event === "adopt" || ["erase", "prune", "repair"].some((event) => is(entry, event, "file")));
   const evenIfCut = { finishFlush: zlib.constants.Z_SYNC_FLUSH };
-  const hashes = new Map(adopted.map((name) => [name.replace(/\.gz$/, ""), sha256(read(path.join(dir, name), evenIfCut))]));
+  const hashes = adopted.map((name) => [name.replace(/\.gz$/, ""), sha256(read(path.join(dir, name), evenIfCut))]);
   for (const name of present.filter((name) => name.startsWith("audit.evidence-"))) {
-    hashes.set(name.replace(/\.gz$/, ""), sha256(fs.readFileSync(path.join(dir, name))));
+    hashes.push([name.replace(/\.gz$/, ""), sha256(fs.readFileSync(path.join(dir, name)))]);
   }
   for (const [name, hash] of hashes) need(pins.some(({ env }) => env.file === name && env.hash === hash), "pin", name);
   for (const [name, last] of new Map(pins.map(({ env }) => [env.file, env]))) {
-    need(partial || last.event === "prune" || (last.event === "repair" && last.found === "gone") || hashes.has(name), "pin", name);
+    const givenUp = last.event === "prune" || (last.event === "repair" && last.found === "gone");
+    need(partial || givenUp || hashes.some(([present]) => present === name), "pin", name);
   }
 
   const beside = path.join(dir, "../audit-logger/head.json");

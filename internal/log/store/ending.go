@@ -81,10 +81,12 @@ func (tx *Tx) openCurrent(end *ending, head *record.Line) error {
 		if _, err := f.ReadAt(end.torn, end.tornAt); err != nil {
 			return err
 		}
-		// A whole record that lacks only its newline is kept where it is.
-		if l, err := tx.w.authentic(Unpad(end.torn), head); err != nil {
+		// A whole record that lacks only its newline is kept where it is, and so are several, for a repair.
+		l, err := tx.w.authentic(Unpad(end.torn), head)
+		if err != nil {
 			return err
-		} else if l != nil && l.ContentMatches() {
+		}
+		if l != nil && l.ContentMatches() || RunTogether(end.torn) {
 			end.torn, log.lines.offset = nil, end.size
 			if err := tx.w.endLine(); err != nil {
 				return err
@@ -96,6 +98,11 @@ func (tx *Tx) openCurrent(end *ending, head *record.Line) error {
 		end.first, tx.day = log.file.First, log.file.FirstDay
 	}
 	return err
+}
+
+// RunTogether reports whether a line holds records that have lost the line feeds between them. No crash leaves that.
+func RunTogether(line []byte) bool {
+	return bytes.Contains(line, []byte("}"+record.Opening)) || bytes.Contains(line, []byte("\r"+record.Opening))
 }
 
 func (w *Writer) endLine() error {

@@ -73,7 +73,7 @@ var deeds = []struct {
 		s.Must(filepath.WalkDir(backup.State, func(path string, _ fs.DirEntry, _ error) error {
 			text, err := os.ReadFile(path)
 			if err != nil {
-				return nil //nolint:nilerr // a folder
+				return nil // a folder
 			}
 			return os.WriteFile(s.State+strings.TrimPrefix(path, backup.State), text, 0o600)
 		}))

@@ -59,14 +59,15 @@ func (e *entry) read(line []byte) {
 		e.kind = Framing
 		// The record inside is still checked, so that one cause gives one problem.
 		line, e.flaw = resaved(line)
-		if e.flaw != "" {
+		switch {
+		case e.flaw != "":
 			e.Line, err = record.Split(line)
-		} else if errors.Is(err, record.ErrUnsigned) {
+		case errors.Is(err, record.ErrUnsigned):
 			e.kind, e.flaw = Unsigned, "the line is not a signed record"
 			if bytes.Contains(line, []byte(`"prev":`)) && bytes.Contains(line, []byte(`"sig":`)) {
 				e.flaw = "the line is not a signed record as it was stored: one that a JSON tool has re-encoded does not verify"
 			}
-		} else {
+		default:
 			e.flaw = "the line starts as a record, but its seal or its end is malformed"
 		}
 		if err != nil {

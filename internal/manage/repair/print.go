@@ -73,8 +73,8 @@ func (s *source) story() (story []string) {
 			plain.Count(t.padded, "line"))
 	}
 	if t.altered > 0 {
-		tell("has %s whose content was altered: set aside, while the signed envelope stays",
-			plain.Count(t.altered, "record"))
+		tell("has %s with altered content, or more than one record: set aside, while what is signed in it stays",
+			plain.Count(t.altered, "line"))
 	}
 	if t.branch > 0 {
 		tell("has %s of another history, as after a restore: set aside", plain.Count(t.branch, "signed record"))

@@ -76,6 +76,10 @@ func TestRecordsAreSavedFromWreckage(t *testing.T) {
 		"line feed lost": func(l *life) {
 			l.Put(managetest.Day2, strings.Replace(read(l.Log, managetest.Day2), "\n", "", 1))
 		},
+		"line feeds became carriage returns": func(l *life) {
+			l.Put(store.CurrentName, strings.ReplaceAll(read(l.Log, store.CurrentName), "\n", "\r"))
+			l.events(1)
+		},
 		"zeros": func(l *life) {
 			l.Put(managetest.Day2, strings.Repeat("\x00", record.MaxLine+99)+read(l.Log, managetest.Day2))
 		},

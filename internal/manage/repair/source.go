@@ -156,7 +156,7 @@ func splitLines(data []byte, end bool) (int, []byte, error) {
 
 // torn reports whether a line is the unfinished end of the current file, which is the writer's to recover.
 func (s *source) torn(line []byte) bool {
-	if s.role != listed || !s.Current() || bytes.HasSuffix(line, []byte{'\n'}) {
+	if s.role != listed || !s.Current() || bytes.HasSuffix(line, []byte{'\n'}) || store.RunTogether(line) {
 		return false
 	}
 	l, err := record.Split(store.Unpad(line))
