@@ -81,9 +81,14 @@ func (v *reviewer) checkSilence() {
 		now = until
 	}
 	latest, err := record.ParseTime(v.report.Latest, time.UTC)
-	if err == nil && now.Sub(latest) > longestSilence {
-		v.flagStanding(&silentLog, 0, "the last record is of "+latest.In(v.zone()).Format("2 Jan 2006 15:04"), "")
+	if err != nil || now.Sub(latest) <= longestSilence {
+		return
 	}
+	found := silentLog
+	if v.report.Records > 0 {
+		found.severity = rules.Medium // a look far back has seen something, and may be of a log that is out of use
+	}
+	v.flagStanding(&found, 0, "the last record is of "+latest.In(v.zone()).Format("2 Jan 2006 15:04"), "")
 }
 
 func isPipe(path string) bool {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"audit-logger/internal/judge/rules"
 	"audit-logger/internal/log/store"
 )
 
@@ -42,8 +43,12 @@ func TestSilenceIsFound(t *testing.T) {
 		if len(report.Findings) != want || report.Records != 0 || report.Latest == "" {
 			t.Fatalf("after %v: %+v", silence, report)
 		}
-		if want > 0 && report.Findings[0].Rule != silentLog.id {
+		if want > 0 && (report.Findings[0].Rule != silentLog.id || report.Worst() != rules.High) {
 			t.Errorf("got %q", brief(report.Findings))
+		}
+		o.Source.Since = s.since
+		if wider := s.review(o); len(wider.Findings) != want || wider.Worst() > rules.Medium {
+			t.Errorf("with records in the window: %q", brief(wider.Findings))
 		}
 		o.After = &report.End
 		if again := s.review(o).Findings; len(again) > 0 {
