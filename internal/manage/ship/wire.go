@@ -78,7 +78,7 @@ func appendLogRecord(b []byte, line []byte, now time.Time) []byte {
 	_ = r.Decode(line) // a line with a damaged field is still evidence
 	return appendMessage(b, 2, func(b []byte) []byte {
 		b = appendTime(appendTime(b, 1, r.Time()), 11, now)
-		if r.Decision == "deny" || r.Event == record.Gap || r.Event == record.Recovery {
+		if r.Decision == "deny" || r.Event == record.Gap || r.Event == record.Recovery || r.Event == record.Repair {
 			b = appendText(appendVarint(b, 2, severityWarn), 3, "WARN")
 		} else {
 			b = appendText(appendVarint(b, 2, severityInfo), 3, "INFO")
