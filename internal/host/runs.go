@@ -39,6 +39,9 @@ func findRun(h History, id string) (run Run) {
 			continue
 		}
 		run.known, run.Trigger, run.Workspace = true, r.Trigger, r.Str("workspace")
+		if r.Event == record.RunStart && r.Sender == "" && r.AlsoFrom == record.Unnamed {
+			run.newest = cmp.Or(SpawnOf(h, id), run.newest) // a subagent can start before its spawn is reported
+		}
 		return run
 	}
 	if spawn := SpawnOf(h, id); spawn != nil {

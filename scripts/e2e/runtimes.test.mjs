@@ -114,7 +114,7 @@ for (const runtime of RUNTIMES) {
     test("a look at an image has a call and a result", async () => {
       const { records } = await play("image");
       const call = one(records, { event: "tool_call" }, { ...guest, tool: onCodex ? "view_image" : "read" });
-      assert.doesNotMatch(resultOf(records, call, { output: /image/ }).output, /iVBOR/);
+      resultOf(records, call, { output: /^\[[\w/-]+, 69 bytes(, sha256:\w{64})?\]$/ });
     });
 
     if (onCodex) {

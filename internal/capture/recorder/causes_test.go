@@ -128,6 +128,11 @@ func TestCauses(t *testing.T) {
 				call("k2", "a", "x"), hook("before_agent_run", "", "'runId':'announce:v1:gone'")},
 			"1 run_start +?|2 tool_call x +? ^1|3 tool_call x +?|4 subagent spawned +?|5 tool_call x +?|6 run_start +?",
 		},
+		"a subagent that starts before its spawn is reported": {
+			[]string{start("r", "1"), call("r", "a", "sessions_spawn"), hook("llm_input", "'runId':'kid'", child),
+				result("r", "a", "sessions_spawn", "'runId':'kid'"), hook("before_tool_call", "'runId':'kid','toolName':'x'", child)},
+			"1 run_start 1|2 tool_call sessions_spawn 1 ^1|3 run_start +?|4 tool_result sessions_spawn success 1 ^2|5 tool_call x 1 ^3",
+		},
 		"a run without a start, whose sender the host names": {
 			[]string{hook("before_tool_call", "'runId':'r','toolName':'x'", "'requester':{'senderId':'1'}"), call("r", "b", "x")},
 			"1 tool_call x 1|2 tool_call x 1",
