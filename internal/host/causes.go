@@ -11,7 +11,8 @@ import (
 // History is the end of the log, and what is still open from before it. It is all the memory
 // that Resolve has, which is why one process for each event and one for all give the same records.
 type History interface {
-	// Recent yields the latest envelopes, newest first. It may pass over those in which no value contains hint.
+	// Recent yields the latest envelopes, newest first. Given a hint, it may pass over those that
+	// do not have it as their event, action, session, run, child run, call, message id, span, job or text tag.
 	Recent(hint string) iter.Seq[*record.Envelope]
 	// Lost reports whether a run may be open of which Recent yields nothing.
 	Lost() bool

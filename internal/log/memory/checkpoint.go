@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"fmt"
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +18,8 @@ type checkpoint struct {
 	id, ts string
 	// lostAt is the latest "ts" at which a run may have been open that had to be forgotten.
 	lostAt string
-	held   []held // oldest first
+	held   []held    // oldest first
+	values *valueSet // of held, if they are all decoded
 }
 
 // held is a carried envelope. One from the file is decoded only if it is asked for.
@@ -39,6 +42,9 @@ func (c *checkpoint) endsAt(e *record.Envelope) bool {
 
 // each yields the envelopes before a "seq", newest first.
 func (c *checkpoint) each(hint string, before int64, yield func(*record.Envelope) bool) {
+	if hint != "" && c.values != nil && !c.values.mayHave(hint) {
+		return
+	}
 	quoted := record.AppendString(nil, hint)
 	spelled := string(quoted[1 : len(quoted)-1])
 	for i := range slices.Backward(c.held) {
@@ -64,15 +70,18 @@ func (c *checkpoint) advance(fresh []*record.Envelope) {
 	}
 	chosen, lostAt := s.choose()
 	c.seq, c.id, c.ts, c.lostAt = last.Seq, last.ID, last.TS, max(c.lostAt, lostAt)
-	c.held = make([]held, len(chosen))
+	c.held, c.values = make([]held, len(chosen)), &valueSet{seed: maphash.MakeSeed()}
 	for i, e := range chosen {
 		c.held[i].envelope = e
+		c.values.addEnvelope(e)
 	}
 }
 
 // encode gives a line each to seq, id, ts and lostAt, and then to each envelope.
 func (c *checkpoint) encode() []byte {
-	b := []byte(strings.Join([]string{strconv.FormatInt(c.seq, 10), c.id, c.ts, c.lostAt}, "\n"))
+	const usualEnvelope = 400
+	b := make([]byte, 0, (1+len(c.held))*usualEnvelope)
+	b = fmt.Appendf(b, "%d\n%s\n%s\n%s", c.seq, c.id, c.ts, c.lostAt)
 	for i := range c.held {
 		b = c.held[i].decoded().AppendFields(append(b, '\n'))
 	}

@@ -84,7 +84,8 @@ func compareSeq(a, b *record.Envelope) int { return cmp.Compare(a.Seq, b.Seq) }
 // compareRecords settles ties, so that the order of a map never shows.
 func compareRecords(a, b group) int { return slices.CompareFunc(a.records, b.records, compareSeq) }
 
-func (s *survey) groups() (groups []group) {
+func (s *survey) groups() []group {
+	groups := make([]group, 0, 2*len(s.runs)+len(s.sessions))
 	for _, e := range present(s.gateway, s.recording) {
 		groups = append(groups, group{rank: open, lastSeq: e.Seq, records: present(e)})
 	}
@@ -155,6 +156,9 @@ func (s *survey) groupsOfSession(in *session) []group {
 	}
 	if in.last.Run == "" && in.last.Event != record.ToolCall {
 		g.records = append(g.records, in.last)
+	}
+	if len(g.records) == 0 {
+		return nil
 	}
 	return []group{g}
 }

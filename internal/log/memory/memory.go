@@ -75,7 +75,8 @@ func (m *Memory) Save() error {
 func (m *Memory) Tag(text string) string { return m.tx.Tag(text) }
 
 // Recent yields the window's envelopes and then those carried from before it,
-// newest first. It may pass over those in which no value contains hint.
+// newest first. Given a hint, it may pass over those that do not have it as their
+// event, action, session, run, child run, call, message id, span, job or text tag.
 func (m *Memory) Recent(hint string) iter.Seq[*record.Envelope] {
 	return func(yield func(*record.Envelope) bool) {
 		for e := range m.tx.Recent(hint) {
