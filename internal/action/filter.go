@@ -149,6 +149,24 @@ func (e Effect) Touches(name string) bool {
 	return false
 }
 
+// Within is Touches for an effect that is sure to go no further than what the user names.
+func (e Effect) Within(name string) bool {
+	if !e.Kind.OnFile() {
+		return e.Touches(name)
+	}
+	wanted, target := components(name), components(e.Target)
+	last := len(target) - len(wanted)
+	if anchored := wanted[0] == "" || wanted[0] == "~"; anchored {
+		last = min(last, 0)
+	}
+	for from := 0; from <= last; from++ {
+		if slices.EqualFunc(wanted, target[from:from+len(wanted)], fits) {
+			return true
+		}
+	}
+	return false
+}
+
 func components(name string) []string {
 	return strings.Split(strings.TrimSuffix(shell.Usual(name), "/"), "/")
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,22 +27,48 @@ func newPolicy(a *App) *cobra.Command {
 		GroupID: groupJudge,
 		Short:   "Check and try out the policy that can stop tool calls",
 		Long: `With a policy.yaml in <state>/audit-logger, each tool call is allowed, denied or
-held for approval before it runs. Edits apply at once, so try them on a copy first.
-
-  version: 1
-  default_action: allow
-  rules:
-    - id: nothing-dangerous
-      match: {risk: high}
-      action: deny
-      reason: This looks dangerous`,
-		Example: `  audit-logger policy check draft.yaml
+held for approval before it runs. Edits apply at once, so try them on a copy first.`,
+		Example: `  audit-logger policy init
+  audit-logger policy check draft.yaml
   audit-logger policy test draft.yaml --since 7d`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newPolicyCheck(a), newPolicyTest(a))
+	cmd.AddCommand(newPolicyInit(a), newPolicyCheck(a), newPolicyTest(a))
 	return cmd
+}
+
+func newPolicyInit(a *App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [POLICY]",
+		Short: "Write a starter policy, and show what it would have stopped last week",
+		Long: `Writes a short policy that denies what is never wanted, asks an owner before an action
+that is steered, dangerous or beyond undoing, and lets ordinary work pass. It is in
+force at once, unless you name another file to write.`,
+		Example: "  audit-logger policy init\n  audit-logger policy init draft.yaml",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			paths, err := a.paths()
+			if err != nil {
+				return err
+			}
+			path := cmp.Or(strings.Join(args, ""), paths.Policy())
+			p, err := policy.WriteStarter(path)
+			if err != nil {
+				return err
+			}
+			fmt.Fprint(a.Stdout, report.Starter(path, path == paths.Policy()))
+			source, err := a.source(&readFlags{since: "7d"}, nil)
+			if err != nil {
+				return err
+			}
+			err = a.testPolicy(cmd.Context(), p, judge.Scope{Source: source}, false)
+			if errors.Is(err, ExitFinding) {
+				return nil // nothing has gone wrong
+			}
+			return err
+		},
+	}
 }
 
 // loadPolicy reads the named file, or else the one in force.
@@ -55,7 +82,7 @@ func (a *App) loadPolicy(path string) (*policy.Policy, string, error) {
 	}
 	p, err := policy.Load(path)
 	if errors.Is(err, policy.ErrNone) {
-		err = fmt.Errorf("%w at %s: `audit-logger policy --help` shows one to start from", err, path)
+		err = fmt.Errorf("%w at %s: `audit-logger policy init` writes one to start from", err, path)
 	}
 	return p, path, err
 }

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"strings"
 
 	"audit-logger/internal/judge/provenance"
@@ -17,7 +18,7 @@ type conversations struct {
 
 type conversation struct {
 	memory *provenance.Memory
-	guest  bool // it is a subagent's, and the memory is its parent's
+	host   string // for a subagent, the session whose memory it shares
 }
 
 func (c *conversations) use(key string) *provenance.Memory {
@@ -45,10 +46,10 @@ func (c *conversations) grow(bytes int) { c.size += bytes }
 
 // share gives a subagent its parent's memory: each passes on to the other what it has read.
 func (c *conversations) share(parent, child string) {
-	c.put(child, conversation{memory: c.use(parent), guest: true})
+	c.put(child, conversation{memory: c.use(parent), host: cmp.Or(c.hostOf(parent), parent)})
 }
 
-func (c *conversations) isGuest(key string) bool { return c.now[key].guest || c.before[key].guest }
+func (c *conversations) hostOf(key string) string { return cmp.Or(c.now[key].host, c.before[key].host) }
 
 // reset forgets a conversation that has been started afresh.
 func (c *conversations) reset(key string) {

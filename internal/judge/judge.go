@@ -35,6 +35,11 @@ type Case struct {
 	// Findings has the most severe first, and each rule once.
 	Findings []Finding
 
+	// ReadOutside says that its run had read outside content.
+	ReadOutside bool
+	// HistoryLost says that some of what its conversation read is not known, and MayBeSteered that this could matter.
+	HistoryLost, MayBeSteered bool
+
 	// InWindow and Picked are set by [Walk]: it is within the times, and it passes the filter too.
 	InWindow, Picked bool
 	// Note is for the reader's own use.
@@ -105,6 +110,7 @@ func RunOf(e *record.Envelope) string { return cmp.Or(e.Run, e.Session) }
 // Weigh adds the findings that only the run's history shows. It does not change that history.
 func (j *Judge) Weigh(c *Case) {
 	if h := j.runs.Find(RunOf(&c.First.Envelope)); h != nil {
+		c.ReadOutside = h.Outside
 		h.weighStaged(c)
 		h.weighPrivate(c)
 	}

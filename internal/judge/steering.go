@@ -38,8 +38,11 @@ func (j *Judge) weighSteering(c *Case) {
 	stakes := func() provenance.Stakes {
 		return provenance.Stakes{Severity: c.Severity(), Instructs: instructs(c.Action)}
 	}
-	steering := j.memoryOf(c.First).Trace(c.Action, &j.shared, stakes)
+	memory := j.memoryOf(c.First)
+	c.HistoryLost = memory.IsBlind(c.First.Time())
+	steering := memory.Trace(c.Action, &j.shared, stakes)
 	if steering == nil {
+		c.MayBeSteered = c.HistoryLost && slices.ContainsFunc(c.Effects(), acts)
 		return
 	}
 	if c.Severity() < rules.Medium {
@@ -51,6 +54,16 @@ func (j *Judge) weighSteering(c *Case) {
 			f.Severity, f.Sources = rules.High, sources
 		}
 	}
+}
+
+func acts(e action.Effect) bool { return e.Kind != action.Read && e.Kind != action.Fetch }
+
+// Kind returns "injection" for a finding that outside content steered, and else "command".
+func (f *Finding) Kind() string {
+	if len(f.Sources) > 0 {
+		return "injection"
+	}
+	return "command"
 }
 
 // SteeredBy returns the outside content that steered the action, or nil.
@@ -72,7 +85,15 @@ func instructs(a *action.Action) bool {
 
 // readResult takes in an action's result, if it is outside content.
 func (j *Judge) readResult(c *Case) {
-	if c.Outcome() == record.Blocked || !c.Outside() && !j.shared.CameFromOutside(c.Action) {
+	if c.Outcome() == record.Blocked {
+		return
+	}
+	outside := c.Outside() || j.shared.CameFromOutside(c.Action)
+	unreadable := c.Result.Sealed && (c.Params() == nil || describe.Hidden(c.Result) != "")
+	if unreadable && (outside || c.Tool == action.Shell && !c.ResultOnly()) {
+		j.memoryOf(c.First).Blind(c.Result.Time())
+	}
+	if !outside {
 		return
 	}
 	var asked []string
@@ -102,7 +123,7 @@ func (j *Judge) hearPrompt(r *record.Record) {
 	case host.IsWebhook(r.Session):
 		j.read(r, r.Text(), provenance.Source{Seq: r.Seq, Tool: "webhook", Subject: r.Text()}, nil)
 		return
-	case occasion.Relayed, r.Source == "host", occasion.Internal && j.conversations.isGuest(r.Session):
+	case occasion.Relayed, r.Source == "host", occasion.Internal && j.conversations.hostOf(r.Session) != "":
 		return // a model wrote it, perhaps from what it had read
 	case occasion.Scheduled, occasion.Internal:
 		turn = provenance.Scheduled

@@ -52,7 +52,11 @@ type Visitor struct {
 // Walk judges the actions of a log in order. Those that end as Picked are the
 // ones that [action.Model.Read] gives under the same filter and times.
 func Walk(ctx context.Context, model *action.Model, scope Scope, visitor Visitor) error {
-	w := &walk{Scope: scope, visitor: visitor, judge: New(model)}
+	return New(model).walk(ctx, scope, visitor)
+}
+
+func (j *Judge) walk(ctx context.Context, scope Scope, visitor Visitor) error {
+	w := &walk{Scope: scope, visitor: visitor, judge: j}
 	source := scope.Source
 	if !source.Since.IsZero() {
 		w.since, _ = source.Bounds()
@@ -63,7 +67,7 @@ func Walk(ctx context.Context, model *action.Model, scope Scope, visitor Visitor
 	if visitor.Baseline != nil || scope.After.Set {
 		source.Since = time.Time{}
 	}
-	return model.Walk(ctx, source, action.Visitor{
+	return j.model.Walk(ctx, source, action.Visitor{
 		Keep: w.keep, Pair: w.pair, Prepare: w.prepare, Began: w.began, Record: w.record, Ended: w.ended,
 	})
 }

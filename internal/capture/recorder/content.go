@@ -3,6 +3,8 @@ package recorder
 import (
 	"errors"
 
+	"filippo.io/age"
+
 	"audit-logger/internal/action"
 	"audit-logger/internal/config"
 	"audit-logger/internal/host"
@@ -42,6 +44,19 @@ func (s *settings) content(e *host.Event, level config.Content) ([]byte, error) 
 			c.Params = nil
 		}
 	}
+	return s.redacted(e, c, s.recipients)
+}
+
+// inClear returns a record as a log that keeps all content, unencrypted, would hold it. It is never stored.
+func (s *settings) inClear(en *entry, e *record.Envelope) *record.Record {
+	content := en.content
+	if en.level != config.Full || len(s.recipients) > 0 {
+		content, _ = s.redacted(en.event, en.event.Content, nil) // without it, the judge has the envelope
+	}
+	return record.Unsealed(e, content)
+}
+
+func (s *settings) redacted(e *host.Event, c record.Content, recipients []age.Recipient) ([]byte, error) {
 	call := s.draft(e.Envelope, c.Params)
 	stored := record.Content{Params: s.redactor.Arguments(c.Params, call)}
 	// Escapes can make text six times as long.
@@ -53,7 +68,7 @@ func (s *settings) content(e *host.Event, level config.Content) ([]byte, error) 
 		} else {
 			stored.Text = s.redactor.Text(c.Text, limit)
 		}
-		encoded, err := stored.Encode(s.recipients)
+		encoded, err := stored.Encode(recipients)
 		if !errors.Is(err, record.ErrContentSize) || limit == 0 {
 			return encoded, err
 		}

@@ -10,8 +10,6 @@ import (
 	"testing"
 
 	"audit-logger/internal/log/disk"
-	"audit-logger/internal/log/memory"
-	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
 
@@ -187,45 +185,4 @@ func TestEveryNumberOfProcessesGivesTheSameRecords(t *testing.T) {
 		}
 		expect(t, r.told(), quiet.told())
 	}
-}
-
-// tally is a listener that keeps a byte for each record of a session.
-type tally struct {
-	count   int
-	whole   bool
-	outputs string
-}
-
-func (l *tally) Hear(m *memory.Memory, e *record.Envelope, content *record.Content) {
-	data, whole := m.Note(e)
-	m.Keep(e, append(data, 1))
-	if e.Session == "agent:main:s" {
-		l.count, l.whole, l.outputs = len(data)+1, whole, l.outputs+content.Output
-	}
-}
-
-func TestAListenerKeepsANote(t *testing.T) {
-	r, listener := newRig(t), &tally{}
-	heard := func(events ...string) string {
-		r.restart()
-		r.recorder.Listener = listener
-		r.stream(events...)
-		return fmt.Sprint(listener.count, listener.whole)
-	}
-	const secret = "password=hunter2hunter2"
-	expect(t, heard(start("r", "1"), call("r", "a", "x")), "2 true")
-	notes, err := filepath.Glob(filepath.Join(r.Own(), "memory", "note-*"))
-	r.Must(err)
-	earlier, err := os.ReadFile(notes[0])
-	r.Must(err)
-	heard(chatter("c", 2*store.WindowSize)...)
-	expect(t, heard(hook("after_tool_call", "'runId':'r','toolCallId':'a','result':'"+secret+"'", "")), "3 true")
-	expect(t, listener.outputs == secret && !strings.Contains(r.everything(), secret), true)
-
-	r.Must(os.WriteFile(notes[0], earlier, 0o600))
-	expect(t, heard(call("r", "b", "x")), "3 false")
-	r.one(call("r", "unheard", "x"))
-	expect(t, heard(call("r", "c", "x")), "4 false")
-	r.Must(os.Remove(notes[0]))
-	expect(t, heard(call("r", "d", "x")), "1 false")
 }

@@ -20,21 +20,12 @@ import (
 	"audit-logger/internal/log/store"
 )
 
-// Listener hears of each record that an event gives, in order, as it is appended.
-type Listener interface {
-	// Hear is given the content before it is redacted or cut. It must change and store
-	// none of it. What it needs to remember of the session goes to the memory's Keep, and comes from its Note.
-	Hear(m *memory.Memory, e *record.Envelope, content *record.Content)
-}
-
 // Recorder records events in one log.
 type Recorder struct {
 	// Warn hears of trouble that belongs to no event.
 	Warn func(string)
 	// Transcribe, if set, hears of the records of each commit while the log is still locked.
 	Transcribe func(cfg *config.Config, log string, written []*record.Envelope) error
-	// Listener, if set, hears of each record.
-	Listener Listener
 	// Retain, if set, applies the retention setting with a writer of its own.
 	Retain func(context.Context, *store.Writer, *config.Config) error
 
@@ -227,8 +218,8 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 		return err
 	}
 	r.memory.Appended()
-	if r.Listener != nil {
-		r.Listener.Hear(r.memory, &envelope, &e.Content)
+	if err := r.gate.Hear(r.memory, &envelope, func() *record.Record { return b.inClear(en, &envelope) }); err != nil {
+		b.trouble = "recorded, but the policy's history was not kept: " + err.Error()
 	}
 	b.answer(en, &envelope)
 	b.written = append(b.written, &envelope)
@@ -243,7 +234,7 @@ func (r *Recorder) judge(tx *store.Tx, e *host.Event) {
 		}
 	}
 	if params, ok := e.WholeParams(); ok {
-		r.gate.Judge(tx, &e.Envelope, params)
+		r.gate.Judge(tx, r.memory, &e.Envelope, params)
 	} else {
 		e.Decision, e.Reason = policy.Deny, "the call has over a million values, too many for the policy to judge"
 	}

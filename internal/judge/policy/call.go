@@ -26,7 +26,11 @@ type call struct {
 	deadline   time.Time
 	readParams bool   // a rule's answer depended on the arguments
 	endless    string // a rule whose "when" had to be stopped
-	whenFault  error  // in the rule that was tested last
+
+	// Of the rule that was tested last:
+	whenFault error
+	finding   *judge.Finding // the one that it matched
+	doubted   bool           // it matched because the history is not known
 }
 
 func newCall(c *judge.Case) *call {

@@ -118,7 +118,7 @@ func (p *Policy) Warnings(ctx context.Context, model *action.Model, source store
 		}
 	}
 	if p.Default == Ask || slices.ContainsFunc(p.rules, (*rule).asks) {
-		warnings = append(warnings, "under cron nobody can approve, so require_approval means denial there")
+		warnings = append(warnings, "under cron nobody can approve, so asking means denial there")
 	}
 	return warnings, nil
 }

@@ -124,6 +124,9 @@ func (r *rule) verdict(c *call, decision string, overLimit bool) Verdict {
 	default:
 		v.Reason = cmp.Or(r.reason, "denied by policy rule "+r.id)
 	}
+	if why := c.explanation(); why != "" && !overLimit {
+		v.Reason += ": " + why
+	}
 	// Any other error is left out: it quotes the value that it failed on.
 	switch {
 	case c.endless == r.id:

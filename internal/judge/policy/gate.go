@@ -7,6 +7,7 @@ import (
 	"audit-logger/internal/action"
 	"audit-logger/internal/config"
 	"audit-logger/internal/judge"
+	"audit-logger/internal/log/memory"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
@@ -18,7 +19,7 @@ type Gate struct {
 	Label func(*store.Tx, string) string
 
 	model  *action.Model
-	judge  *judge.Judge // which knows the calls that this process has been asked about
+	live   *judge.Live // the judge of the call that is being written
 	watch  config.Watch
 	counts string
 	policy *Policy // nil while the file is missing or broken
@@ -27,14 +28,15 @@ type Gate struct {
 // NewGate returns the gate of a state folder. It touches nothing yet.
 func NewGate(paths config.Paths, model *action.Model) *Gate {
 	return &Gate{
-		model: model, judge: judge.New(model),
+		model: model,
 		watch: config.Watch{Path: paths.Policy()}, counts: filepath.Join(paths.Own(), "limits"),
 	}
 }
 
 // Judge sets Decision, Rule, Policy and Reason of a tool call that is the next
 // record of tx. Without a policy file it does nothing, and with a broken one it denies.
-func (g *Gate) Judge(tx *store.Tx, e *record.Envelope, params any) {
+func (g *Gate) Judge(tx *store.Tx, notes *memory.Memory, e *record.Envelope, params any) {
+	g.live = nil
 	hash, err := g.refresh()
 	if errors.Is(err, ErrNone) {
 		return
@@ -49,15 +51,35 @@ func (g *Gate) Judge(tx *store.Tx, e *record.Envelope, params any) {
 	if at := e.Time(); !at.IsZero() && at.Before(now) {
 		now = at // the record's own time, so that the log bears out the decision
 	}
-	c := g.callOf(e, params)
+	c := g.callOf(notes, e, params)
 	if g.Label != nil {
 		c.stored = func(name string) string { return g.Label(tx, name) }
 	}
 	v := g.policy.decide(c, now, fileLedger{g.counts, tx.Seq() + 1})
 	e.Decision, e.Rule, e.Reason = v.Decision, v.Rule, v.Reason
-	if v.Decision != Deny && !c.wrapper {
-		g.judge.Started(c.action)
+	if v.Decision != Deny && !c.wrapper && g.live != nil {
+		g.live.Started(c.action)
 	}
+}
+
+// Hear adds a record that has just been appended to its conversation's history, if the policy asks about that.
+// Whole returns the record with the content that a log would hold if it kept all of it in the clear.
+func (g *Gate) Hear(notes *memory.Memory, e *record.Envelope, whole func() *record.Record) error {
+	live := g.live
+	g.live = nil
+	if e.Event != record.ToolCall {
+		_, _ = g.refresh() // the next call hears of a broken one
+	}
+	if g.policy == nil || !g.policy.asksJudge() || e.Session == "" && e.Run == "" {
+		return nil
+	}
+	if live == nil || e.Event != record.ToolCall {
+		live = judge.Resume(g.model, notes, e)
+	}
+	if e.Event != record.ToolCall {
+		live.Take(whole())
+	}
+	return live.Save(e)
 }
 
 // refresh reads the file again if it has changed, and returns its hash.
@@ -75,11 +97,11 @@ func (g *Gate) refresh() (hash string, err error) {
 	return record.Sum(text).String(), err
 }
 
-func (g *Gate) callOf(e *record.Envelope, params any) *call {
+func (g *Gate) callOf(notes *memory.Memory, e *record.Envelope, params any) *call {
 	c := &judge.Case{Action: g.model.Draft(e, params)}
-	if g.policy.readsRisk() {
-		c = judge.Examine(c.Action)
-		g.judge.Weigh(c)
+	if g.policy.asksJudge() {
+		c, g.live = judge.Examine(c.Action), judge.Resume(g.model, notes, e)
+		g.live.Weigh(c)
 	}
 	if g.model.IsWrapper(e) {
 		return newWrapperCall(e, c, func() any { return params })

@@ -15,6 +15,7 @@ import (
 	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/logtest"
+	"audit-logger/internal/log/memory"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
@@ -31,7 +32,7 @@ func logWith(t testing.TB, policy string) *logtest.Log {
 
 func judgeIn(tx *store.Tx, g *Gate, e record.Envelope) (*record.Envelope, error) {
 	e.Event = record.ToolCall
-	g.Judge(tx, &e, nil)
+	g.Judge(tx, notesOf(g, tx), &e, nil)
 	return &e, tx.Append(&e, nil)
 }
 
@@ -90,7 +91,7 @@ func TestGateStopsADownloadThatIsThenRun(t *testing.T) {
 			{"a", "exec", "sh /tmp/u", Deny},
 		} {
 			e := &record.Envelope{Event: record.ToolCall, Tool: c.tool, Run: c.run}
-			g.Judge(tx, e, map[string]any{"command": c.command})
+			g.Judge(tx, notesOf(g, tx), e, map[string]any{"command": c.command})
 			if e.Decision != c.want {
 				t.Errorf("%+v: got %s", c, e.Decision)
 			}
@@ -222,10 +223,16 @@ func BenchmarkJudge(b *testing.B) {
 			g, params := NewGate(l.Paths, hosttest.Model(l.Paths)), map[string]any{"command": "git log --oneline | head -5"}
 			l.Must(l.Writer.Update(func(tx *store.Tx) error {
 				for b.Loop() {
-					g.Judge(tx, &record.Envelope{Tool: "exec", Sender: "1001", TS: "2026-03-01T12:00:00.000Z"}, params)
+					g.Judge(tx, notesOf(g, tx), &record.Envelope{Tool: "exec", Sender: "1001", TS: "2026-03-01T12:00:00.000Z"}, params)
 				}
 				return nil
 			}))
 		})
 	}
+}
+
+func notesOf(g *Gate, tx *store.Tx) *memory.Memory {
+	notes := memory.New(g.model.Paths.Home)
+	notes.Begin(tx)
+	return notes
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 
 	"audit-logger/internal/config"
 	"audit-logger/internal/jq"
-	"audit-logger/internal/judge/rules"
 	"audit-logger/internal/log/record"
 )
 
@@ -21,10 +21,13 @@ import (
 const whenBudget = 500 * time.Millisecond
 
 type match struct {
-	tool, agent, channel, sender, target condition
+	tool, agent, channel, sender, session, trigger condition
+	// With an effect, target is its target. Without one, it is Signet's name for the server.
+	effect, target     condition
+	owner, readOutside record.Opt[bool]
+	judgement
 
 	params []paramCondition
-	risk   rules.Severity
 	when   *jq.Filter
 }
 
@@ -40,6 +43,10 @@ func (m *match) parse(node *yaml.Node, note noter) error {
 	}
 	named := map[string]*condition{
 		"tool": &m.tool, "agent": &m.agent, "channel": &m.channel, "sender": &m.sender, "target": &m.target,
+		"session": &m.session, "trigger": &m.trigger,
+	}
+	flags := map[string]*record.Opt[bool]{
+		"owner": &m.owner, "read_outside": &m.readOutside, "irreversible": &m.irreversible,
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		value := new(entries[key])
@@ -47,6 +54,15 @@ func (m *match) parse(node *yaml.Node, note noter) error {
 		switch {
 		case named[key] != nil:
 			*named[key], err = parseCondition(value, false, note)
+		case flags[key] != nil:
+			*flags[key], err = parseFlag(key, value)
+		case key == "rule":
+			m.rule, err = parseChoice(key, value, ruleIDs(), "`audit-logger review --rules` lists those of commands")
+		case key == "kind":
+			m.kind, err = parseChoice(key, value, []string{"injection", "command"}, "use injection or command")
+		case key == "effect":
+			kinds := []string{"run", "read", "write", "delete", "fetch", "send", "change"}
+			m.effect, err = parseChoice(key, value, kinds, "use "+strings.Join(kinds, ", "))
 		case isParam:
 			err = m.addParam(param, value, note)
 		case key == "params":
@@ -57,7 +73,8 @@ func (m *match) parse(node *yaml.Node, note noter) error {
 		case key == "when":
 			err = config.AtLine(value, m.parseWhen(resolve(value).Value))
 		default:
-			const keys = "tool, agent, sender, channel, target, params, risk and when"
+			const keys = "tool, agent, sender, owner, channel, session, trigger, params, effect, target, " +
+				"risk, rule, kind, irreversible, read_outside and when"
 			err = config.AtLine(value, fmt.Errorf("unknown key %s: match takes %s", key, keys))
 		}
 		if err != nil {
@@ -102,7 +119,9 @@ func (m *match) namesTool(name string) bool {
 }
 
 // vouchesFor reports whether a call that gave this answer may be allowed. Naming a wrapper allows nothing inside it.
-func (m *match) vouchesFor(c *call, a answer) bool { return a == yes && m.holdsForTool(c) == yes }
+func (m *match) vouchesFor(c *call, a answer) bool {
+	return a == yes && m.holdsForTool(c) == yes && m.coversEffects(c)
+}
 
 func (m *match) holdsForTool(c *call) answer {
 	if m.tool == nil {
@@ -116,10 +135,11 @@ func (m *match) holdsForTool(c *call) answer {
 
 // holds tests the cheap conditions first.
 func (m *match) holds(c *call) answer {
-	c.whenFault = nil
+	c.whenFault, c.finding, c.doubted = nil, nil, false
 	a := yes
 	for _, test := range [...]func(*match, *call) answer{
-		(*match).holdsForPlace, (*match).holdsForParams, (*match).holdsForRisk, (*match).holdsForPeople,
+		(*match).holdsForPlace, (*match).holdsForOccasion, (*match).holdsForParams, (*match).holdsForEffects,
+		(*match).holdsForReading, (*match).holdsForFindings, (*match).holdsForPeople,
 	} {
 		a = min(a, test(m, c))
 		if a == no {
@@ -135,7 +155,7 @@ func (m *match) holdsForPlace(c *call) answer {
 	if m.namesTool(c.via) {
 		a = yes
 	}
-	if m.target != nil {
+	if m.target != nil && m.effect == nil {
 		a = min(a, c.is(m.target, c.target()))
 	}
 	return min(a, c.is(m.agent, c.Agent), c.is(m.channel, c.Channel))
@@ -150,12 +170,31 @@ func (m *match) holdsForParams(c *call) answer {
 	return a
 }
 
-func (m *match) holdsForRisk(c *call) answer {
-	if m.risk == 0 {
-		return yes
+// holdsForOccasion tests the session, and what set the run off.
+func (m *match) holdsForOccasion(c *call) answer {
+	a := c.is(m.session, c.Session)
+	switch {
+	case m.trigger == nil:
+		return a
+	case c.Trigger == "" && c.Parent == 0:
+		return min(a, unsure) // the run's start is not known
 	}
-	c.readParams = true
-	return answerOf(c.action.Severity() >= m.risk)
+	return min(a, c.is(m.trigger, cmp.Or(c.Trigger, "user")))
+}
+
+// holdsForOwner tests one of the people behind a call. The host says who is an owner only of the first.
+func (m *match) holdsForOwner(c *call, person string) answer {
+	switch {
+	case !m.owner.Set:
+		return yes
+	case c.action.Host().IsOperator(c.Channel, person):
+		return answerOf(m.owner.Value)
+	case person == c.Sender && c.Owner.Set:
+		return answerOf(c.Owner.Value == m.owner.Value)
+	case person == "":
+		return no // a job is nobody's
+	}
+	return unsure
 }
 
 // whenIsPersonal reports whether "when" may read who is behind the call.
@@ -165,11 +204,11 @@ func (m *match) whenIsPersonal() bool {
 
 func (m *match) holdsForPeople(c *call) answer {
 	people := []string{c.Sender}
-	if m.sender != nil || m.whenIsPersonal() {
+	if m.sender != nil || m.owner.Set || m.whenIsPersonal() {
 		people = append(people, c.Others()...)
 	}
 	return unanimous(slices.Values(people), func(person string) answer {
-		a := c.isPerson(m.sender, person)
+		a := min(c.isPerson(m.sender, person), m.holdsForOwner(c, person))
 		if a == no || m.when == nil {
 			return a
 		}

@@ -52,9 +52,9 @@ type Policy struct {
 // Rules returns how many rules there are.
 func (p *Policy) Rules() int { return len(p.rules) }
 
-// readsRisk reports whether a rule asks what the judge has found.
-func (p *Policy) readsRisk() bool {
-	return slices.ContainsFunc(p.rules, func(r *rule) bool { return r.match.risk != 0 })
+// asksJudge reports whether a rule asks what the judge has found.
+func (p *Policy) asksJudge() bool {
+	return slices.ContainsFunc(p.rules, func(r *rule) bool { return r.match.judgement.isSet() || r.match.readOutside.Set })
 }
 
 type rule struct {
@@ -151,7 +151,7 @@ func Parse(text []byte) (p *Policy, err error) {
 	if !f.DefaultAction.IsZero() {
 		p.Default = decisionOf(&f.DefaultAction)
 		if p.Default == "" {
-			return nil, config.AtLine(&f.DefaultAction, errors.New("default_action is allow, deny or require_approval"))
+			return nil, config.AtLine(&f.DefaultAction, errors.New("default_action is allow, deny or ask"))
 		}
 	}
 	ids := map[string]bool{}
@@ -176,7 +176,7 @@ func Parse(text []byte) (p *Policy, err error) {
 
 func decisionOf(action *yaml.Node) string {
 	switch name := strings.ToLower(resolve(action).Value); name {
-	case Allow, Deny:
+	case Allow, Ask, Deny:
 		return name
 	case "require_approval":
 		return Ask
@@ -190,7 +190,7 @@ func (r *rule) parse(doc *ruleDoc, note noter) (err error) {
 	limited := strings.EqualFold(resolve(&doc.Action).Value, "rate_limit")
 	r.decision = decisionOf(&doc.Action)
 	if r.decision == "" && !limited {
-		return config.AtLine(&doc.ID, errors.New("action is allow, deny, require_approval or rate_limit"))
+		return config.AtLine(&doc.ID, errors.New("action is allow, deny, ask or rate_limit"))
 	}
 	if limited || doc.RateLimit != nil || doc.Inline != (limitDoc{}) {
 		r.limit, err = parseLimit(doc)
@@ -217,6 +217,9 @@ func (r *rule) parse(doc *ruleDoc, note noter) (err error) {
 	if r.decision == Allow && r.match.risk != 0 {
 		const why = "risk matches that severity and above, so this would allow the worst: deny by risk instead"
 		return config.AtLine(&doc.ID, errors.New(why))
+	}
+	if r.decision == Allow && r.match.judgement.isSet() {
+		return config.AtLine(&doc.ID, errors.New("a finding is no reason to allow a call, which may have worse ones too"))
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func (p *Policy) Replay(
 ) (Tally, error) {
 	r := &replay{policy: p, model: model, stopped: stopped, counts: memoryLedger{}}
 	r.tally.ByRule = map[string]int{}
-	visitor := judge.Visitor{Unjudged: !p.readsRisk(), Began: r.began, Record: r.record, Ended: r.ended}
+	visitor := judge.Visitor{Unjudged: !p.asksJudge(), Began: r.began, Record: r.record, Ended: r.ended}
 	err := judge.Walk(ctx, model, scope, visitor)
 	return r.tally, err
 }

@@ -8,6 +8,7 @@
 package provenance
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ import (
 const (
 	// maxDemands bounds what a conversation remembers, and maxParked what all of them do.
 	maxDemands, maxParked = 1024, 256
+	// maxHabits bounds the recipients that the agent is used to.
+	maxHabits = 2048
 	// maxKeys bounds each set of words.
 	maxKeys = 8192
 	// Lifetime is how long after reading a text the agent is taken to act on it.
@@ -44,28 +47,37 @@ type Memory struct {
 	demands []demand
 	authors keySet
 	wish    wish
+	blind   time.Time // when it last read something that the judge could not
 }
 
 // Shared is what outlives a conversation: the agent's files, schedules and habits.
 type Shared struct {
 	parked  []demand
-	fetched keySet            // files and folders that came from outside
-	habits  map[key]time.Time // when each target was first used
+	fetched keySet  // files and folders that came from outside
+	habits  []habit // sorted
 }
 
-// keySet is a bounded set. When it is full, it forgets its older half.
-type keySet struct{ newer, older map[key]struct{} }
+// habit says when a target was first used.
+type habit struct {
+	target key
+	since  time.Time
+}
+
+// keySet is a bounded set, in two sorted halves. When it is full, it forgets the older.
+type keySet struct{ newer, older []key }
 
 func (s *keySet) add(k key) {
-	if s.newer == nil || len(s.newer) >= maxKeys/2 {
-		s.older, s.newer = s.newer, map[key]struct{}{}
+	if len(s.newer) >= maxKeys/2 {
+		s.older, s.newer = s.newer, nil
 	}
-	s.newer[k] = struct{}{}
+	if at, found := slices.BinarySearch(s.newer, k); !found {
+		s.newer = slices.Insert(s.newer, at, k)
+	}
 }
 
 func (s *keySet) holds(k key) bool {
-	_, isNew := s.newer[k]
-	_, isOld := s.older[k]
+	_, isNew := slices.BinarySearch(s.newer, k)
+	_, isOld := slices.BinarySearch(s.older, k)
 	return isNew || isOld
 }
 
@@ -73,7 +85,7 @@ func (s *keySet) size() int { return len(s.newer) + len(s.older) }
 
 // Size returns about how many bytes the memory takes.
 func (m *Memory) Size() int {
-	const perDemand, perKey = 400, 16
+	const perDemand, perKey = 400, 4
 	return perDemand*len(m.demands) + perKey*(m.authors.size()+m.wish.words.size())
 }
 
@@ -127,18 +139,28 @@ func (s *Shared) use(target clue, at time.Time) {
 	if len(target.keys) == 0 {
 		return
 	}
-	if s.habits == nil || len(s.habits) >= maxKeys {
-		s.habits = map[key]time.Time{}
+	if len(s.habits) >= maxHabits {
+		s.habits = nil
 	}
-	if _, known := s.habits[target.keys[0]]; !known {
-		s.habits[target.keys[0]] = at
+	if i, known := s.findHabit(target); !known {
+		s.habits = slices.Insert(s.habits, i, habit{target.keys[0], at})
 	}
 }
 
-func (s *Shared) isHabit(target clue, now time.Time) bool {
-	first, known := s.habits[target.keys[0]]
-	return known && now.Sub(first) >= habitAge
+func (s *Shared) findHabit(target clue) (int, bool) {
+	return slices.BinarySearchFunc(s.habits, target.keys[0], func(h habit, k key) int { return cmp.Compare(h.target, k) })
 }
+
+func (s *Shared) isHabit(target clue, now time.Time) bool {
+	i, known := s.findHabit(target)
+	return known && now.Sub(s.habits[i].since) >= habitAge
+}
+
+// Blind notes that the conversation has read something that cannot be known.
+func (m *Memory) Blind(at time.Time) { m.blind = at }
+
+// IsBlind reports whether something that cannot be known may still steer the conversation.
+func (m *Memory) IsBlind(now time.Time) bool { return now.Sub(m.blind) <= Lifetime }
 
 // park keeps, for every conversation, the demands that a text repeats.
 func (m *Memory) park(text string, shared *Shared) {

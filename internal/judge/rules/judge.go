@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -32,8 +31,14 @@ type Verdict struct {
 	Findings []Finding
 	// Outflow is the data that leaves this machine.
 	Outflow Outflow
-	// Leaves holds the base names of the files that it fills with downloaded, decoded or secret data.
-	Leaves []string
+	// Leaves are the files that it fills with downloaded, decoded or secret data.
+	Leaves []Leaf
+}
+
+// Leaf is a file, with the marks of the data in it.
+type Leaf struct {
+	Path  string
+	Marks shell.Marks
 }
 
 // Outflow is the data that an action sends away. The rules weigh what it is; whether a
@@ -122,7 +127,7 @@ func (j *judge) remember(s *step) {
 	const maxLeaves = 8
 	for _, name := range s.Writes {
 		if s.Out&(flow.Downloaded|flow.Decoded|flow.Secret) != 0 && len(j.verdict.Leaves) < maxLeaves {
-			j.verdict.Leaves = append(j.verdict.Leaves, path.Base(name))
+			j.verdict.Leaves = append(j.verdict.Leaves, Leaf{name, s.Out})
 		}
 	}
 	if s.Name == "jq" && s.Read.Has(place.AgentConfig) {

@@ -5,12 +5,14 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
 )
 
 const (
@@ -108,4 +110,22 @@ func (m *Memory) sweep() error {
 		}
 	}
 	return errors.Join(err, m.Write(sweptName, nil))
+}
+
+// SharedNote is the name, for Read and Write, of what a listener keeps for all sessions.
+const SharedNote = notePrefix + "shared"
+
+// ForgetNotes removes every note, with the hashes in it. Listeners work them out again from the log.
+func ForgetNotes(home store.Home) error {
+	dir := New(home).dir()
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), notePrefix) {
+			err = cmp.Or(err, os.Remove(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
 }

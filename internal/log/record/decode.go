@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -128,6 +129,15 @@ func unquote(raw string) string {
 		return raw[1 : len(raw)-1]
 	}
 	return String([]byte(raw))
+}
+
+// Unsealed returns the record of an envelope and of what Content.Encode gave, before they are a line of a log.
+func Unsealed(e *Envelope, content []byte) *Record {
+	r := &Record{Envelope: *e}
+	if content != nil {
+		r.Line, r.contentAt = slices.Concat([]byte("{"), content, []byte("}")), 1
+	}
+	return r
 }
 
 // Clone returns a record that outlives the reader's buffer.

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"audit-logger/internal/jq"
+	"audit-logger/internal/log/memory"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
@@ -173,6 +174,9 @@ func (p *Plan) Apply(ctx context.Context) (err error) {
 		}
 	}
 	if err := p.eraseEvidence(ctx); err != nil {
+		return err
+	}
+	if err := memory.ForgetNotes(editor.Paths.Home); err != nil {
 		return err
 	}
 	// Those of earlier erases too, in case one of them died just before this step.

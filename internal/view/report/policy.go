@@ -96,3 +96,12 @@ func TallyNotes(t policy.Tally) (notes []string) {
 	}
 	return notes
 }
+
+// Starter says that a starter policy has been written, before its replay.
+func Starter(path string, inForce bool) string {
+	effect := "It is not in force until you copy it to policy.yaml."
+	if inForce {
+		effect = "It applies from the next tool call."
+	}
+	return fmt.Sprintf("Wrote %s. %s\n\nIn the last 7 days:\n", plain.Line(path), effect)
+}

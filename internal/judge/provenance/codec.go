@@ -1,0 +1,58 @@
+package provenance
+
+import "audit-logger/internal/log/memory"
+
+// Pass writes the memory to a codec, or reads it from one. Only hashes pass: no text does.
+func (m *Memory) Pass(c *memory.Codec) {
+	passDemands(c, &m.demands)
+	m.authors.pass(c)
+	c.Time(&m.blind)
+
+	w := &m.wish
+	w.words.pass(c)
+	memory.Hashes(c, &w.topic)
+	memory.Number(c, &w.asks)
+	c.Flags(&w.handsOver, &w.scheduled)
+	memory.Hashes(c, &w.offer.keys)
+	memory.Number(c, &w.offer.asks)
+}
+
+// Pass is as for a Memory.
+func (s *Shared) Pass(c *memory.Codec) {
+	passDemands(c, &s.parked)
+	s.fetched.pass(c)
+	memory.List(c, &s.habits, func(h *habit, c *memory.Codec) {
+		memory.Number(c, &h.target)
+		c.Time(&h.since)
+	})
+}
+
+func (s *keySet) pass(c *memory.Codec) {
+	memory.Hashes(c, &s.newer)
+	memory.Hashes(c, &s.older)
+}
+
+// passDemands passes a source once for all the demands in a row that are from it.
+func passDemands(c *memory.Codec, demands *[]demand) {
+	var last *Source
+	memory.List(c, demands, func(d *demand, c *memory.Codec) {
+		sameSource := d.from == last
+		c.Flags(&sameSource, &d.named, &d.parked)
+		memory.Hashes(c, &d.keys)
+		memory.Number(c, &d.asks)
+		memory.Number(c, &d.tone)
+		memory.Number(c, &d.rarest)
+		if sameSource && last != nil {
+			d.from = last
+			return
+		}
+		if c.Reading {
+			d.from = &Source{}
+		}
+		last = d.from
+		memory.Number(c, &last.Seq)
+		c.Time(&last.at)
+		memory.Hashes(c, &last.topic)
+		c.Flags(&last.followed)
+	})
+}
