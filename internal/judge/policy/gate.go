@@ -51,7 +51,7 @@ func (g *Gate) Judge(tx *store.Tx, notes *memory.Memory, e *record.Envelope, par
 	if at := e.Time(); !at.IsZero() && at.Before(now) {
 		now = at // the record's own time, so that the log bears out the decision
 	}
-	c := g.callOf(notes, e, params)
+	c := g.callOf(g.weigh(notes, e, params), e, params)
 	if g.Label != nil {
 		c.stored = func(name string) string { return g.Label(tx, name) }
 	}
@@ -97,12 +97,19 @@ func (g *Gate) refresh() (hash string, err error) {
 	return record.Sum(text).String(), err
 }
 
-func (g *Gate) callOf(notes *memory.Memory, e *record.Envelope, params any) *call {
-	c := &judge.Case{Action: g.model.Draft(e, params)}
-	if g.policy.asksJudge() {
-		c, g.live = judge.Examine(c.Action), judge.Resume(g.model, notes, e)
-		g.live.Weigh(c)
+// weigh has the judge look at a call, with its conversation's history, if the policy asks about that.
+func (g *Gate) weigh(notes *memory.Memory, e *record.Envelope, params any) *judge.Case {
+	draft := g.model.Draft(e, params)
+	if !g.policy.asksJudge() {
+		return &judge.Case{Action: draft}
 	}
+	c := judge.Examine(draft)
+	g.live = judge.Resume(g.model, notes, e)
+	g.live.Weigh(c)
+	return c
+}
+
+func (g *Gate) callOf(c *judge.Case, e *record.Envelope, params any) *call {
 	if g.model.IsWrapper(e) {
 		return newWrapperCall(e, c, func() any { return params })
 	}

@@ -214,12 +214,8 @@ func (r *rule) parse(doc *ruleDoc, note noter) (err error) {
 	if err := r.match.parse(&doc.Match, note); err != nil {
 		return err
 	}
-	if r.decision == Allow && r.match.risk != 0 {
-		const why = "risk matches that severity and above, so this would allow the worst: deny by risk instead"
-		return config.AtLine(&doc.ID, errors.New(why))
-	}
 	if r.decision == Allow && r.match.judgement.isSet() {
-		return config.AtLine(&doc.ID, errors.New("a finding is no reason to allow a call, which may have worse ones too"))
+		return config.AtLine(&doc.ID, errors.New("a finding would allow the worst, as a call may have others: deny by it instead"))
 	}
 	return nil
 }

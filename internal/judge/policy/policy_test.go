@@ -7,6 +7,7 @@ import (
 
 	"audit-logger/internal/config"
 	"audit-logger/internal/host/hosttest"
+	"audit-logger/internal/judge"
 	"audit-logger/internal/log/record"
 )
 
@@ -32,7 +33,9 @@ func decide(t testing.TB, p *Policy, line string, counts ledger) Verdict {
 func callFor(p *Policy, e *record.Envelope, params any) *call {
 	g := NewGate(config.Paths{}, hosttest.Model(config.Paths{}))
 	g.policy, e.Event = p, record.ToolCall
-	return g.callOf(e, params)
+	c := judge.Examine(g.model.Draft(e, params))
+	judge.New(g.model).Weigh(c)
+	return g.callOf(c, e, params)
 }
 
 // TestMatch reads a match's answer off two policies: unsure is denied by a deny rule, and not allowed by an allow rule.

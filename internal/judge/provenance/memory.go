@@ -160,7 +160,9 @@ func (s *Shared) isHabit(target clue, now time.Time) bool {
 func (m *Memory) Blind(at time.Time) { m.blind = at }
 
 // IsBlind reports whether something that cannot be known may still steer the conversation.
-func (m *Memory) IsBlind(now time.Time) bool { return now.Sub(m.blind) <= Lifetime }
+func (m *Memory) IsBlind(now time.Time) bool {
+	return !m.blind.IsZero() && now.Sub(m.blind) <= Lifetime
+}
 
 // park keeps, for every conversation, the demands that a text repeats.
 func (m *Memory) park(text string, shared *Shared) {
