@@ -61,7 +61,8 @@ func TestOnlyTheCommandLineNamesAHost(t *testing.T) {
 	eachImport(t, func(pkg, imported string) {
 		rest, ofHost := strings.CutPrefix(imported, "host/")
 		name, _, _ := strings.Cut(rest, "/")
-		if ofHost && pkg != "cli" && !strings.HasPrefix(pkg+"/", "host/"+name+"/") {
+		isShared := name == "coding" && strings.HasPrefix(pkg, "host/")
+		if ofHost && !isShared && pkg != "cli" && !strings.HasPrefix(pkg+"/", "host/"+name+"/") {
 			t.Errorf("%s imports %s: ask host.Host or the model", pkg, imported)
 		}
 	})

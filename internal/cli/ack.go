@@ -114,7 +114,8 @@ func (a *App) signing(source store.Source, request *review.Request) (review.Opti
 	if err != nil {
 		return review.Options{}, nil, err
 	}
-	if host.StartedByAgent(hosts, a.Getenv) {
+	recorded := append(a.installedHosts(host.Site{Paths: paths}), a.hosts()[0])
+	if host.StartedByAgent(recorded, a.Getenv) {
 		return review.Options{}, nil, fmt.Errorf("%w, and this is one of its shells", review.ErrByAgent)
 	}
 	request.Note, err = amend.Reason(cfg, request.Note)

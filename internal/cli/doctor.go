@@ -24,7 +24,8 @@ func doctorCommand(a *App) *cobra.Command {
 		Short:   "Check that tool calls are really being recorded",
 		Long: `Checks the installation and the log, and gives the command that fixes each problem.
 With the gateway running, it compares the log with OpenClaw's own ledger of tool
-calls, and names those that the log lacks. It changes nothing.
+calls, and names those that the log lacks. It changes nothing. Without --host it
+examines every host that is installed.
 
 Exits 1 when a check fails. Warnings alone exit 0.`,
 		Example: `  audit-logger doctor
@@ -32,11 +33,15 @@ Exits 1 when a check fails. Warnings alone exit 0.`,
   audit-logger doctor --json | jq '.missing[]'`,
 		Args: cobra.NoArgs,
 	}
-	chosen := addHostFlag(cmd)
+	chosen := a.addHostFlag(cmd)
+	cmd.Flags().Lookup("host").DefValue = ""
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		o, err := a.examination(chosen.Host, since)
 		if err != nil {
 			return err
+		}
+		if installed := a.installedHosts(o.Site); len(installed) > 0 && !cmd.Flags().Changed("host") {
+			o.Hosts = installed
 		}
 		a.working("Checking")
 		report := doctor.Examine(cmd.Context(), o)
@@ -58,7 +63,7 @@ Exits 1 when a check fails. Warnings alone exit 0.`,
 
 func (a *App) examination(h host.Host, since string) (o doctor.Options, err error) {
 	o = doctor.Options{
-		Host:       h,
+		Hosts:      []host.Host{h},
 		Model:      a.model(),
 		Version:    Version,
 		Passphrase: a.Getenv(keys.PassphraseVar),

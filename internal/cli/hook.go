@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os/signal"
 	"runtime/debug"
 	"syscall"
@@ -28,15 +29,16 @@ func newHook(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:    "hook",
 		Hidden: true,
-		Short:  "Record events from stdin (OpenClaw calls this)",
+		Short:  "Record events from stdin (the host calls this)",
 		Long: `Records one JSON event from stdin, and prints a reply once the record is on disk.
-Exits 2 for a bad event, and 1 when a good one could not be stored.`,
+Exits 2 for a bad event, and 1 when a good one could not be stored. For
+claude-code and codex it prints only a denial or a question, and never exits 2.`,
 		Example: `  echo '{"hook":"before_tool_call","event":{"toolName":"exec","params":{"command":"ls"}}}' |
     audit-logger hook
   audit-logger hook --stream < events.jsonl`,
 		Args: cobra.NoArgs,
 	}
-	chosen := addHostFlag(cmd)
+	chosen := a.addHostFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		// A soft limit: copies of a large event are collected before they pile up.
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(hookMemory))
@@ -64,11 +66,7 @@ func (a *App) recordStream(h host.Host) error {
 
 // recordOne leaves the exit code to the host, also after an error: to some hosts 2 means "block the call".
 func (a *App) recordOne(h host.Host) error {
-	var reply host.Reply
-	r, err := a.recorder(h)
-	if err == nil {
-		reply, err = r.One(a.Stdin, a.Stdout)
-	}
+	reply, err := a.tryOne(h)
 	if err != nil {
 		reply = host.Reply{Error: err.Error()}
 	}
@@ -79,6 +77,19 @@ func (a *App) recordOne(h host.Host) error {
 		a.written = nil // no authority is set, so the config need not be read again
 	}
 	return ExitCode(h.ExitCode(reply))
+}
+
+func (a *App) tryOne(h host.Host) (reply host.Reply, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("the event was not recorded, because of a bug: %v", fault)
+		}
+	}()
+	r, err := a.recorder(h)
+	if err != nil {
+		return reply, err
+	}
+	return r.One(a.Stdin, a.Stdout)
 }
 
 func (a *App) recorder(h host.Host) (*recorder.Recorder, error) {

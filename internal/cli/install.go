@@ -17,17 +17,19 @@ func installCommand(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "install",
 		GroupID: groupSetUp,
-		Short:   "Set up recording in OpenClaw, or upgrade it",
+		Short:   "Set up recording in OpenClaw, Claude Code or Codex, or upgrade it",
 		Long: `Copies this binary and the hook into OpenClaw's state folder, registers the plugin,
 grants it conversation access and enables the hook. It asks no questions, is safe
-to repeat, and leaves your other hooks and plugins as they were.`,
+to repeat, and leaves your other hooks and plugins as they were. With --host it
+adds hooks to the settings of Claude Code or Codex instead, and needs no OpenClaw.`,
 		Example: `  audit-logger install
+  audit-logger install --host claude-code
   audit-logger install --content tools
   audit-logger install --link ~/workspace/hooks/audit-logger
   audit-logger --profile work install`,
 		Args: cobra.NoArgs,
 	}
-	chosen := addHostFlag(cmd)
+	chosen := a.addHostFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		o, err := a.installation()
 		if err == nil && cmd.Flags().Changed("content") {

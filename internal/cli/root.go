@@ -67,7 +67,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	if !a.started {
 		fmt.Fprintf(a.Stderr, "See `%s --help`.\n", cmd.CommandPath())
 	}
-	return int(ExitUsage)
+	return a.failureCode(args)
 }
 
 func (a *App) root(args []string) *cobra.Command {

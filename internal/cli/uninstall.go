@@ -1,7 +1,11 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
+
+	"audit-logger/internal/host"
 )
 
 func init() { register("uninstall", uninstallCommand) }
@@ -14,15 +18,17 @@ func uninstallCommand(a *App) *cobra.Command {
 		Long: `Switches recording off and removes the plugin, the hook and the gateway's copy of the
 binary. Logs, keys, config.yaml, policy.yaml and files in your own folders stay.`,
 		Example: `  audit-logger uninstall
+  audit-logger uninstall --host codex
   audit-logger --profile work uninstall`,
 		Args: cobra.NoArgs,
 	}
-	chosen := addHostFlag(cmd)
+	chosen := a.addHostFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		o, err := a.installation()
 		if err != nil {
 			return err
 		}
+		o.Shared = slices.ContainsFunc(a.installedHosts(o.Site), func(h host.Host) bool { return h.Name() != chosen.Name() })
 		a.working("Uninstalling")
 		report, err := chosen.Uninstall(cmd.Context(), o)
 		if err != nil {

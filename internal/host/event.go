@@ -28,6 +28,8 @@ type Event struct {
 	Retold bool
 	// Personal says that Content.Params is about a person, and is kept only where conversation text is.
 	Personal bool
+	// Earlier, if set, returns the other records that the event gives. They are written before its own.
+	Earlier func(History) []*Event
 	// Resolver, if set, is what Resolve does.
 	Resolver func(History) (existing int64, write bool)
 
@@ -73,6 +75,11 @@ func Oversized(h Host, start []byte, size int64) *Event {
 	e.Add("bytes", size)
 	_ = e.SetID(id) // without an id it is still recorded
 	return e
+}
+
+// MayBeCall reports whether the event is a tool call, or an oversized event of a tool.
+func (e *Event) MayBeCall() bool {
+	return e.Event == record.ToolCall || e.Event == record.Gap && e.Tool != ""
 }
 
 // FindString returns the first string member of a name, at any depth, in JSON that may be cut short.

@@ -25,6 +25,8 @@ type Host interface {
 	// ExitCode is how a process that was started for one event ends.
 	ExitCode(r Reply) int
 
+	// Installed reports whether recording was set up, working or not. It looks only in the state folder.
+	Installed(site Site) bool
 	// Install sets up recording, or upgrades it. The report's notes hold even when it fails.
 	Install(ctx context.Context, o Installation) (*Report, error)
 	// Uninstall stops recording. Logs, keys and settings stay.
@@ -47,4 +49,6 @@ type Reply struct {
 	Error string
 	// Retry says that the event was fine, and storing it failed.
 	Retry bool
+	// Unjudged says that a policy is in force, and that this call did not come before it.
+	Unjudged bool
 }

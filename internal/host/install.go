@@ -2,6 +2,8 @@ package host
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -16,6 +18,7 @@ type Installation struct {
 	Program string         // the binary that is running
 	Link    string         // the folder for the hook's files; empty for the usual one
 	Content config.Content // Unset keeps the current setting
+	Shared  bool           // another host runs the installed binary too
 }
 
 // PlaceOwn does what every host's installation starts with: our folder, the content setting and the binary.
@@ -72,6 +75,24 @@ func (o Installation) placeBinary(report *Report) error {
 	report.Changed = true
 	report.Restart = report.Restart || replacing
 	return disk.Rename(draft, o.Binary())
+}
+
+// RemoveBinary removes the copy that hosts run, unless it is still needed.
+func (o Installation) RemoveBinary(report *Report) error {
+	if o.Shared {
+		return nil
+	}
+	if RealPath(o.Program) == RealPath(o.Binary()) {
+		report.Note("%s stays, because it is the program that you ran and it reads the logs.", o.Binary())
+		return nil
+	}
+	for _, path := range []string{o.Binary(), o.Binary() + ".old"} {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	_ = os.Remove(filepath.Dir(o.Binary())) // if it is empty
+	return nil
 }
 
 // RealPath resolves the symlinks in as much of path as exists.

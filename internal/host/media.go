@@ -10,6 +10,29 @@ import (
 	"strings"
 )
 
+// PartsText returns a message's content, which is a string or a list of parts. Media is named, not stored.
+func PartsText(content any) string {
+	parts, ok := content.([]any)
+	if !ok {
+		return AsText(content)
+	}
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		m, _ := part.(map[string]any)
+		p := Object(m)
+		note, isMedia := MediaNote(p)
+		switch {
+		case p["text"] != nil:
+			texts[i] = p.Text("text")
+		case isMedia:
+			texts[i] = note
+		default:
+			texts[i] = AsText(part)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
 // MediaNote returns what is stored of a part that is a picture, a sound or a file: its type, size and hash.
 func MediaNote(part Object) (note string, isMedia bool) {
 	kind := cmp.Or(part.Str("mimeType"), part.Str("media_type"), part.Str("type"))

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -62,7 +63,8 @@ func (r *Report) PrintUninstalled(w io.Writer, site Site) {
 		fmt.Fprintf(w, "audit-logger is not installed in %s.\n", plain.Line(site.State))
 		return
 	}
-	fmt.Fprintln(w, "Uninstalled audit-logger. Tool calls are no longer recorded or checked against a policy.")
+	fmt.Fprintf(w, "Uninstalled audit-logger. %s tool calls are no longer recorded or checked against a policy.\n",
+		cmp.Or(r.Host, "OpenClaw")+"'s")
 	fmt.Fprintf(w, "The logs stay in %s, and the keys and settings in %s.\n",
 		plain.Line(site.Logs()), plain.Line(site.Own()))
 	r.PrintNotes(w)

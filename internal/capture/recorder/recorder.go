@@ -147,6 +147,7 @@ func (r *Recorder) commit(b *batch) {
 			en.reply.OK, en.reply.Ship = en.reply.Error == "", b.config.NeedsCompanion()
 			en.reply.Warning = strings.Trim(cmp.Or(b.warning, b.trouble)+"; "+en.event.Repair, "; ")
 		}
+		en.reply.Unjudged = !en.reply.OK && en.event != nil && en.event.MayBeCall() && r.hasPolicy()
 	}
 }
 
@@ -197,6 +198,9 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	e.TS = min(cmp.Or(e.TS, now), now)
 	// Causes are found by comparing with stored envelopes, so the draft takes its stored form first.
 	e.MapStrings(func(s string) string { return b.label(tx, s) })
+	if err := r.appendEarlier(tx, b, en); err != nil {
+		return err
+	}
 	if existing, write := e.Resolve(r.memory); !write {
 		en.reply.Seq = existing
 		return nil
@@ -226,12 +230,29 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	return nil
 }
 
+func (r *Recorder) appendEarlier(tx *store.Tx, b *batch, en *entry) error {
+	if en.event.Earlier == nil {
+		return nil
+	}
+	for _, earlier := range en.event.Earlier(r.memory) {
+		earlier.TS = en.event.TS
+		if err := r.append(tx, b, &entry{event: earlier, level: en.level}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hasPolicy is true also for a folder that cannot be read, which may well hold one.
+func (r *Recorder) hasPolicy() bool {
+	_, err := os.Lstat(r.paths.Policy())
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 // judge shows a policy the arguments whole. Without a policy, narrowed ones are never decoded.
 func (r *Recorder) judge(tx *store.Tx, e *host.Event) {
-	if e.Narrowed() {
-		if _, err := os.Lstat(r.paths.Policy()); errors.Is(err, fs.ErrNotExist) {
-			return
-		}
+	if e.Narrowed() && !r.hasPolicy() {
+		return
 	}
 	if params, ok := e.WholeParams(); ok {
 		r.gate.Judge(tx, r.memory, &e.Envelope, params)

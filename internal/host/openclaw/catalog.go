@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/host/coding"
 )
 
 // catalogText lists the tools of the pinned OpenClaw. scripts/e2e/catalog.test.mjs writes and checks it.
@@ -54,35 +55,19 @@ func (Tools) Names(tool string) []string {
 	if written := strings.ToLower(tool); !slices.Contains(names, written) {
 		names = append(names, written)
 	}
-	if server, inner, isMCP := strings.Cut(strings.TrimPrefix(name, "mcp__"), "__"); isMCP {
-		return append(mcpNames(server, inner), "bundle-mcp", "group:plugins")
+	if strings.Contains(strings.TrimPrefix(name, "mcp__"), "__") {
+		return coding.MCPNames(name)
 	}
 	if listed, found := catalog()[name]; found {
 		return append(names, strings.Fields(listed.groups)...)
 	}
-	switch name {
-	case "grep", "glob", "find", "multi_edit", "notebook_edit": // other runtimes' own file tools
-		return append(names, "group:fs")
+	if group := coding.Group(name); group != "" { // another runtime's own tool
+		return append(names, group)
 	}
 	if _, known := requestOf(name, nil); known {
 		return names
 	}
 	return append(names, "group:plugins")
-}
-
-// mcpNames returns the names of an MCP tool. Codex writes each dash in one as an underscore.
-func mcpNames(server, tool string) (names []string) {
-	respell := func(part string) []string {
-		return []string{part, strings.ReplaceAll(part, "-", "_"), strings.ReplaceAll(part, "_", "-")}
-	}
-	for _, server := range respell(server) {
-		for _, tool := range respell(tool) {
-			if name := server + "__" + tool; !slices.Contains(names, name) {
-				names = append(names, name, "mcp__"+name)
-			}
-		}
-	}
-	return names
 }
 
 // Arguments implements action.Vocabulary.

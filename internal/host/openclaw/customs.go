@@ -3,6 +3,7 @@ package openclaw
 import (
 	"strings"
 
+	"audit-logger/internal/host/coding"
 	"audit-logger/internal/log/record"
 )
 
@@ -27,14 +28,8 @@ func (Tools) IsUnload(e *record.Envelope) bool {
 	return e.Event == record.Recording && e.Action == "off" && e.Reason == "plugin replacement"
 }
 
-// Server implements action.Customs. The tool is SERVER__TOOL, with mcp__ before it on some runtimes.
-func (Tools) Server(tool string) string {
-	server, _, isMCP := strings.Cut(strings.TrimPrefix(tool, "mcp__"), "__")
-	if !isMCP {
-		return ""
-	}
-	return server
-}
+// Server implements action.Customs.
+func (Tools) Server(tool string) string { return coding.Tools{}.Server(tool) }
 
 // IsOwnChat implements action.Customs.
 func (Tools) IsOwnChat(target string) bool {

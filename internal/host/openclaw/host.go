@@ -22,6 +22,9 @@ func FindSite(stateDir, profile string, getenv func(string) string) (host.Site, 
 	return install.FindSite(stateDir, profile, getenv)
 }
 
+// Installed implements host.Host.
+func (Host) Installed(site host.Site) bool { return install.Installed(site) }
+
 // Install implements host.Host.
 func (Host) Install(ctx context.Context, o host.Installation) (*host.Report, error) {
 	return install.Install(ctx, o)

@@ -18,7 +18,7 @@ func (e draft) readInput(message host.Object) {
 	}
 	meta := message.Obj("__openclaw")
 	transport := meta.Obj("transport")
-	e.Event, e.Echo, e.Content.Text = record.RunInput, true, partsText(message["content"])
+	e.Event, e.Echo, e.Content.Text = record.RunInput, true, host.PartsText(message["content"])
 	e.Sender, e.Owner, e.Channel = meta.Str("senderId"), meta.Flag("senderIsOwner"), transport.Str("channel")
 	e.MessageID = cmp.Or(transport.Str("messageId"), strings.TrimSuffix(message.Str("idempotencyKey"), ":user"))
 	kind := message.Obj("provenance").Str("kind")

@@ -3,6 +3,7 @@ package openclaw
 import (
 	"testing"
 
+	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 )
 
@@ -19,7 +20,7 @@ func TestMediaIsStoredAsItsTypeSizeAndHash(t *testing.T) {
 		`[{"data":"rows"}]`: `{"data":"rows"}`,
 	} {
 		decoded, err := record.Unmarshal([]byte(parts))
-		if got := partsText(decoded); got != want || err != nil {
+		if got := host.PartsText(decoded); got != want || err != nil {
 			t.Errorf("%s gives %s, %v", parts, got, err)
 		}
 	}

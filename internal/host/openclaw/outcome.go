@@ -94,7 +94,7 @@ func outputText(value any) string {
 	if len(items) == 0 || slices.ContainsFunc(items, isNoBlock) {
 		return host.AsText(value)
 	}
-	return partsText(items)
+	return host.PartsText(items)
 }
 
 // readResultObject reads a tool's result, or the transcript's message with it. Failure is the host's error, if any.
@@ -107,7 +107,7 @@ func (e draft) readResultObject(result host.Object, failure string, failed bool)
 	details := result.Obj("details")
 	switch {
 	case result["content"] != nil:
-		e.Content.Output = partsText(result["content"])
+		e.Content.Output = host.PartsText(result["content"])
 	case result["role"] == nil:
 		e.Content.Output = host.AsText(map[string]any(result))
 	}
@@ -164,27 +164,4 @@ func (e draft) wasRefused(details host.Object, status string) bool {
 		printed = printed && details.Float("durationMs") != record.Some(0.0)
 	}
 	return !printed && isRefusal(said) && !strings.HasPrefix(e.Tool, "mcp__")
-}
-
-// partsText returns a message's content, which is a string or a list of parts. Media is named, not stored.
-func partsText(content any) string {
-	parts, ok := content.([]any)
-	if !ok {
-		return host.AsText(content)
-	}
-	texts := make([]string, len(parts))
-	for i, part := range parts {
-		m, _ := part.(map[string]any)
-		p := host.Object(m)
-		note, isMedia := host.MediaNote(p)
-		switch {
-		case p["text"] != nil:
-			texts[i] = p.Text("text")
-		case isMedia:
-			texts[i] = note
-		default:
-			texts[i] = host.AsText(part)
-		}
-	}
-	return strings.Join(texts, "\n")
 }

@@ -1,55 +1,51 @@
 package openclaw
 
 import (
+	"cmp"
 	"strings"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/host/coding"
 )
 
 // Request implements action.Vocabulary.
 func (Tools) Request(tool, kind string, p action.Params) (action.Request, bool) {
 	if kind == "code_mode_exec" {
-		return runsCode(p), true
+		return coding.RunsCode(p), true
 	}
 	r, known := requestOf(spellings(tool)[0], p)
 	return r, known
 }
 
-// requestOf is the table of built-in tools: OpenClaw's own, its bundled plugins', and those of its other runtimes.
+// requestOf is the table of built-in tools: OpenClaw's own and its bundled plugins'.
+// Those that every coding agent has, and so its other runtimes, are in [coding.Request].
 func requestOf(tool string, p action.Params) (r action.Request, known bool) {
 	switch tool {
 	// Programs.
-	case "exec":
-		r = runsShell(p)
-	case "process", "terminal", "write_stdin":
-		r = typesInProgram(p)
+	case "process", "terminal":
+		return coding.Request("write_stdin", p)
 	case "tool_search_code":
-		r = runsCode(p)
+		r = coding.RunsCode(p)
 	case "code_execution", "crabbox": // on someone else's machine
 		r = action.Request{Subject: p.Text("task", "command"), Scripts: p.Shell(), Outside: true}
 
 	// Files, here or on a paired machine.
-	case "read", "grep", "file_fetch", "dir_fetch", "memory_get":
-		r = readsFiles(p)
-	case "ls", "dir_list", "glob", "find": // names, and not what the files hold
-		r.Subject = p.Text("pattern", "path")
-	case "write", "edit", "multi_edit", "notebook_edit", "file_write":
-		r = writesFiles(p)
-	case "apply_patch":
-		r = patchesFiles(p)
-	case "view_image", "pdf":
-		r = viewsMedia(p)
-		r.Outside = r.Outside || tool == "pdf"
+	case "file_fetch", "dir_fetch", "memory_get":
+		return coding.Request("read", p)
+	case "dir_list":
+		return coding.Request("ls", p)
+	case "file_write":
+		return coding.Request("write", p)
+	case "pdf":
+		r, _ = coding.Request("view_image", p)
+		r.Outside = true
 	case "image_generate", "music_generate", "video_generate":
-		r = viewsMedia(p)
+		r, _ = coding.Request("view_image", p)
 		r.Subject, r.Outside = p.Text("prompt"), false
 
 	// The web.
-	case "web_fetch":
-		r.Subject, r.Outside = p.Text("url"), true
-		r.Visit(p.All("url")...)
-	case "web_search", "x_search":
-		r.Subject, r.Outside = p.Text("query"), true
+	case "x_search":
+		return coding.Request("web_search", p)
 	case "browser":
 		r = drivesBrowser(p)
 	case "canvas":
@@ -69,7 +65,7 @@ func requestOf(tool string, p action.Params) (r action.Request, known bool) {
 		r.Outside = true
 	case "sessions_list":
 		r.Outside = p.Value("messageLimit") != nil || p.Value("includeLastMessage") == true
-	case spawnTool, "spawn_agent", "agent", "task":
+	case spawnTool:
 		r = spawnsAgent(p)
 	case "github_publish":
 		r.Add(action.Send, p.Text("title")+"\n"+p.Text("body"), "github.com")
@@ -109,21 +105,29 @@ func requestOf(tool string, p action.Params) (r action.Request, known bool) {
 		r.Change("memory", "wiki", p.Text("body"))
 
 	// These ask after other work.
-	case "agents_wait", "wait", "wait_agent", "task_output", "bash_output":
+	case "agents_wait":
 		r.Polls = true
 	case "subagents":
 		r.Polls = p.Text("action") != "cancel"
 
 	// These touch nothing but the conversation, its display and the agent's notes.
-	case "memory_search", "wiki_search", "tool_search":
+	case "memory_search", "wiki_search":
 		r.Subject = p.Text("query")
 	case "agents_list", "conversations_list", "session_status", "sessions_yield", "github_identity_status",
 		"get_goal", "create_goal", "update_goal", "progress_card", "suggest_task", "dismiss_task", "ask_user",
-		"heartbeat_respond", "structured_output", "tool_describe", "update_plan", "todo_write",
+		"heartbeat_respond", "structured_output", "tool_describe",
 		"screen", "theme", "dashboard", "show_widget", "tts", "talk_voice",
 		"llm-task", "node_inference", "wiki_get", "wiki_lint", "wiki_status":
 	default:
-		return r, strings.HasPrefix(tool, "workboard_") && !strings.Contains(tool, "__") // a board of its own tasks
+		isBoard := strings.HasPrefix(tool, "workboard_") && !strings.Contains(tool, "__") // of its own tasks
+		if !isBoard {
+			return coding.Request(tool, p)
+		}
 	}
 	return r, true
 }
+
+// isAmong reports whether a word is one of some that are parted by spaces.
+func isAmong(word, words string) bool { return strings.Contains(" "+words+" ", " "+word+" ") }
+
+func first(values []string) string { return cmp.Or(values...) }

@@ -26,7 +26,7 @@ func (e draft) readOutput(event, ctx host.Object) {
 	e.InputTokens, e.OutputTokens = usage.Int("input").Value, usage.Int("output").Value
 	e.CacheReadTokens, e.CacheWriteTokens = usage.Int("cacheRead").Value, usage.Int("cacheWrite").Value
 	e.Cost = usage.Obj("cost").Float("total")
-	e.Content.Text = partsText(event["assistantTexts"])
+	e.Content.Text = host.PartsText(event["assistantTexts"])
 	// When the model fails, agent_end still reports success.
 	if last := event.Obj("lastAssistant"); last.Str("stopReason") == "error" || last.Str("stopReason") == "aborted" {
 		e.Result, e.Reason, e.Content.Error = record.Error, last.Str("stopReason"), last.Text("errorMessage")

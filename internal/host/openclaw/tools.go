@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"audit-logger/internal/host"
+	"audit-logger/internal/host/coding"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/plain"
 )
@@ -25,6 +26,9 @@ func (e draft) readTool(kind string, event, ctx host.Object) {
 
 func (e draft) readCall(event, ctx host.Object) {
 	e.readTool(record.ToolCall, event, ctx)
+	if (Tools{}).IsShell(e.Tool) {
+		coding.NoteStarts(e.base)
+	}
 	requester := ctx.Obj("requester")
 	e.Sender, e.Owner, e.Channel = requester.Str("senderId"), requester.Flag("senderIsOwner"), requester.Str("channel")
 	e.Resolver = func(h host.History) (int64, bool) {

@@ -27,32 +27,37 @@ type losses struct {
 
 // checkCapture adds the checks that compare the log with the host's ledger.
 func (e *exam) checkCapture(ctx context.Context) {
-	period := e.period(ctx)
-	var ledger host.Ledger
-	if e.health.OpenLedger != nil {
-		// The ledger is read first: a call that it holds by then is already on our disk.
-		ledger = e.health.OpenLedger(ctx, period)
+	since := e.Now
+	ledgers := map[string]host.Ledger{}
+	for i, health := range e.healths {
+		period := e.period(ctx, health.Installed)
+		since = slices.MinFunc([]time.Time{since, period.Since}, time.Time.Compare)
+		if health.OpenLedger != nil {
+			// The ledger is read first: a call that it holds by then is already on our disk.
+			ledgers[e.Hosts[i].Name()] = health.OpenLedger(ctx, period)
+		}
 	}
-	lost, err := e.readLog(ctx, period.Since, ledger)
+	lost, err := e.readLog(ctx, since, ledgers)
 	if err != nil {
 		e.add("capture", host.Finding(host.Fail, e.Command("verify"), "cannot read the log: %v", err))
 		return
 	}
 	e.add("results", e.judgeResults())
 	e.add("losses", e.judgeLosses(lost))
-	if ledger == nil {
-		return
+	for _, h := range e.Hosts {
+		if ledger := ledgers[h.Name()]; ledger != nil {
+			comparison := ledger.Compare(e.calls[h.Name()])
+			e.report.Checks = append(e.report.Checks, comparison.Checks...)
+			e.report.Compared += comparison.Compared
+			e.report.Missing = append(e.report.Missing, comparison.Missing...)
+		}
 	}
-	comparison := ledger.Compare(e.report.Calls)
-	e.report.Checks = append(e.report.Checks, comparison.Checks...)
-	e.report.Compared = comparison.Compared
-	e.report.Missing = append(e.report.Missing, comparison.Missing...)
 }
 
 // period returns the time in which the log should hold every call.
-func (e *exam) period(ctx context.Context) host.Period {
+func (e *exam) period(ctx context.Context, installed time.Time) host.Period {
 	period := host.Period{Chosen: !e.Since.IsZero(), Progress: e.Paging}
-	since := e.health.Installed
+	since := installed
 	_ = store.Source{Dir: e.Logs()}.Records(ctx, func(r *record.Record) error { // readLog reports a failure
 		if !r.Sealed {
 			return nil
@@ -68,13 +73,15 @@ func (e *exam) period(ctx context.Context) host.Period {
 	return period
 }
 
-// readLog counts the period's actions and losses, and shows the ledger, if there is one, the host's records.
-func (e *exam) readLog(ctx context.Context, since time.Time, ledger host.Ledger) (lost losses, err error) {
+// readLog counts the period's actions and losses, and shows each ledger its host's records.
+func (e *exam) readLog(ctx context.Context, since time.Time, ledgers map[string]host.Ledger) (lost losses, err error) {
+	e.calls = map[string]int{}
 	count := func(a *action.Action) error {
 		if a.First.Time().Before(since) {
 			return nil
 		}
 		e.report.Calls++
+		e.calls[a.Host().Name()]++
 		if a.Result == nil && a.First.Event != record.Command { // no result is due for a command from chat
 			e.report.Unpaired++
 		}
@@ -85,7 +92,7 @@ func (e *exam) readLog(ctx context.Context, since time.Time, ledger host.Ledger)
 			lost.count += max(r.Int("count"), 1)
 			lost.last = r.Time()
 		}
-		if ledger != nil && r.Sealed && e.Model.Host(&r.Envelope).Name() == e.Host.Name() {
+		if ledger := ledgers[e.Model.Host(&r.Envelope).Name()]; ledger != nil && r.Sealed {
 			ledger.See(r)
 		}
 		return nil

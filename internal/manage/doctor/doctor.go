@@ -28,7 +28,7 @@ type Report struct {
 // Options says what to examine.
 type Options struct {
 	host.Site
-	Host       host.Host
+	Hosts      []host.Host
 	Model      *action.Model
 	Version    string    // of this program
 	Passphrase string    // for the signing key
@@ -42,14 +42,23 @@ type Options struct {
 // exam is one examination.
 type exam struct {
 	Options
-	health host.Health
-	report *Report
+	healths []host.Health  // of each host
+	calls   map[string]int // in the period, by host
+	report  *Report
 }
 
 // Examine runs every check. It changes nothing.
 func Examine(ctx context.Context, o Options) *Report {
-	health := o.Host.Examine(ctx, o.Site, o.Version)
-	e := &exam{o, health, &Report{Checks: health.Checks, Missing: []host.Call{}}}
+	e := &exam{Options: o, report: &Report{Missing: []host.Call{}}}
+	for _, h := range o.Hosts {
+		health := h.Examine(ctx, o.Site, o.Version)
+		e.healths = append(e.healths, health)
+		for _, c := range health.Checks {
+			if !slices.Contains(e.report.Checks, c) { // hosts share the binary
+				e.report.Checks = append(e.report.Checks, c)
+			}
+		}
+	}
 	e.add("modes", e.checkModes())
 	e.add("key", e.checkKey())
 	e.add("config", e.checkConfig())

@@ -34,7 +34,7 @@ type patient struct {
 func newPatient(t *testing.T) *patient {
 	t.Helper()
 	p := &patient{Log: logtest.New(t), t: t, program: filepath.Join(t.TempDir(), "program")}
-	p.options = Options{Site: host.Site{Paths: p.Paths}, Host: openclaw.Host{}, Model: hosttest.Model(p.Paths), Version: "1.0"}
+	p.options = Options{Site: host.Site{Paths: p.Paths}, Hosts: []host.Host{openclaw.Host{}}, Model: hosttest.Model(p.Paths), Version: "1.0"}
 	p.Must(os.MkdirAll(p.State, 0o700))
 	fakehost.Setup(t, p.State, fakehost.Current, `{}`)
 	p.write(p.program, "#!/bin/sh\necho audit-logger version 1.0\n")

@@ -35,7 +35,10 @@ func (e *exam) checkModes() host.Check {
 		private = append(private, filepath.Join(e.Keys(), name))
 	}
 	// These hold no secret, but whoever can write them decides what is recorded.
-	guarded := append([]string{e.Config(), e.Policy(), e.Logs(), e.Binary()}, e.health.Files...)
+	guarded := []string{e.Config(), e.Policy(), e.Logs(), e.Binary()}
+	for _, health := range e.healths {
+		guarded = append(guarded, health.Files...)
+	}
 	open, writable := withMode(private, 0o077), withMode(guarded, 0o002)
 	var fixes []string
 	if len(open) > 0 {

@@ -60,7 +60,7 @@ const codex = {
 };
 
 /** @type {Runtime} */
-const claudeCli = {
+export const claudeCli = {
   id: "claude-cli",
   folder: path.join(CACHE, `claude-code-${CLAUDE_CODE_VERSION}`),
 

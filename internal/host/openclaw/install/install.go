@@ -6,6 +6,7 @@
 package install
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -111,12 +112,14 @@ func Uninstall(ctx context.Context, o host.Installation) (*host.Report, error) {
 	if err := removeFiles(t.Own(), []string{filepath.Base(p.receiptPath())}); err != nil {
 		return report, err
 	}
-	if host.RealPath(o.Program) == host.RealPath(t.Binary()) {
-		report.Note("%s stays, because it is the program that you ran and it reads the logs.", t.Binary())
-		return report, nil
-	}
-	name := filepath.Base(t.Binary())
-	return report, removeFiles(filepath.Dir(t.Binary()), []string{name, name + ".old"})
+	return report, o.RemoveBinary(report)
+}
+
+// Installed reports whether there is a trace of an installation, ours or that of OpenClaw's own installer.
+func Installed(site host.Site) bool {
+	layout := Locate(Target{site})
+	config, _ := os.ReadFile(filepath.Join(site.State, "openclaw.json")) // there may be no OpenClaw
+	return exists(layout.receiptPath()) || exists(layout.Plugin) || bytes.Contains(config, []byte(ID))
 }
 
 // removeHook deletes our files from OpenClaw's own hooks folder, and from nowhere else.

@@ -1,9 +1,10 @@
-package openclaw
+package coding
 
 import (
 	"cmp"
 	"encoding/base64"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"audit-logger/internal/action"
@@ -11,12 +12,13 @@ import (
 
 func runsShell(p action.Params) action.Request {
 	if p["command"] == nil && p["code"] != nil {
-		return runsCode(p)
+		return RunsCode(p)
 	}
 	return action.Request{Subject: p.Command(), Scripts: p.Shell()}
 }
 
-func runsCode(p action.Params) action.Request {
+// RunsCode reads a call that runs JavaScript.
+func RunsCode(p action.Params) action.Request {
 	code := p.Text("code", "command")
 	return action.Request{Subject: code, Scripts: []action.Script{{Language: "node", Text: code}}}
 }
@@ -44,19 +46,14 @@ func typesInProgram(p action.Params) (r action.Request) {
 		parts := p.All("data", "text", "literal", "chars")
 		r.Scripts = append(r.Scripts, action.Script{Language: "sh", Text: text, Parts: parts})
 	}
-	r.Polls = r.Scripts == nil && isAmong(p.Text("action"), "poll log list read")
+	r.Polls = r.Scripts == nil && slices.Contains([]string{"poll", "log", "list", "read"}, p.Text("action"))
 	return r
 }
-
-// isAmong reports whether a word is one of some that are parted by spaces.
-func isAmong(word, words string) bool { return strings.Contains(" "+words+" ", " "+word+" ") }
-
-func first(values []string) string { return cmp.Or(values...) }
 
 func pathsIn(p action.Params) []string { return p.All("path", "filePath", "file", "notebookPath") }
 
 func readsFiles(p action.Params) (r action.Request) {
-	r.Subject = first(pathsIn(p))
+	r.Subject = cmp.Or(pathsIn(p)...)
 	r.Add(action.Read, "", pathsIn(p)...)
 	return r
 }
@@ -73,7 +70,7 @@ func writesFiles(p action.Params) (r action.Request) {
 			before, after = append(before, old), append(after, text)
 		}
 	}
-	r.Subject = first(pathsIn(p))
+	r.Subject = cmp.Or(pathsIn(p)...)
 	r.Add(action.Write, strings.Join(after, "\n"), pathsIn(p)...)
 	for i := range r.Effects {
 		r.Effects[i].Old = strings.Join(before, "\n")

@@ -1,0 +1,123 @@
+package codex
+
+import (
+	"slices"
+	"strings"
+
+	"audit-logger/internal/host"
+	"audit-logger/internal/host/coding"
+	"audit-logger/internal/log/record"
+)
+
+// Read implements host.Host.
+func (h Host) Read(event *host.Event, in host.Object) error {
+	agent := &coding.Agent{
+		Name: coding.Codex, Getenv: h.Getenv, Turn: "turn_id",
+		Hosted:   h.Getenv("OPENCLAW_CLI") != "" && originator(in.Str("transcript_path")) == "openclaw",
+		IsNotice: isNotice, ReadResult: readResult, Usage: usage,
+	}
+	return agent.Read(event, in, readOwn)
+}
+
+func isNotice(prompt string) bool { return strings.HasPrefix(prompt, "<subagent_notification>") }
+
+// readOwn also looks for the results that no hook reports: those of calls that failed or were refused.
+func readOwn(e coding.Draft) bool {
+	run := e.Beside(e.In) // a subagent's end moves e to the session above
+	switch e.Hook() {
+	case "PreToolUse":
+		e.Precede(func(h host.History) []*host.Event { return unreported(run, h, coding.Lately) })
+	case "Stop", "SubagentStop", "Interrupt", "SessionEnd":
+		e.Precede(func(h host.History) []*host.Event { return unreported(run, h, coding.WholeTurn) })
+		e.Precede(func(h host.History) []*host.Event { return typed(run, h) })
+	}
+	if e.Hook() != "Interrupt" {
+		return false
+	}
+	e.ReadRunEnd()
+	e.Result, e.Reason = record.Error, "aborted"
+	return true
+}
+
+func readResult(e coding.Draft) {
+	response := e.In["tool_response"]
+	e.Result, e.Content.Output = record.Success, host.PartsText(response)
+	if answer := e.In.Obj("tool_response"); answer["content"] != nil {
+		e.Content.Output = host.PartsText(answer["content"])
+		if answer.Flag("isError").Value {
+			e.Result = record.Error
+		}
+	}
+	if e.Tool == "spawn_agent" {
+		e.ChildRun = coding.Decode([]byte(e.Content.Output)).Str("agent_id")
+	}
+	if (Tools{}).IsShell(e.Tool) {
+		e.ExitCode = exitCode(e.Transcript(), e.Call)
+		e.Result = resultOf(e.ExitCode)
+	}
+}
+
+// resultOf leaves the result out when the exit code is not known, since the hook looks the same for a failure.
+func resultOf(exitCode record.Opt[int64]) string {
+	switch {
+	case !exitCode.Set:
+		return ""
+	case exitCode.Value != 0:
+		return record.Error
+	}
+	return record.Success
+}
+
+// unreported returns the results that the transcript's last limit bytes have for the run's open calls.
+func unreported(run coding.Draft, h host.History, limit int64) (results []*host.Event) {
+	open := coding.OpenCalls(h, run.Session, func(r *record.Envelope) bool { return r.Session == run.Session })
+	for _, call := range slices.Backward(open) {
+		said, found := outputOf(run.Transcript(), call.Call, limit)
+		stopped := call.Decision == record.Deny || call.Decision == record.Ask
+		if !stopped && (!found || isRunning(said)) {
+			continue
+		}
+		e := run.Beside(host.Object{"tool_name": call.Tool, "tool_use_id": call.Call})
+		e.Run = call.Run
+		e.ReadResult()
+		e.ExitCode = exitCodeIn(said)
+		switch {
+		case e.ExitCode.Set:
+			e.Result, e.Content.Output = resultOf(e.ExitCode), said
+		case stopped || isRefusal(said):
+			e.Result, e.Content.Error = record.Blocked, said
+		default:
+			e.Result, e.Content.Error = record.Error, said
+		}
+		results = append(results, e.Drafted())
+	}
+	return results
+}
+
+// typed returns what the turn typed into running programs. No hook fires for that, so no policy saw it.
+func typed(run coding.Draft, h host.History) (results []*host.Event) {
+	if run.In.Str("turn_id") == "" {
+		return nil
+	}
+	for _, call := range slices.Backward(callsOf(run.Transcript(), run.In.Str("turn_id"), "write_stdin")) {
+		arguments := map[string]any(coding.Decode([]byte(call.Str("arguments"))))
+		e := run.Beside(host.Object{"tool_name": "write_stdin", "tool_use_id": call["call_id"], "tool_input": arguments})
+		e.ReadResult()
+		if host.Object(arguments).Str("chars") != "" && e.LastOfCall(h) == nil {
+			e.Add("workspace", run.In.Str("cwd"))
+			e.Content.Output, _ = outputOf(run.Transcript(), e.Call, coding.Lately)
+			results = append(results, e.Drafted())
+		}
+	}
+	return results
+}
+
+// isRefusal knows the words in which Codex says that a call was not allowed.
+func isRefusal(said string) bool {
+	starts := []string{
+		"Command blocked by PreToolUse hook", "Tool call blocked by PreToolUse hook", "patch rejected",
+		`exec_command failed: CreateProcess { message: "Rejected(`, "MCP tool call cancelled", "user rejected",
+	}
+	said = afterHeader(said)
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(said, start) })
+}

@@ -1,0 +1,73 @@
+package coding
+
+import (
+	"bytes"
+	"iter"
+	"os"
+	"time"
+
+	"audit-logger/internal/host"
+	"audit-logger/internal/log/record"
+)
+
+const (
+	// WholeTurn is how far back a transcript is read for the start of a turn.
+	WholeTurn = 256 << 20
+	// Lately is how far for what has just happened.
+	Lately = 512 << 10
+
+	firstRead  = 32 << 10
+	longestRow = 4 << 20
+)
+
+// Backward yields the lines in a transcript's last limit bytes, newest first. It passes over those
+// of more than 4 MiB, and yields nothing for a file that cannot be read.
+func Backward(path string, limit int64) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			return
+		}
+		f, err := os.Open(path)
+		if err != nil {
+			return
+		}
+		defer f.Close()
+		var rest []byte // the end of a line whose start is not read yet
+		for end := info.Size(); end > max(0, info.Size()-limit); {
+			size := min(end, int64(max(firstRead, len(rest))))
+			end -= size
+			chunk := make([]byte, size, int(size)+len(rest))
+			if _, err := f.ReadAt(chunk, end); err != nil {
+				return
+			}
+			rest = append(chunk, rest...)
+			for at := bytes.LastIndexByte(rest, '\n'); at >= 0; at = bytes.LastIndexByte(rest, '\n') {
+				if line := rest[at+1:]; len(line) > 0 && !yield(line) {
+					return
+				}
+				rest = rest[:at]
+			}
+			if len(rest) > longestRow {
+				rest = nil // its start will not be JSON
+			}
+			if end == 0 && len(rest) > 0 {
+				yield(rest)
+			}
+		}
+	}
+}
+
+// Decode returns a line of a transcript, or nil if it is no JSON object, as when it is half written.
+func Decode(line []byte) host.Object {
+	value, _ := record.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")))
+	row, _ := value.(map[string]any)
+	return row
+}
+
+// Await asks until the answer is yes, or half a second is over. A transcript lags a little behind the hooks.
+func Await(written func() bool) {
+	for pause := time.Millisecond; !written() && pause < 300*time.Millisecond; pause *= 2 {
+		time.Sleep(pause)
+	}
+}
