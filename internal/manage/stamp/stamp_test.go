@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"filippo.io/age"
 	"github.com/digitorus/timestamp"
 
 	"audit-logger/internal/config"
@@ -188,6 +189,10 @@ func TestWhenAFollowerStamps(t *testing.T) {
 }
 
 func TestWhatIsDue(t *testing.T) {
+	identity, err := age.GenerateX25519Identity()
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, c := range []struct {
 		config string
 		age    time.Duration
@@ -197,6 +202,7 @@ func TestWhatIsDue(t *testing.T) {
 		{"", 6 * time.Minute, true},
 		{"content: none", 2 * time.Minute, true},
 		{"content: none", 0, false},
+		{"encrypt_to: " + identity.Recipient().String(), 2 * time.Minute, true},
 	} {
 		s := newScene(t)
 		s.configure(c.config)
@@ -212,8 +218,8 @@ func TestWhatIsDue(t *testing.T) {
 		s.stamp()
 		s.Must(f.readBacklog())
 		f.due = time.Time{}
-		if f.isDue() {
-			t.Error("a token is due for a stamp of its own")
+		if f.isDue() || s.verified().Unstamped > 0 {
+			t.Error("a token waits for a stamp of its own")
 		}
 	}
 }

@@ -98,7 +98,8 @@ async function startServer(program, args, url, env = {}) {
 }
 
 /**
- * Sigstore's server, with a key in memory.
+ * Sigstore's server, with a key in memory. It also serves its metrics on port 2112 of every interface, which no
+ * flag changes, so only one can run at a time.
  * @param {string} dir
  * @returns {Promise<Authority>}
  */
