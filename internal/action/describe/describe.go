@@ -54,6 +54,8 @@ type Description struct {
 	Level   Level  `json:"level,omitempty"`
 	// Who is the sender with any others who had joined the run, or else what set the run off.
 	Who string `json:"who,omitempty"`
+	// Name is what the sender calls themselves. A message has it, and Names knows it for other records.
+	Name string `json:"name,omitempty"`
 
 	Tool    string `json:"tool,omitempty"`
 	Sender  string `json:"sender,omitempty"`
@@ -88,6 +90,7 @@ func envelope(r *record.Record) Description {
 		Seq: r.Seq, TS: r.TS, Event: r.Event, Parent: r.Parent, Title: Title(&r.Envelope), Who: Who(&r.Envelope),
 		Tool: r.Tool, Sender: r.Sender, Session: r.Session, Agent: r.Agent, Channel: r.Channel, Run: r.Run, Call: r.Call,
 	}
+	d.Name = nameIn(r)
 	if r.Event == record.Approval {
 		d.Sender = "" // see Who
 	}

@@ -67,6 +67,8 @@ type Finding struct {
 	TS      string `json:"ts,omitempty"`
 	Session string `json:"session,omitempty"`
 	Tool    string `json:"tool,omitempty"`
+	// Name is what the first of Who calls themselves.
+	Name string `json:"name,omitempty"`
 	// Detail is the start of the command, message or other subject.
 	Detail string `json:"detail,omitempty"`
 	// Evidence is the part of a longer command that met the rule.
@@ -147,6 +149,9 @@ func (v *reviewer) admit(e *entry, o flagged) {
 	}
 	if f.Kind == Injection {
 		key.about = judge.RunOf(&e.Envelope)
+	}
+	if len(f.Who) == 0 {
+		f.Name = v.called.Of(e.Channel, e.Sender)
 	}
 	e.complete(f)
 	f.names = namesOf(e, f, key)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/action/describe"
 	"audit-logger/internal/config"
 	"audit-logger/internal/judge"
 	"audit-logger/internal/judge/rules"
@@ -90,6 +91,7 @@ type reviewer struct {
 
 	sessions  judge.Recent[session]
 	people    judge.Recent[person]
+	called    describe.Names
 	baseline  bool            // there are records from before the window
 	off       *entry          // the record that switched recording off, if it lies before the window
 	unsettled []*entry        // see checkReload

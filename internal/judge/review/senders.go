@@ -77,6 +77,7 @@ func (v *reviewer) checkSenders(e *entry) {
 	if !e.namesPeople() {
 		return
 	}
+	v.called.Hear(e.Record)
 	if e.Sender != "" {
 		v.checkSender(e, e.Sender)
 	}
@@ -101,7 +102,7 @@ func (v *reviewer) checkSender(e *entry, id string) {
 	}
 	flag := func(f Finding) {
 		name := nameOf(channel, id)
-		f.Who = []string{name}
+		f.Who, f.Name = []string{name}, v.called.Of(channel, id)
 		v.flag(e, f, name)
 	}
 	switch {

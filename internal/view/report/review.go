@@ -245,7 +245,8 @@ func facts(f *review.Finding, style describe.Style, counted bool) (facts []strin
 		facts = append(facts, style.Time(f.TS, "Jan 2 15:04"))
 	}
 	if len(f.Who) > 0 {
-		facts = append(facts, plain.Clip(strings.Join(f.Who, ", "), 32))
+		people := append([]string{describe.Named(f.Who[0], f.Name)}, f.Who[1:]...)
+		facts = append(facts, plain.Clip(strings.Join(people, ", "), 48))
 	}
 	if counted && f.Count > 1 {
 		facts = append(facts, "×"+plain.Number(f.Count))

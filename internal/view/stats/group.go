@@ -10,7 +10,7 @@ import (
 // group is a row while it is being added up.
 type group struct {
 	Row
-	key       string
+	key, name string
 	durations durations
 	merged    *group // where its counts went, and later ones go
 }

@@ -81,7 +81,7 @@ const effectWidth = len("delete  ")
 
 func (r *Row) label() string {
 	if r.Effect == "" {
-		return cmp.Or(plain.Line(r.Key), "(none)")
+		return cmp.Or(plain.Line(describe.Named(r.Key, r.Name)), "(none)")
 	}
 	name := cmp.Or(plain.Line(r.Key), "(others: narrow the filter to see them)")
 	return describe.Pad(string(r.Effect), effectWidth) + name

@@ -46,6 +46,8 @@ func ParseDimension(name string) (Dimension, error) {
 // Row is the totals of one group. Its Key is empty for the records that lack the field.
 type Row struct {
 	Key string `json:"key"`
+	// Name is what a sender last called themselves.
+	Name string `json:"name,omitempty"`
 	// Effect is what was done to a Target. There an empty Key stands for all those past the limit.
 	Effect action.Kind `json:"effect,omitempty"`
 
@@ -127,7 +129,7 @@ func sortedRows(d Dimension, groups map[string]*group) []Row {
 	rows := []Row{}
 	for key, g := range groups {
 		if row := g.row(); row != (Row{}) && (d != Tool || row.Calls > 0) {
-			row.Key = key
+			row.Key, row.Name = key, g.name
 			rows = append(rows, row)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/action/describe"
 	"audit-logger/internal/log/record"
 )
 
@@ -24,8 +25,9 @@ type tally struct {
 	total   group
 	by      []Dimension         // without Target
 	groups  []map[string]*group // for each of those
-	targets *targets            // nil unless they are asked for
-	runs    map[string]*group   // by run, until it is known which model's they are; nil unless that is asked for
+	names   describe.Names
+	targets *targets          // nil unless they are asked for
+	runs    map[string]*group // by run, until it is known which model's they are; nil unless that is asked for
 
 	cell              []*group // reused by rowsOf
 	minute, localHour string   // the last minute seen, in UTC, and its local hour
@@ -115,6 +117,9 @@ func duration(result *record.Record) (ms int64, known bool) {
 }
 
 func (t *tally) addRecord(r *record.Record, a *action.Action, _ any) error {
+	if slices.Contains(t.by, Sender) {
+		t.names.Hear(r)
+	}
 	if r.Event == record.LLMEnd && t.runs != nil {
 		t.endRun(r)
 	}
@@ -181,9 +186,13 @@ func (t *tally) rowsOf(r *record.Record, tool string, model *group) []*group {
 	for i, d := range t.by {
 		if d == Model {
 			t.cell = append(t.cell, model.current())
-		} else {
-			t.cell = append(t.cell, find(t.groups[i], t.key(d, r, tool)))
+			continue
 		}
+		g := find(t.groups[i], t.key(d, r, tool))
+		if d == Sender {
+			g.name = cmp.Or(t.names.Of(r.Channel, r.Sender), g.name)
+		}
+		t.cell = append(t.cell, g)
 	}
 	return t.cell
 }

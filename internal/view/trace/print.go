@@ -19,7 +19,7 @@ func (t *Tree) Text(style describe.Style) string {
 	d := &t.Target
 	fmt.Fprintf(p, "%s  %s\n", p.Paint(describe.Bold, fmt.Sprintf("Record %d: %s", d.Seq, plain.Line(d.Title))),
 		p.Time(d.TS, "Mon 2006-01-02 15:04:05 MST"))
-	for _, fact := range [][2]string{{"from", d.Who}, {"channel", d.Channel}, {"session", d.Session}, {"call", d.Call}} {
+	for _, fact := range [][2]string{{"from", d.Person()}, {"channel", d.Channel}, {"session", d.Session}, {"call", d.Call}} {
 		if fact[1] != "" {
 			fmt.Fprintf(p, "  %s %s\n", p.Paint(describe.Dim, describe.Pad(fact[0], 8)), plain.Line(fact[1]))
 		}
@@ -110,7 +110,7 @@ func (n *Node) brief(parent *Node) describe.Description {
 		}
 	}
 	if d.Who != "" && (d.Event == record.UserMessage || d.Event == record.RunInput || d.Event == record.Command) {
-		d.Title += " from " + d.Who
+		d.Title += " from " + d.Person()
 	}
 	return d
 }
@@ -165,9 +165,9 @@ func (e *Entry) Text(style describe.Style) string {
 		seq = strconv.FormatInt(d.Seq, 10)
 	}
 	if d.Who != "" {
-		who = plain.Clip(d.Who, 40)
+		who = plain.Clip(d.Person(), 40)
 	}
 	front := fmt.Sprintf("%s %7s  ", style.Time(d.TS, "Jan 02 15:04:05"), seq)
-	who = describe.Pad(who, 10) + "  "
+	who = describe.Pad(who, 18) + "  "
 	return style.Paint(describe.Dim, front) + who + style.Line(&d, len(front)+describe.Columns(who))
 }

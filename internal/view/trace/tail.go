@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"context"
 
 	"audit-logger/internal/action"
@@ -30,15 +31,24 @@ type Selection struct {
 
 // Tail emits the last entries, oldest first, and then new ones if the source follows.
 func Tail(ctx context.Context, m *action.Model, s store.Source, pick Selection, emit func(*Entry) error) error {
-	query := action.Query{Filter: pick.Filter, Records: worthALine, Eager: true}
+	var names describe.Names
+	query := action.Query{Filter: pick.Filter, Eager: true, Records: func(r *record.Record) bool {
+		names.Hear(r)
+		return worthALine(r)
+	}}
 	if pick.Errors {
 		query.Accept = describe.Bad
 	}
 	if pick.Count != All {
 		query.Last = record.Some(pick.Count)
+		if err := names.Recall(s); err != nil {
+			return err
+		}
 	}
 	return m.Read(ctx, s, query, func(e action.Entry) error {
-		return emit(&Entry{Description: describe.Entry(e), Late: e.Late})
+		d := describe.Entry(e)
+		d.Name = cmp.Or(d.Name, names.Of(d.Channel, d.Sender))
+		return emit(&Entry{Description: d, Late: e.Late})
 	})
 }
 

@@ -118,10 +118,10 @@ func TestFollowShowsASlowCallAndThenItsResult(t *testing.T) {
 		return nil
 	}))
 	want := []string{
-		"Mar 01 12:00:02       2  ann         message  last",
-		"Mar 02 12:00:03       3  ann         read  f  ✓",
-		"Mar 02 12:00:05       5  ann         exec  make",
-		"Mar 02 12:00:05       5  ann         ↳ exec  make → no rule  ✗ failed",
+		"Mar 01 12:00:02       2  ann                 message  last",
+		"Mar 02 12:00:03       3  ann                 read  f  ✓",
+		"Mar 02 12:00:05       5  ann                 exec  make",
+		"Mar 02 12:00:05       5  ann                 ↳ exec  make → no rule  ✗ failed",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))

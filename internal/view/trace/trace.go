@@ -118,6 +118,8 @@ func Why(ctx context.Context, m *action.Model, s store.Source, target *record.Re
 		return stopIf(len(open) == 0 && r.Seq > last+quiet && len(s.Paths) < 2)
 	})
 	b.tree.Root.tidy()
+	d := &b.tree.Target
+	d.Name = cmp.Or(d.Name, b.names.Of(d.Channel, d.Sender))
 	return b.tree, err
 }
 
@@ -126,6 +128,7 @@ type builder struct {
 	model   *action.Model
 	tree    *Tree
 	clues   []string
+	names   describe.Names
 	start   int64            // the first cause's "seq"
 	nodes   map[int64]*Node  // by "seq"
 	runs    map[string]*Node // where the steps of each run hang
@@ -175,6 +178,7 @@ func (b *builder) above(step *Node) *Node {
 }
 
 func (b *builder) node(r *record.Record, role Role) *Node {
+	b.names.Hear(r)
 	n := &Node{Description: describe.Part(b.model, r), Role: role, wrapper: b.model.IsWrapper(&r.Envelope)}
 	heard := r.Event == record.ToolResult || r.Event == record.UserMessage || r.Event == record.RunInput || r.Event == record.RunStart
 	if heard && r.Seq < b.tree.Target.Seq && len(b.clues) > 0 {
