@@ -104,6 +104,20 @@ for (const agent of AGENTS) {
     });
 
     if (onCodex) {
+      test("a command's paths start at its own working folder, which the hook leaves out", async () => {
+        const workdir = path.join(desk.project, "below");
+        fs.mkdirSync(workdir);
+        const names = ["a", "b", "c", "d", "e", "f"];
+        await desk.ask(desk.model.script(names.map((name) => [["exec_command", { cmd: `touch ${name}`, workdir }]])).prompt);
+        const calls = await desk.query();
+        const done = await desk.query("--actions");
+        for (const name of names) {
+          one(calls, (r) => r.event === "tool_call" && r.params.command === `touch ${name}` && r.params.workdir === workdir);
+          const { effects } = one(done, ({ params }) => params?.command === `touch ${name}`);
+          one(effects, { kind: "write" }, { target: path.join(workdir, name) });
+        }
+      });
+
       test("what is typed into a running shell is recorded, though no hook fires", async () => {
         const typing = desk.model.script([
           [["exec_command", { cmd: "sh", tty: true, yield_time_ms: 250 }]],

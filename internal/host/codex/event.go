@@ -26,6 +26,7 @@ func readOwn(e coding.Draft) bool {
 	run := e.Beside(e.In) // a subagent's end moves e to the session above
 	switch e.Hook() {
 	case "PreToolUse":
+		addWorkdir(e)
 		e.Precede(func(h host.History) []*host.Event { return unreported(run, h, coding.Lately) })
 	case "Stop", "SubagentStop", "Interrupt", "SessionEnd":
 		e.Precede(func(h host.History) []*host.Event { return unreported(run, h, coding.WholeTurn) })
@@ -37,6 +38,17 @@ func readOwn(e coding.Draft) bool {
 	e.ReadRunEnd()
 	e.Result, e.Reason = record.Error, "aborted"
 	return true
+}
+
+// addWorkdir gives a command back the folder that it runs in, which the hook leaves out.
+func addWorkdir(e coding.Draft) {
+	params := e.In.Obj("tool_input")
+	if params == nil || !(Tools{}).IsShell(e.In.Str("tool_name")) {
+		return
+	}
+	if workdir := argumentsOf(e.Transcript(), e.In.Str("tool_use_id")).Str("workdir"); workdir != "" {
+		params["workdir"] = workdir
+	}
 }
 
 func readResult(e coding.Draft) {
@@ -52,6 +64,7 @@ func readResult(e coding.Draft) {
 		e.ChildRun = coding.Decode([]byte(e.Content.Output)).Str("agent_id")
 	}
 	if (Tools{}).IsShell(e.Tool) {
+		addWorkdir(e)
 		e.ExitCode = exitCode(e.Transcript(), e.Call)
 		e.Result = resultOf(e.ExitCode)
 	}

@@ -93,6 +93,16 @@ func callsOf(transcript, turn, tool string) (calls []host.Object) {
 	return nil
 }
 
+// argumentsOf returns those that the model gave to a recent call, or nil.
+func argumentsOf(transcript, call string) host.Object {
+	for line := range coding.Backward(transcript, coding.Lately) {
+		if kindOf(line) == toolCalled && host.FindString(line, "call_id") == call {
+			return coding.Decode([]byte(payloadOf(line).Str("arguments")))
+		}
+	}
+	return nil
+}
+
 // exitCode returns that of a command which has just ended.
 func exitCode(transcript, call string) (code record.Opt[int64]) {
 	id := append([]byte(`"id":`), record.AppendString(nil, call)...)
