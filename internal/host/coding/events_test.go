@@ -186,7 +186,7 @@ func TestAnAgentIsTiedToItsStarterOnlyWhenThatIsCertain(t *testing.T) {
 				r.gateway("after_tool_call", call.sender, call.run, event+`,"result":`+call.result)
 			}
 		}
-		r.claude(c.env, "s", "SessionStart", "")
+		r.claude(c.env, "s", "SessionStart", `,"source":"startup"`)
 		r.claude(c.env, "s", "UserPromptSubmit", `,"prompt":"hi"`)
 		r.claude(c.env, "s", "PreToolUse", `,"tool_name":"Bash","tool_use_id":"inner"`)
 		records := r.Records()
@@ -196,6 +196,51 @@ func TestAnAgentIsTiedToItsStarterOnlyWhenThatIsCertain(t *testing.T) {
 		}
 		if got := inner.Sender + " " + inner.AlsoFrom + " " + cause; got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestOnlyTheFirstPromptOfANewProcessHasAStarter(t *testing.T) {
+	shell, runtime := env{"OPENCLAW_SHELL": "exec"}, env{"OPENCLAW_MCP_CLI_CAPTURE_KEY": "key"}
+	// Each word is a step. A word that is not known is the source of a session's start.
+	for steps, want := range map[string]string{
+		"call startup prompt":        "ann",
+		"call resume prompt":         "ann",
+		"call compact prompt":        "?",
+		"call prompt":                "?",
+		"startup call prompt":        "?",
+		"call startup prompt prompt": "?",
+		"call startup late prompt":   "?",
+		"call inherited":             "ann",
+		"call bob inherited":         "no run",
+	} {
+		r := rig{logtest.New(t)}
+		r.gateway("before_agent_run", "ann", "a", "")
+		for i, step := range strings.Fields(steps) {
+			prompt := fmt.Sprintf(`{"hook_event_name":"UserPromptSubmit","session_id":"s","prompt_id":"%d"}`, i)
+			switch step {
+			case "call":
+				r.gateway("before_tool_call", "ann", "a", `"toolName":"exec","params":{"command":"claude"}`)
+			case "bob":
+				r.gateway("before_agent_run", "bob", "b", "")
+			case "late":
+				r.Clock = r.Clock.Add(time.Hour)
+			case "prompt":
+				r.send(claudecode.New(shell.get), prompt)
+			case "inherited":
+				r.send(claudecode.New(runtime.get), prompt)
+			default:
+				r.claude(shell, "s", "SessionStart", `,"source":"`+step+`"`)
+			}
+		}
+		got := "no run"
+		for _, start := range r.all(record.RunStart) {
+			if start.Agent == coding.ClaudeCode {
+				got = start.Sender + start.AlsoFrom
+			}
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", steps, got, want)
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package coding
 
 import (
+	"iter"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -85,21 +87,12 @@ func (e Draft) findStarter(h host.History, sender string) {
 // possibleStarters returns the shell calls that may have started this agent, or nil unless one of them says that it
 // starts one. A call that has ended cannot be told from any other, so an agent that it left behind has none.
 func (e Draft) possibleStarters(h host.History, sender string) (calls []*record.Envelope) {
-	if e.agent.Getenv("OPENCLAW_SHELL") != "exec" && !e.agent.Hosted {
-		return nil
-	}
+	began := e.processStart(h)
 	results, taken := map[int64]string{}, map[int64]bool{}
 	var later []*record.Envelope // the gateway's calls after the one in hand
-	named, fresh := false, false
-	for r := range h.Recent("") {
-		if !host.Within(longestStart, r, &e.Envelope) {
-			break
-		}
+	named := false
+	for r := range e.lately(h) {
 		switch {
-		case r.Session == e.Session && r.Event == record.Session:
-			fresh = true
-		case r.Session == e.Session && !fresh:
-			return nil // a later prompt, which anyone may have typed
 		case r.Event == record.RunStart && r.Agent == e.Agent:
 			taken[r.Parent] = true
 		case !isGateways(r):
@@ -109,7 +102,8 @@ func (e Draft) possibleStarters(h host.History, sender string) (calls []*record.
 			result, answered := results[r.Seq]
 			starts := strings.Contains(r.Str(startsFact), e.Agent) && !taken[r.Seq]
 			alive := !answered || starts && (result == record.Running || result == record.Pending)
-			if alive && r.Tool == action.Shell && r.Decision != record.Deny && host.Agree(r.Sender, sender) {
+			ran := r.Seq < began && r.Tool == action.Shell && r.Decision != record.Deny
+			if alive && ran && host.Agree(r.Sender, sender) {
 				calls, named = append(calls, r), named || starts
 				calls = append(calls, typedByOthers(r, later)...)
 			}
@@ -120,6 +114,44 @@ func (e Draft) possibleStarters(h host.History, sender string) (calls []*record.
 		return nil
 	}
 	return calls
+}
+
+// lately yields the records among which the agent's starter may be, newest first.
+func (e Draft) lately(h host.History) iter.Seq[*record.Envelope] {
+	return func(yield func(*record.Envelope) bool) {
+		for r := range h.Recent("") {
+			if !host.Within(longestStart, r, &e.Envelope) || !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// processStart returns a "seq" before which the gateway's shell started this agent, or 0 if that is not
+// known. It is 0 for any prompt but the first, since anyone may have typed that.
+func (e Draft) processStart(h host.History) int64 {
+	last := host.Latest(h, e.Session, func(r *record.Envelope) bool { return r.Session == e.Session })
+	switch {
+	case e.agent.Hosted && last == nil && !e.runtimeIsDue(h):
+		return math.MaxInt64 // it is in the runtime's own shell, and its start was left to the gateway
+	case e.agent.Getenv("OPENCLAW_SHELL") != "exec", last == nil, last.Event != record.Session:
+		return 0
+	case last.Reason == "startup", last.Reason == "resume":
+		return last.Seq
+	}
+	return 0
+}
+
+// runtimeIsDue reports whether the gateway has a run that has done nothing since it was last spoken to.
+func (e Draft) runtimeIsDue(h host.History) bool {
+	moved := map[string]bool{"": true}
+	for r := range e.lately(h) {
+		if isGateways(r) && !moved[r.Run] && (r.Event == record.RunStart || r.Event == record.RunInput) {
+			return true
+		}
+		moved[r.Run] = true
+	}
+	return false
 }
 
 // typedByOthers returns the later calls by which another run may have typed into the program that a call started.
