@@ -114,7 +114,7 @@ test("a new skill is recorded", { skip: LEGACY && "2026.7 lacks the hook" }, asy
   one([await gw.waitFor({ event: "skill" }, seq)], {}, { action: "created", skill: "tidy", sha256: /[0-9a-f]{64}/ });
 });
 
-test("a compaction is recorded", async () => {
+test("a compaction is recorded", { skip: LEGACY && "not seen on 2026.7" }, async () => {
   const { seq } = gw;
   await gw.say(OWNER, "/compact");
   const compaction = await gw.waitFor({ event: "compaction" }, seq);

@@ -100,7 +100,7 @@ func TestSkillsPairingsCompactionsAndNames(t *testing.T) {
 		hook("skill_changed", "'action':'removed','source':'clawhub','before':{'name':'tidy','revision':{'treeSha256':'ab12'}}", ""),
 		hook("channel_pairing_requested", "'channel':'telegram','senderId':'7','code':'QX7K2M9P','metadata':{'firstName':'Eve','code':'QX7K2M9P'}", ""),
 		hook("after_compaction", "'messageCount':-1,'compactedCount':0", ""),
-		hook("after_compaction", "'messageCount':-1,'compactedCount':-1,'tokenCount':900", ""),
+		hook("after_compaction", "'messageCount':4,'compactedCount':0,'tokenCount':900", ""),
 		hook("message_received", "'senderId':'1','content':'hi','metadata':{'senderName':'Annika'}", ""),
 	}
 	r := newRig(t)
@@ -108,7 +108,7 @@ func TestSkillsPairingsCompactionsAndNames(t *testing.T) {
 	expect(t, r.story(), []string{"1 skill removed", "2 pairing requested 7", "3 compaction", "4 user_message 1"})
 	all := r.Records()
 	expect(t, []any{all[0].Str("skill"), all[0].Str("sha256"), all[1].Param("sender_name"), all[2].Facts, all[3].Param("sender_name")},
-		[]any{"tidy", "ab12", "Eve", []record.Fact{{Name: "context_tokens", Value: int64(900)}}, "Annika"})
+		[]any{"tidy", "ab12", "Eve", []record.Fact{{Name: "messages", Value: int64(4)}, {Name: "context_tokens", Value: int64(900)}}, "Annika"})
 	expect(t, strings.Contains(r.everything(), "QX7K2M9P"), false)
 
 	r = newRig(t)

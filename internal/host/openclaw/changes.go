@@ -35,7 +35,8 @@ func (e draft) readPairing(event host.Object) {
 
 // readCompaction reads that a session's older messages were replaced by a summary.
 func (e draft) readCompaction(event host.Object) {
-	if event.Int("compactedCount") == record.Some[int64](0) {
+	// Beside a real count of messages, 0 only says that the summary took the place of as many as it added.
+	if event.Int("compactedCount") == record.Some[int64](0) && event.Int("messageCount").Value < 0 {
 		e.Skip() // it was tried, and changed nothing
 		return
 	}
