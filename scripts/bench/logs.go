@@ -33,7 +33,7 @@ func (s state) bytes() (total int64) {
 
 // log returns the cached log of that name, and has the real writer write it if there is none.
 func (b *bench) log(name string, w workload) state {
-	dir := filepath.Join(b.cache, fmt.Sprintf("%s-%d", name, w.records))
+	dir := filepath.Join(b.cache, fmt.Sprintf("%s-%d-seed%d", name, w.records, b.seed))
 	if _, err := os.Stat(dir); err != nil {
 		check(os.RemoveAll(dir + ".part"))
 		b.generate(state(dir+".part"), w)
@@ -50,6 +50,7 @@ func (b *bench) long() state {
 }
 
 func (b *bench) generate(s state, w workload) {
+	w.seed = b.seed
 	progress("writing %d records to %s", w.records, s)
 	hook := exec.Command(b.binary, "--state-dir", string(s), "hook", "--stream")
 	hook.Stderr = os.Stderr

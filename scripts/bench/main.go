@@ -19,6 +19,7 @@ import (
 type bench struct {
 	binary, cache, temp string
 	records             int
+	seed                uint64
 	peers               []string
 	tenfold             bool
 
@@ -82,7 +83,8 @@ func (b *bench) run() {
 	}
 	flag.StringVar(&b.binary, "binary", "bin/audit-logger", "the `program` to measure")
 	flag.StringVar(&b.cache, "cache", filepath.Join(must(os.UserCacheDir()), "audit-logger", "bench"), "where logs are kept between runs: a `folder` on a real disk")
-	flag.IntVar(&b.records, "records", 1_000_000, "the size of the year's log")
+	flag.IntVar(&b.records, "records", 219_000, "the size of the year's log")
+	flag.Uint64Var(&b.seed, "seed", 1, "of the made-up events: tune on 1, and report on another")
 	flag.BoolVar(&b.tenfold, "tenfold", false, "also measure memory on a log of ten times the size")
 	rows := flag.String("rows", strings.Join(names, ","), "what to measure")
 	peers := flag.String("peers", "jq,jaq,gojq,duckdb", "whom to compare with")
