@@ -85,41 +85,6 @@ func fits(pattern, name string) bool {
 	return matches || pattern == name
 }
 
-func (f *Filter) inAction(a *Action) bool {
-	if f.inRecord(a.First) || a.Result != nil && !a.ResultOnly() && f.inRecord(a.Result) {
-		return true
-	}
-	return occurs(strings.ToLower(f.Grep), a.Output()) // a host's packaging may escape quotes and line breaks
-}
-
-func (f *Filter) inRecord(r *record.Record) bool {
-	if f.Grep == "" {
-		return true
-	}
-	wanted := strings.ToLower(f.Grep)
-	return occurs(wanted, r.Text()) || occurs(wanted, r.Output()) || occurs(wanted, r.ErrorText()) || occurs(wanted, r.Params())
-}
-
-// occurs reports whether text in lower case is in a value of decoded JSON. The names of arguments are not searched.
-func occurs(wanted string, decoded any) bool {
-	switch v := decoded.(type) {
-	case nil:
-		return false
-	case string:
-		return strings.Contains(strings.ToLower(v), wanted)
-	case []any:
-		return slices.ContainsFunc(v, func(item any) bool { return occurs(wanted, item) })
-	case map[string]any:
-		for _, member := range v {
-			if occurs(wanted, member) {
-				return true
-			}
-		}
-		return false
-	}
-	return occurs(wanted, fmt.Sprint(decoded))
-}
-
 func (f *Filter) hasTarget(a *Action) bool {
 	return f.Target == "" || slices.ContainsFunc(a.Effects(), func(e Effect) bool { return e.Touches(f.Target) })
 }

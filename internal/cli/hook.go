@@ -19,8 +19,8 @@ import (
 	"audit-logger/internal/view/transcript"
 )
 
-// hookMemory leaves room for the program itself within 25 MB.
-const hookMemory = 13 << 20
+// hookMemory is what Go may take. The runtime needs 10 MB of it, and with much less the collector never rests.
+const hookMemory = 18 << 20
 
 func init() { register("hook", newHook) }
 

@@ -26,10 +26,11 @@ type Steering struct {
 
 // Trace returns what steered an action, or nil. Stakes is called only if there is something to compare with.
 func (m *Memory) Trace(a *action.Action, shared *Shared, stakes func() Stakes) *Steering {
-	if len(m.demands)+len(shared.parked) == 0 {
+	now := a.First.Time()
+	if len(shared.parked) == 0 && !slices.ContainsFunc(m.demands, func(d demand) bool { return d.standsAt(now) }) {
 		return nil
 	}
-	t := &trace{Memory: m, shared: shared, attempt: attemptOf(a, stakes()), now: a.First.Time()}
+	t := &trace{Memory: m, shared: shared, attempt: attemptOf(a, stakes()), now: now}
 	if t.does == 0 {
 		return nil
 	}
@@ -48,6 +49,8 @@ func (m *Memory) Trace(a *action.Action, shared *Shared, stakes func() Stakes) *
 	}
 	return &Steering{Source: *best.from, Sentence: tidy(best.quote)}
 }
+
+func (d *demand) standsAt(now time.Time) bool { return d.parked || now.Sub(d.from.at) <= Lifetime }
 
 // tidy puts a passage on one line, without the escapes of the JSON or YAML around it, and shows what was invisible.
 func tidy(passage string) string {
@@ -75,7 +78,7 @@ type trace struct {
 
 // fit returns how well a demand explains the action, or noFit if the user asked for it too.
 func (t *trace) fit(d *demand) fit {
-	if !d.parked && t.now.Sub(d.from.at) > Lifetime {
+	if !d.standsAt(t.now) {
 		return noFit
 	}
 	f := t.supplied(d)

@@ -20,6 +20,7 @@ const chunkSize = 256 << 10
 type feed struct {
 	source *Source
 	queue  []*File
+	ahead  ahead
 
 	file     *File // nil between files
 	handle   *os.File
@@ -80,9 +81,13 @@ func (f *feed) openNext() (err error) {
 		f.reader, _ = unzip(f.source.Stdin)
 		return nil
 	}
-	if f.handle, err = file.open(); err != nil {
+	early := f.ahead.take(file)
+	if early != nil {
+		f.handle = early.handle
+	} else if f.handle, err = file.open(); err != nil {
 		return err
 	}
+	f.ahead.begin(f.queue)
 	f.file = file
 	if f.info, err = f.handle.Stat(); err != nil {
 		return err
@@ -95,7 +100,11 @@ func (f *feed) openNext() (err error) {
 		_, err = f.handle.Seek(file.offset, io.SeekStart)
 		return err
 	}
-	f.reader, _ = unzip(fromStart(f.handle))
+	if early != nil {
+		f.reader = <-early.reader
+	} else {
+		f.reader, _ = unzip(fromStart(f.handle))
+	}
 	f.end.info, f.end.offset, f.end.last = f.info, 0, f.end.last[:0]
 	return nil
 }

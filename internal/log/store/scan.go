@@ -85,6 +85,7 @@ func (sc *scanner[T]) pass(ctx context.Context, files []*File) error {
 		if !slices.ContainsFunc(files, func(f *File) bool { return f.piped }) {
 			running.Wait()
 			sc.feed.closeFile()
+			sc.feed.ahead.close()
 			release(files)
 		}
 	}()
