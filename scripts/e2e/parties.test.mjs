@@ -5,7 +5,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
-import { BINARY, LEGACY, OWNER, REPO, createGateway, ok, run, until } from "./harness.mjs";
+import { BINARY, OWNER, REPO, createGateway, ok, run, until } from "./harness.mjs";
 import { serveReplies, startCollector, startOpenSSL, startSigstore } from "./harness/parties.mjs";
 
 /** Text for the judge. It goes to `hook`, and is never run. */
@@ -239,7 +239,7 @@ test("three gateways ship to the Collector's receiver, and verify under one bund
   assert.deepEqual(found.sort(), [["north", 1, 0], ["south", 1, 0], ["west", 1, 0]]);
 });
 
-test("a gateway's companion stamps by itself, and again as the gateway stops", { skip: LEGACY }, async (t) => {
+test("a gateway's companion stamps by itself, and again as the gateway stops", async (t) => {
   const gw = await createGateway();
   t.after(() => gw.close());
   gw.write("audit-logger/config.yaml", timestamp(authorities.Sigstore));
