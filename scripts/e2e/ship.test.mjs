@@ -11,6 +11,8 @@ import { startEngine } from "./harness/engine.mjs";
 
 const EVERYTHING = "scope.name:=audit-logger";
 const CALLS = 3000;
+/** Five rounds of calls, and the statement of the settings. */
+const RECORDS = 5 * CALLS + 1;
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "audit-fleet-"));
 let engine;
@@ -69,7 +71,7 @@ test("three logs arrive though the engine and the shippers are killed, and expos
   await writing;
   await each((m) => m.record(CALLS));
   await each((m) => m.follow());
-  await arrived(5 * CALLS);
+  await arrived(RECORDS);
   assert.deepEqual(await each((m) => m.stop("SIGTERM")), [0, 0, 0]);
 
   const [a, b, c] = fleet;
@@ -86,12 +88,12 @@ test("three logs arrive though the engine and the shippers are killed, and expos
   // The kills need not have left any repeats.
   await ok(c.audit(["ship", "--from", String(4 * CALLS + 1)]));
   const sound = await readBack(b);
-  assert.deepEqual(sound.logs.map((log) => [log.problems, log.first_seq, log.records]), fleet.map(() => [[], 1, 5 * CALLS]));
-  assert.deepEqual([sound.status, sound.local.heads_found], [0, 5 * CALLS]);
+  assert.deepEqual(sound.logs.map((log) => [log.problems, log.first_seq, log.records]), fleet.map(() => [[], 1, RECORDS]));
+  assert.deepEqual([sound.status, sound.local.heads_found], [0, RECORDS]);
   assert.ok(sound.repeats >= CALLS);
 
   // Whoever has the key can drop the end and write another, and the log alone cannot tell.
-  const kept = 5 * CALLS - 10;
+  const kept = RECORDS - 10;
   fs.writeFileSync(b.file, `${b.lines().slice(0, kept).join("\n")}\n`);
   fs.rmSync(path.join(b.state, "audit-logger/head.json"));
   await b.record(4, "echo nothing happened");
