@@ -3,6 +3,7 @@ package verify
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -30,27 +31,43 @@ type Head struct {
 // HeadOf returns the head that a line stands for.
 func HeadOf(l *record.Line) Head { return Head{Seq: l.Seq, Hash: l.Hash()} }
 
-// ReadHeads reads one or more sealed lines, with or without their content.
-// Heads are mailed and pasted, so what surrounds each line is forgiven.
+// maxPasted bounds the text around short heads.
+const maxPasted = 16 << 20
+
+// ReadHeads reads sealed lines, with or without their content, and messages that hold a short head.
+// Heads are mailed and pasted, so what surrounds each is forgiven.
 func ReadHeads(r io.Reader) (heads []Head, err error) {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, 2*record.MaxLine)
+	var pasted []byte
+	firstPasted := 0
 	for n := 1; lines.Scan(); n++ {
 		line := bytes.TrimSpace(lines.Bytes())
-		if len(line) == 0 {
-			continue
-		}
 		l, err := record.Split(line)
-		if err != nil {
-			return nil, fmt.Errorf("line %d is not a head: "+
-				"keep the line that `audit-logger head` prints as it is, on one line", n)
+		switch {
+		case err == nil:
+			heads = append(heads, HeadOf(&l))
+		case bytes.HasPrefix(line, []byte(`{"seq":`)), len(pasted) > maxPasted:
+			return nil, notAHead(n)
+		case len(line) > 0:
+			pasted, firstPasted = append(pasted, line...), cmp.Or(firstPasted, n)
 		}
-		heads = append(heads, HeadOf(&l))
 	}
-	if lines.Err() == nil && len(heads) == 0 {
+	short, err := shortHeads(string(pasted))
+	switch {
+	case err != nil || lines.Err() != nil:
+		return nil, cmp.Or(lines.Err(), err)
+	case len(short) == 0 && firstPasted > 0:
+		return nil, notAHead(firstPasted)
+	case len(short)+len(heads) == 0:
 		return nil, errors.New("there is no head in it")
 	}
-	return heads, lines.Err()
+	return append(heads, short...), nil
+}
+
+func notAHead(line int) error {
+	const hint = "keep the line that `audit-logger head` prints as it is, on one line, or paste a whole digest"
+	return fmt.Errorf("line %d is not a head: %s", line, hint)
 }
 
 // readOwnHead reads head.json. That comes before the log is listed, so the
