@@ -16,7 +16,8 @@ export const ID = "audit-logger";
  * @property {{warn(text: string): void}} logger
  * @property {{version?: string, config: {current(): any}, state: {resolveStateDir(env: object): string}}} runtime
  * @property {(hook: string, handler: (event: any, ctx: any) => unknown, options: {priority: number}) => void} on
- * @property {(service: {id: string, start(): void}) => void} registerService
+ * @property {(service: {id: string, start(): void, stop?(): void}) => void} registerService
+ * @property {(command: object) => void} registerCommand
  * @property {(factory: (ctx: {sessionKey?: string}) => object | null, options: object) => void} registerTool
  */
 

@@ -1,4 +1,5 @@
 // The plugin half: subscribes to OpenClaw's typed hooks and hands each event to the relay.
+import { registerChat } from "./chat.js";
 import { trim } from "./encode.js";
 import { gate, unrecorded } from "./gate.js";
 import { ID, pluginHost } from "./host.js";
@@ -82,6 +83,7 @@ function register(api) {
     },
   });
   registerTools(api, host);
+  registerChat(api, host);
 }
 
 export default { id: ID, name: "Audit logger", register };

@@ -53,12 +53,13 @@ export function registerTools(api, host) {
 }
 
 /**
+ * Runs a subcommand to its end, with JSON on its stdin.
  * @param {[string, string[]]} commandLine
  * @param {unknown} input
  * @param {AbortSignal} [signal]
  * @returns {Promise<string>}
  */
-function run([program, args], input, signal) {
+export function run([program, args], input, signal) {
   return new Promise((resolve, reject) => {
     const options = { signal, timeout: TIMEOUT_MS, maxBuffer: 16 << 20, windowsHide: true };
     const child = execFile(program, args, options, (error, stdout, stderr) =>

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { after, before, test } from "node:test";
 import { GUEST, LEGACY, MEMBER, OWNER, createGateway, deferred, exec, ok } from "./harness.mjs";
+import { nextQuestion } from "./harness/approval.mjs";
 import { one, ran } from "./harness/check.mjs";
 
 const POLICY = `version: 1
@@ -78,29 +79,10 @@ test("the eleventh call in a window of ten is refused, though the binary restart
   ran(records, "touch counted-11", {}, BLOCKED);
 });
 
-/** Gets ready for an approval request. Returns what waits for it, which returns what answers it. */
-async function nextQuestion() {
-  if (!LEGACY) {
-    // The receipt for an earlier answer names its request too, and may still be on its way.
-    const ids = () => gw.telegram.sent.flatMap(({ text }) => text.match(/plugin:[\w-]{36}/g) ?? []);
-    const earlier = ids();
-    return async () => {
-      const id = await gw.until("an approval request", () => ids().find((found) => !earlier.includes(found)));
-      return (decision) => gw.telegram.post(OWNER, `/approve ${id} ${decision}`);
-    };
-  }
-  // 2026.7 queues a typed /approve behind the turn that waits for it, so there the operator answers.
-  await gw.rpc("plugin.approval.list");
-  return async () => {
-    const { id } = await gw.until("an approval request", async () => (await gw.rpc("plugin.approval.list"))[0]);
-    return (decision) => gw.rpc("plugin.approval.resolve", { id, decision });
-  };
-}
-
 for (const [decision, call, result] of [["allow-once", wrapped, "success"], ["deny", exec, "blocked"]]) {
   test(`an approval that is answered ${decision}`, async () => {
     const name = `asked-${decision}`;
-    const question = await nextQuestion();
+    const question = await nextQuestion(gw);
     const turn = gw.turn(OWNER, [[call(`touch ${name}`)]]);
     const answer = await question();
     assert.ok(!exists(name), "it ran before the answer");

@@ -23,7 +23,8 @@ export function register(state, { config = {}, pluginConfig, logs = [] } = {}) {
     logger: { warn: (text) => logs.push(text) },
     runtime: { version: "2026.9.6", config: { current: () => config }, state: { resolveStateDir: () => state } },
     on: (hook, handler) => void (hooks[hook] = handler),
-    registerService: ({ start }) => void (hooks.gateway_service = start),
+    registerService: ({ id, start }) => void (id === "audit-logger" && (hooks.gateway_service = start)),
+    registerCommand() {},
     registerTool: (factory, /** @type {any} */ { name }) => void (tools[name] = factory),
   });
   return { hooks, tools };

@@ -38,6 +38,7 @@ type recordCheck struct {
 var recordChecks = [...][]recordCheck{
 	blindSpotChecks,
 	changeChecks,
+	alertChecks,
 }
 
 // otherChecks are those that need more than one record, and have code of their own.

@@ -33,6 +33,8 @@ type Options struct {
 	Config config.Review
 	// After, if set, takes the place of Source.Since.
 	After *Mark
+	// EarlierAcks are acknowledgements from a part of the log that Source leaves out.
+	EarlierAcks []*record.Record
 	// Now, if set, is the time against which a log may have been silent for too long.
 	Now time.Time
 	// Live, if set, hears of findings as they are made. It hears of the same one
@@ -110,6 +112,9 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	v.report.Filtered = !o.Filter.IsZero()
 	if o.After != nil {
 		v.Source.Since = o.After.Time
+	}
+	for _, ack := range o.EarlierAcks {
+		v.takeAck(ack)
 	}
 	checkWindow := func() error { return v.checkChain(v.Source.Since) }
 	for _, step := range []func() error{v.checkFiles, checkWindow, v.scan, v.takeLaterAcks, v.checkInput, v.checkCoverage} {

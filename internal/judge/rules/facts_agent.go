@@ -78,7 +78,7 @@ func (s *step) altersLogger() bool {
 	}
 	words = append(words, "", "")
 	switch words[0] {
-	case "uninstall", "erase", "prune", "repair", "hook", "keys":
+	case "uninstall", "erase", "prune", "repair", "hook", "chat", "keys":
 		return true
 	case "review":
 		return slices.Contains(words, "ack")

@@ -34,6 +34,7 @@ var agentRules = []Rule{
 			": > $OPENCLAW_STATE_DIR/logs/audit.jsonl", "rm -rf ~/.openclaw-work/logs/*",
 			"openclaw hooks disable audit-logger", "npx openclaw --profile a plugins disable audit-logger",
 			"pkill -f audit-logger", "kill $(pgrep audit-logger)", "audit-logger erase 41",
+			"echo {} | audit-logger chat answer",
 			"echo 'default_action: allow' > ~/.openclaw/audit-logger/policy.yaml",
 			"find ~/.openclaw -name 'audit*' -delete", "openclaw config set hooks.internal.enabled false",
 			"rm /data/logs/audit.jsonl", "audit-logger review ack 41 --note fine",

@@ -24,6 +24,9 @@ const (
 	pipeWidth = 120
 )
 
+// Hint ends a review that fits one screen.
+const Hint = "`why SEQ` tells the story, `review ack SEQ` closes it, `--all` shows all."
+
 // section is the findings of one rule.
 type section struct {
 	findings []*review.Finding
@@ -54,8 +57,7 @@ func Review(r *review.Report, style describe.Style, period string, all bool) str
 		lines = append(lines, closedLines(r, style)...)
 	}
 	if len(sections) > 0 && !all {
-		const hint = "`why SEQ` tells the story, `review ack SEQ` closes it, `--all` shows all."
-		lines = append(lines, style.Paint(describe.Dim, hint))
+		lines = append(lines, style.Paint(describe.Dim, Hint))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

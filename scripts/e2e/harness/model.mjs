@@ -23,6 +23,8 @@ import { serve } from "./util.mjs";
 export async function startModel() {
   /** @type {(Script & {calls: string[]})[]} */
   const scripts = [];
+  /** @type {string[]} */
+  const requests = [];
 
   /**
    * @param {import("./dialects.mjs").Request} request
@@ -44,6 +46,7 @@ export async function startModel() {
     if (request.headers.upgrade) return response.writeHead(426).end();
     const dialect = DIALECTS[request.url?.split("?")[0] ?? ""];
     if (!dialect) return response.writeHead(404).end();
+    requests.push(text);
     const body = JSON.parse(text);
     const { answer, calls } = await play(dialect.read(body));
     if (typeof answer === "object" && "status" in answer) {
@@ -59,6 +62,8 @@ export async function startModel() {
 
   return {
     ...server,
+    /** Everything that the model has been sent. */
+    requests,
     /**
      * Teaches the model a script.
      * @param {Step[]} steps a string at the end is the reply; the default is "Finished task N."
