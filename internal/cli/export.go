@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"audit-logger/internal/config"
 	"audit-logger/internal/jq"
+	"audit-logger/internal/log/keys"
 	"audit-logger/internal/manage/export"
 )
 
@@ -21,6 +23,9 @@ func newExport(a *App) *cobra.Command {
 		Long: `Writes a folder with every envelope in a range of time, the public keys, the key changes
 that lead to the range, and its head. Content is withheld, but for the records that
 --content picks. "verify --partial" checks the folder and says what is withheld.
+
+The folder also has a standalone verifier, and report.html: a summary to read or print,
+which shows and judges only what was exported.
 
 Envelopes show who used which tool, when, in which session, and how it ended.`,
 		Example: `  audit-logger export --out march --since 2027-03-01 --until 2027-03-31
@@ -51,8 +56,13 @@ Envelopes show who used which tool, when, in which session, and how it ended.`,
 			return err
 		}
 		defer done()
-		result, err := export.Write(cmd.Context(), *out, o, filter)
-		if errors.As(err, new(*export.DamageError)) {
+		ctx, stop := untilSignal(cmd.Context()) // so that an interrupted export takes its draft away
+		defer stop()
+		contents := export.Options{Content: filter, Model: a.model(), Authorities: a.ownAuthorities()}
+		result, err := export.Write(ctx, *out, o, contents)
+		if err != nil && ctx.Err() != nil {
+			return errors.New("interrupted: nothing was exported")
+		} else if errors.As(err, new(*export.DamageError)) {
 			a.note("%v", err)
 			a.note("run `audit-logger repair`, narrow --since and --until, or hand over the log's files as they are")
 			return ExitFinding
@@ -69,4 +79,18 @@ Envelopes show who used which tool, when, in which session, and how it ended.`,
 		return nil
 	}
 	return cmd
+}
+
+// ownAuthorities returns those that the config names, or nil. A fault there is no reason to refuse an export.
+func (a *App) ownAuthorities() *keys.Authorities {
+	paths, cfg, err := a.settings(config.TimestampSection)
+	var authorities *keys.Authorities
+	if err == nil && cfg.Timestamp.Certificate != "" {
+		authorities, err = keys.ReadAuthorities(paths.Resolve(cfg.Timestamp.Certificate))
+	}
+	if err != nil {
+		a.note("the report will not check time-stamps: %v", err)
+		return nil
+	}
+	return authorities
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -243,7 +244,8 @@ func TestTokensOutliveUpkeep(t *testing.T) {
 	}
 	l.Exec("at the end of the range")
 	dir := filepath.Join(t.TempDir(), "export")
-	l.Check(export.Write(t.Context(), dir, verify.Options{State: l.Home, Source: l.Source()}, nil))
+	contents := export.Options{Model: hosttest.Model(l.Paths)}
+	l.Check(export.Write(t.Context(), dir, verify.Options{State: l.Home, Source: l.Source()}, contents))
 	o := l.options(time.Minute)
 	o.Source.Paths, o.Partial = []string{dir}, true
 	if s := l.expect(o).Stamps; s.Valid < 2 || s.Unstamped != 1 {

@@ -1,5 +1,5 @@
 // Package export writes a folder for an auditor: one unbroken range of
-// envelopes, the content that a filter picks, the public keys and the head.
+// envelopes, the content that a filter picks, the public keys, the head, and a report on them.
 package export
 
 import (
@@ -7,13 +7,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/jq"
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/keys"
@@ -23,6 +22,16 @@ import (
 )
 
 const keysName = "keys"
+
+// Options say what an export holds besides its envelopes.
+type Options struct {
+	// Content picks the records that keep their content. It may be nil.
+	Content *jq.Filter
+	// Model reads the exported records for the report.
+	Model *action.Model
+	// Authorities, if set, are those against which the report checks time-stamps.
+	Authorities *keys.Authorities
+}
 
 // Result is what an export holds.
 type Result struct {
@@ -37,6 +46,9 @@ type Result struct {
 	// Failed counts the records on which the filter failed, whose content is withheld. Failure is the first error.
 	Failed  int64  `json:"filter_failed"`
 	Failure string `json:"filter_failure,omitempty"`
+
+	check   verify.Options // what gave Report
+	earlier *statement
 }
 
 // DamageError is the refusal to export what does not verify: withholding content could hide the damage.
@@ -56,19 +68,16 @@ type selection struct {
 	failure error
 }
 
-// Write exports the records within the bounds of check.Source to dir, which
-// must be new or empty. Those that filter picks keep their content; it may be nil.
-func Write(ctx context.Context, dir string, check verify.Options, filter *jq.Filter) (*Result, error) {
+// Write exports the records within the bounds of check.Source to dir, which must be new or empty.
+func Write(ctx context.Context, dir string, check verify.Options, o Options) (*Result, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	if entries, err := os.ReadDir(dir); len(entries) > 0 {
-		return nil, fmt.Errorf("%s is not empty: name a new folder", dir)
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := checkVacant(dir); err != nil {
 		return nil, err
 	}
-	s, err := choose(ctx, check.Source, filter)
+	s, err := choose(ctx, check.Source, o.Content)
 	if err != nil {
 		return nil, err
 	}
@@ -83,23 +92,19 @@ func Write(ctx context.Context, dir string, check verify.Options, filter *jq.Fil
 		return nil, &DamageError{report}
 	}
 
-	// The folder appears whole or not at all.
-	if err := disk.MkdirAll(filepath.Dir(dir)); err != nil {
-		return nil, err
-	}
-	draft, err := os.MkdirTemp(filepath.Dir(dir), "."+filepath.Base(dir)+"-")
+	draft, err := newDraft(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(draft) }()
-	result, err := fill(ctx, draft, check.Source, s, report)
-	if err != nil {
-		return nil, err
+	result, err := fill(ctx, draft.files(), check.Source, s, report)
+	if err == nil {
+		err = result.writeGuides(ctx, draft.files(), o)
 	}
-	if err := os.Remove(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+	err = cmp.Or(err, ctx.Err())
+	if err == nil {
+		err = draft.publish()
 	}
-	return result, disk.Rename(draft, dir)
+	return result, errors.Join(err, draft.close())
 }
 
 // includeRepairs lengthens the range until it holds the repair of each break in it, without which it would not verify.
@@ -184,15 +189,19 @@ func fill(ctx context.Context, dir string, source store.Source, s *selection, re
 	for _, root := range roots {
 		result.Trust = append(result.Trust, root.Fingerprint())
 	}
-	again := verify.Options{Keys: roots, Heads: []verify.Head{s.last}, Partial: true}
-	again.Source.Paths = []string{dir}
-	if result.Report, err = verify.Run(ctx, again); err != nil {
+	result.check = verify.Options{Keys: roots, Heads: []verify.Head{s.last}, Partial: true}
+	result.check.Source.Paths = []string{dir}
+	if result.Report, err = verify.Run(ctx, result.check); err != nil {
 		return nil, err
 	}
 	if !result.Report.OK || result.Report.FirstSeq != s.first {
 		return nil, errors.New("the log changed during the export: run it again")
 	}
-	return result, disk.WriteFile(filepath.Join(dir, "README.txt"), []byte(result.readme()))
+	result.earlier, err = findEarlier(ctx, source, result.Report, report)
+	if err != nil || result.earlier == nil {
+		return result, err
+	}
+	return result, result.earlier.write(dir)
 }
 
 // copyRange writes the range as daily files, and its last envelope as the head.

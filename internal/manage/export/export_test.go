@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/jq"
 	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/record"
@@ -43,7 +44,8 @@ func write(t *testing.T, l *managetest.Log, since, until int, text string) (stri
 	march := func(day int) time.Time { return time.Date(2026, 3, day, 0, 0, 0, 0, time.UTC) }
 	dir := filepath.Join(t.TempDir(), "out")
 	source := store.Source{Dir: l.Logs(), Since: march(since), Until: march(until)}
-	result, err := export.Write(t.Context(), dir, verify.Options{State: l.Home, Source: source}, filter)
+	o := export.Options{Content: filter, Model: hosttest.Model(l.Paths)}
+	result, err := export.Write(t.Context(), dir, verify.Options{State: l.Home, Source: source}, o)
 	return dir, result, err
 }
 

@@ -3,6 +3,7 @@ package export
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"audit-logger/internal/plain"
@@ -13,6 +14,7 @@ func (r *Result) Print(w io.Writer, dir string) {
 	report := r.Report
 	plain.Linef(w, "Exported %s (%d to %d, %s) to %s, %s with content.", plain.Count(report.Records, "record"),
 		report.FirstSeq, report.LastSeq, report.Days(), dir, plain.Number(report.Shown))
+	plain.Linef(w, "A summary to read or print: %s", filepath.Join(dir, reportName))
 	plain.Linef(w, "Confirm this key's fingerprint to the auditor by another way: %s", strings.Join(r.Trust, ", "))
 	plain.Linef(w, "To check it, in that folder: %s", r.Command())
 }
@@ -35,30 +37,4 @@ func (r *Result) Caveats() (caveats []string) {
 			"to read it the auditor needs the identity", plain.Count(r.Report.Encrypted, "record")))
 	}
 	return caveats
-}
-
-// Command returns how to check the export from inside its folder.
-func (r *Result) Command() string {
-	command := "audit-logger verify --partial"
-	for _, name := range r.Trust {
-		command += fmt.Sprintf(" --key %s/%s.pub", keysName, name)
-	}
-	return command + " ."
-}
-
-func (r *Result) readme() string {
-	return fmt.Sprintf(`Records %d to %d of the audit log %s, %s.
-
-Every record in that range is here as its signed envelope. A line that ends
-straight after "sig" and has a "digest" had content, which was withheld or erased.
-
-To check it, in this folder:
-
-    %s
-
-Anyone can make a key, and this file is not signed. So first confirm with the
-log's owner, by some other way than this folder, the fingerprint of:
-
-    %s
-`, r.Report.FirstSeq, r.Report.LastSeq, r.Report.Log, r.Report.Days(), r.Command(), strings.Join(r.Trust, "\n    "))
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
 	"audit-logger/internal/manage/export"
@@ -237,7 +238,8 @@ func (l *life) wantAllRead() {
 func (l *life) goOn() {
 	l.events(1)
 	whole := verify.Options{State: l.Home, Source: l.Source()}
-	l.Check(export.Write(l.t.Context(), filepath.Join(l.scratch, "export"), whole, nil))
+	contents := export.Options{Model: hosttest.Model(l.Paths)}
+	l.Check(export.Write(l.t.Context(), filepath.Join(l.scratch, "export"), whole, contents))
 	l.Check(l.Erase(managetest.BySecret))
 	l.WantGone(l.t, secret)
 	l.WantSound(l.t, "erased")
