@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/signal"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"audit-logger/internal/config"
+	"audit-logger/internal/judge/review"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/view/ui"
 )
@@ -19,7 +21,7 @@ func newUI(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "ui [FILE...]",
 		GroupID: groupRead,
-		Short:   "Open a read-only dashboard in the browser",
+		Short:   "Open a dashboard in the browser",
 		Long: `Serves a dashboard on this machine only, and prints the link to open. The link
 holds a random token that is new at each start. Press Ctrl-C to stop.`,
 		Example: `  audit-logger ui
@@ -39,6 +41,14 @@ holds a random token that is new at each start. Press Ctrl-C to stop.`,
 		server.Paths = config.Paths{Home: server.Verify.State}
 		if server.Source, err = a.source(read, args); err != nil {
 			return err
+		}
+		if own := server.Source; len(own.Paths) == 0 {
+			own.Progress, own.Damaged = nil, nil
+			server.Acknowledge = func(ctx context.Context, request review.Request) error {
+				request.By = localUser()
+				_, err := a.acknowledge(ctx, own, request)
+				return err
+			}
 		}
 		done, err := server.Source.Spool()
 		if err != nil {

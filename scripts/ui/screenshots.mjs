@@ -4,6 +4,13 @@
 import path from "node:path";
 import { dashboard, settled, story } from "./browser.mjs";
 
+/** @type {Record<string, import("playwright-core").BrowserContextOptions>} */
+const LOOKS = {
+  light: { colorScheme: "light", viewport: { width: 1240, height: 900 } },
+  dark: { colorScheme: "dark", viewport: { width: 1240, height: 900 } },
+  phone: { colorScheme: "light", viewport: { width: 375, height: 1100 } },
+};
+
 let seed = 7;
 const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
 const pick = (/** @type {string[]} */ items) => items[Math.floor(random() ** 1.8 * items.length)];
@@ -34,23 +41,24 @@ try {
     if (new Date(time).getHours() >= 8) events.push(...turn(time, `run${events.length}`));
   }
   ui.record([...events, ...story()]);
-  for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
-    const page = await ui.browser.newPage({ colorScheme, viewport: { width: 1240, height: 900 } });
+  for (const [look, options] of Object.entries(LOOKS)) {
+    const page = await ui.browser.newPage(options);
     const shoot = async (/** @type {string} */ name) => {
       await settled(page);
-      await page.screenshot({ path: path.join(process.argv[2], `${name}-${colorScheme}.png`) });
+      await page.screenshot({ path: path.join(process.argv[2], `${name}-${look}.png`) });
     };
     await page.goto(`${ui.link}#/?range=30d`);
     await shoot("overview");
-    for (const name of ["timeline", "sessions", "findings"]) {
+    for (const name of ["timeline", "touched", "sessions", "findings"]) {
       await page.locator(`[data-page=${name}]`).click();
       await shoot(name);
     }
-    await page.locator("a.finding").first().click();
+    await page.locator(".finding .quote").first().click();
+    await shoot("source");
+    await page.goBack();
+    await page.locator(".finding > a").first().click();
     await shoot("record");
     await page.getByRole("link", { name: "Open the conversation" }).click();
-    await settled(page);
-    await page.getByText("Summarise the release notes").evaluate((message) => message.scrollIntoView({ block: "center" }));
     await shoot("conversation");
   }
 } finally {

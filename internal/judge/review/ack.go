@@ -23,6 +23,8 @@ var ErrByAgent = errors.New("the agent cannot acknowledge findings")
 type Request struct {
 	// Seqs name the findings.
 	Seqs []int64
+	// Rule, if set, leaves open the findings of other rules on the same records.
+	Rule string
 	// By is who looked. It and Note must be redacted already.
 	By, Note string
 	// Always also quiets the same action, by the same people, in future.
@@ -44,6 +46,9 @@ func Acknowledge(ctx context.Context, o Options, w *store.Writer, request Reques
 	if err != nil {
 		return nil, err
 	}
+	otherRule := func(f *Finding) bool { return request.Rule != "" && f.Rule != request.Rule }
+	report.Findings = slices.DeleteFunc(report.Findings, otherRule)
+	report.Acknowledged = slices.DeleteFunc(report.Acknowledged, otherRule)
 	var chosen []*Finding
 	for _, seq := range request.Seqs {
 		found, err := report.toClose(seq, request.Always)

@@ -21,14 +21,41 @@ type badRequest struct{ error }
 // request is one question about the log.
 type request struct {
 	url.Values
-	ctx     context.Context
-	source  store.Source // narrowed by "since" and "until"
-	filter  action.Filter
-	damaged int
+	ctx    context.Context
+	source store.Source // narrowed by "since" and "until"
+	filter action.Filter
+
+	unread unread
+	asOf   time.Time // when the log was read for the answer
+	behind bool      // it may have grown since
+}
+
+// view answers a request.
+type view func(*request) (any, error)
+
+// unread is what could not be read for an answer.
+type unread struct {
+	Damaged bool `json:"damaged,omitempty"`
+	Locked  bool `json:"encrypted,omitempty"`
+}
+
+func (u *unread) add(more unread) {
+	u.Damaged, u.Locked = u.Damaged || more.Damaged, u.Locked || more.Locked
+}
+
+// fork returns the same question, with an account of its own of what could not be read.
+func (r *request) fork(ctx context.Context) *request {
+	f := &request{Values: r.Values, ctx: ctx, source: r.source, filter: r.filter, asOf: time.Now()}
+	f.source.Progress, f.source.Locked = nil, &atomic.Bool{}
+	f.source.Damaged = func(store.Place, error) { f.unread.Damaged = true }
+	return f
 }
 
 func newRequest(r *http.Request, source store.Source, filter action.Filter) (*request, error) {
-	req := &request{Values: r.URL.Query(), ctx: r.Context(), source: source}
+	if err := r.ParseForm(); err != nil {
+		return nil, badRequest{err}
+	}
+	req := &request{Values: r.Form, ctx: r.Context(), source: source}
 	req.filter = action.Filter{
 		Sender:  cmp.Or(req.Get("sender"), filter.Sender),
 		Session: cmp.Or(req.Get("session"), filter.Session),
@@ -36,8 +63,9 @@ func newRequest(r *http.Request, source store.Source, filter action.Filter) (*re
 		Target:  cmp.Or(req.Get("target"), filter.Target),
 		Grep:    cmp.Or(req.Get("grep"), filter.Grep),
 	}
-	req.source.Progress, req.source.Locked = nil, &atomic.Bool{}
-	req.source.Damaged = func(store.Place, error) { req.damaged++ }
+	if err := req.filter.Check(); err != nil {
+		return nil, badRequest{err}
+	}
 	since, err := req.time("since")
 	if err != nil {
 		return nil, err
@@ -49,7 +77,7 @@ func newRequest(r *http.Request, source store.Source, filter action.Filter) (*re
 	if !until.IsZero() && (source.Until.IsZero() || until.Before(source.Until)) {
 		req.source.Until = until
 	}
-	return req, err
+	return req.fork(req.ctx), err
 }
 
 func (r *request) time(name string) (time.Time, error) {
@@ -68,3 +96,24 @@ func (r *request) number(name string) int64 {
 	n, _ := strconv.ParseInt(r.Get(name), 10, 64)
 	return n
 }
+
+// part is the piece of a long list that a request asks for.
+type part struct {
+	Total int `json:"total"`
+	// From and To are its bounds in the list.
+	From int `json:"from"`
+	To   int `json:"to"`
+}
+
+// partOf reads "skip" and "limit".
+func (r *request) partOf(total int) part {
+	from := int(min(max(r.number("skip"), 0), int64(total)))
+	return part{Total: total, From: from, To: min(from+r.limit(), total)}
+}
+
+const (
+	defaultRows = 100
+	maxRows     = 2000
+)
+
+func (r *request) limit() int { return int(min(max(r.number("limit"), defaultRows), maxRows)) }

@@ -1,87 +1,113 @@
 package ui
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/action/describe"
 	"audit-logger/internal/jq"
 	"audit-logger/internal/log/record"
 )
 
 // search is the timeline's two boxes: words, and a jq test.
 type search struct {
-	words [][]byte // as JSON spells them, with ASCII in lower case
-	lower []byte
+	terms []string                        // in lower case
 	test  func(line []byte) (bool, error) // nil without jq
+	// readsContent says that a row may be missed because its content is hidden.
+	readsContent bool
 
 	earliest int64
-	failed   int
-	failure  string
+	missed   missed
+}
+
+// missed is what a search could not look at.
+type missed struct {
+	// Hidden counts the rows whose content is erased, left out or encrypted.
+	Hidden int `json:"hidden,omitempty"`
+	// Failed counts the records on which the jq filter gave an error.
+	Failed  int    `json:"failed,omitempty"`
+	Failure string `json:"failure,omitempty"`
 }
 
 func newSearch(ctx context.Context, r *request) (*search, error) {
-	s := &search{}
-	for word := range strings.FieldsSeq(r.Get("q")) {
-		quoted := record.AppendString(nil, word)
-		s.words = append(s.words, appendLower(nil, quoted[1:len(quoted)-1]))
-	}
+	s := &search{terms: termsOf(r.Get("q"))}
+	s.readsContent = len(s.terms) > 0
 	if r.Get("jq") == "" {
 		return s, nil
 	}
 	filter, err := jq.Compile(r.Get("jq"))
+	if err != nil {
+		return nil, err
+	}
+	if assigns(r.Get("jq")) {
+		return nil, errors.New(`in jq = sets a field, which every record would pass: compare with ==, as in .tool == "exec"`)
+	}
 	s.test = func(line []byte) (bool, error) { return filter.Match(ctx, line) }
-	return s, err
+	s.readsContent = s.readsContent || slices.ContainsFunc(contentFields, filter.Reads)
+	return s, nil
 }
 
-// matches reports whether an entry's records hold every word between them, and one of them passes the test.
+// termsOf splits what was typed into words, and phrases in quotes.
+func termsOf(typed string) (terms []string) {
+	typed = strings.NewReplacer("“", `"`, "”", `"`).Replace(strings.ToLower(typed)) // as phones type them
+	for i, piece := range strings.Split(typed, `"`) {
+		if quoted := i%2 == 1; quoted && piece != "" {
+			terms = append(terms, piece)
+		} else {
+			terms = append(terms, strings.Fields(piece)...)
+		}
+	}
+	return terms
+}
+
+// assigns reports whether a filter has a lone = outside its strings.
+func assigns(filter string) bool {
+	const otherUses = `"(\\.|[^"\\])*"|#.*|[=!<>|+*/%-]=`
+	return strings.Contains(regexp.MustCompile(otherUses).ReplaceAllString(filter, ""), "=")
+}
+
+// matches reports whether an entry holds every term, and one of its records passes the test.
 func (s *search) matches(e action.Entry) bool {
-	// A reading from the end starts again further back until it has enough, and no failure may count twice.
+	// A reading from the end starts again further back until it has enough, and nothing may count twice.
 	if seq := e.Record.Seq; seq > 0 && (s.earliest == 0 || seq <= s.earliest) {
-		s.earliest, s.failed = seq, 0
+		s.earliest, s.missed = seq, missed{}
 	}
 	records := recordsOf(e)
-	return s.holdWords(records) && (s.test == nil || slices.ContainsFunc(records, s.passes))
+	found := s.holdsTerms(e) && (s.test == nil || slices.ContainsFunc(records, s.passes))
+	if !found && s.readsContent && slices.ContainsFunc(records, isHidden) {
+		s.missed.Hidden++
+	}
+	return found
 }
+
+func isHidden(r *record.Record) bool { return r.Withheld || r.Encrypted() }
 
 func (s *search) passes(r *record.Record) bool {
 	passes, err := s.test(r.Line)
 	if err != nil && !errors.Is(err, record.ErrObject) {
-		s.failed, s.failure = s.failed+1, err.Error()
+		s.missed.Failed++
+		s.missed.Failure = err.Error()
 	}
 	return passes
 }
 
-// holdWords leaves out the seal, whose hex would match numbers by chance.
-func (s *search) holdWords(records []*record.Record) bool {
-	if len(s.words) == 0 {
+// holdsTerms looks in what a row shows, and in the whole of the content that it shows the start of.
+func (s *search) holdsTerms(e action.Entry) bool {
+	if len(s.terms) == 0 {
 		return true
 	}
-	s.lower = s.lower[:0]
-	for _, r := range records {
-		l, err := record.Split(r.Line)
-		if err != nil {
-			s.lower = appendLower(s.lower, r.Line)
-			continue
-		}
-		fields := l.Fields()
-		s.lower = appendLower(s.lower, fields[:max(0, bytes.LastIndex(fields, []byte(`,"id":`)))])
-		_, unsalted, _ := bytes.Cut(l.Content, []byte{','})
-		s.lower = appendLower(s.lower, unsalted)
-	}
-	return !slices.ContainsFunc(s.words, func(word []byte) bool { return !bytes.Contains(s.lower, word) })
-}
-
-func appendLower(b, text []byte) []byte {
-	b = append(b, text...)
-	added := b[len(b)-len(text):]
-	for i, c := range added {
-		if 'A' <= c && c <= 'Z' {
-			added[i] = c + 'a' - 'A'
+	d := describe.Entry(e)
+	shown := strings.ToLower(strings.Join([]string{d.Who, d.Title, d.Detail, d.Error, d.Outcome}, "\n"))
+	for _, term := range s.terms {
+		inContent := action.Filter{Grep: term}
+		isID := strings.EqualFold(term, d.Call) || strings.EqualFold(term, d.Run)
+		if !isID && !strings.Contains(shown, term) && !inContent.Entry(e) {
+			return false
 		}
 	}
-	return b
+	return true
 }

@@ -1,4 +1,4 @@
-// Package ui serves the read-only dashboard.
+// Package ui serves the dashboard. Its only write is to acknowledge a finding.
 //
 // The page's own files hold no data, and are served to anyone on loopback.
 // Everything under /api/ needs the token. The page keeps it in localStorage,
@@ -19,6 +19,7 @@ import (
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/config"
+	"audit-logger/internal/judge/review"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
@@ -40,6 +41,12 @@ type Server struct {
 	// Verify says whom the chain check trusts.
 	Verify verify.Options
 	Token  string
+	// Acknowledge closes findings of the state's own log. Without it the dashboard only reads.
+	Acknowledge func(context.Context, review.Request) error
+
+	watcher   watcher
+	keeper    keeper
+	impatient bool // every view counts as slow, as on a large log
 }
 
 // Serve listens on a loopback port, calls ready with the link to open, and returns when ctx is done.
@@ -62,12 +69,15 @@ func (s *Server) Handler() http.Handler {
 	files, _ := fs.Sub(assets, "assets") // the name is valid
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(files))
-	for name, view := range map[string]func(*request) (any, error){
-		"overview": s.overview, "chain": s.chain, "findings": s.findings,
-		"sessions": s.sessions, "timeline": s.timeline, "record": s.detail,
+	for name, view := range map[string]view{
+		"pulse": s.pulse, "chain": s.chain, "status": s.whole("status", s.chain),
+		"overview": s.whole("overview", s.overview), "findings": s.findings, "touched": s.touched,
+		"sessions": s.sessions, "conversation": s.whole("conversation", s.conversation),
+		"timeline": s.whole("timeline", s.timeline), "record": s.whole("record", s.detail),
 	} {
 		mux.Handle("GET /api/"+name, s.api(view))
 	}
+	mux.Handle("POST /api/ack", http.NewCrossOriginProtection().Handler(s.api(s.acknowledge)))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Another name that resolves to loopback is a web page trying to read the log.
 		if host, _, _ := strings.Cut(r.Host, ":"); host != "127.0.0.1" && host != "localhost" {
@@ -84,7 +94,7 @@ func (s *Server) Handler() http.Handler {
 
 func (s *Server) authorised(r *http.Request) bool {
 	token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	if !ok {
+	if !ok && r.Method == http.MethodGet {
 		token = r.URL.Query().Get("token")
 	}
 	return s.Token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(s.Token)) == 1
@@ -92,15 +102,15 @@ func (s *Server) authorised(r *http.Request) bool {
 
 // answer is what every endpoint returns: a view's data, and what could not be read for it.
 type answer struct {
-	Data    any    `json:"data,omitempty"`
-	Error   string `json:"error,omitempty"`
-	Damaged int    `json:"damaged_lines,omitempty"`
-	Locked  bool   `json:"encrypted,omitempty"`
-	// Filtered says that the dashboard was started with a filter.
-	Filtered bool `json:"filtered,omitempty"`
+	Data  any    `json:"data,omitempty"`
+	Error string `json:"error,omitempty"`
+	unread
+	// AsOf is when the log was read, and Behind says that a newer answer is on its way.
+	AsOf   string `json:"as_of,omitempty"`
+	Behind bool   `json:"behind,omitempty"`
 }
 
-func (s *Server) api(view func(*request) (any, error)) http.HandlerFunc {
+func (s *Server) api(view view) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		status, reply := http.StatusUnauthorized, answer{Error: "open the link that `audit-logger ui` printed"}
 		if s.authorised(r) {
@@ -117,7 +127,7 @@ func (s *Server) api(view func(*request) (any, error)) http.HandlerFunc {
 	}
 }
 
-func (s *Server) run(view func(*request) (any, error), r *http.Request) (int, answer) {
+func (s *Server) run(view view, r *http.Request) (int, answer) {
 	req, err := newRequest(r, s.Source, s.Filter)
 	var data any
 	if err == nil {
@@ -128,7 +138,5 @@ func (s *Server) run(view func(*request) (any, error), r *http.Request) (int, an
 	} else if err != nil {
 		return http.StatusInternalServerError, answer{Error: err.Error()}
 	}
-	return http.StatusOK, answer{
-		Data: data, Damaged: req.damaged, Locked: req.source.Locked.Load(), Filtered: !s.Filter.IsZero(),
-	}
+	return http.StatusOK, answer{Data: data, unread: req.unread, AsOf: record.Timestamp(req.asOf), Behind: req.behind}
 }

@@ -12,18 +12,18 @@ import (
 	"audit-logger/internal/log/store"
 )
 
-const (
-	maxSessions = 200
-	maxPeople   = 6
-)
+// maxSessions bounds memory: every run of a schedule is a session.
+const maxSessions = 20_000
 
 type session struct {
 	Key     string   `json:"key"`
 	Channel string   `json:"channel,omitempty"`
 	People  []string `json:"people"`
-	Turns   int      `json:"turns"`
-	Last    string   `json:"last"`
-	Preview string   `json:"preview,omitempty"`
+	// Kind is "internal" or "scheduled" for a session that no person talks in.
+	Kind    string `json:"kind,omitempty"`
+	Turns   int    `json:"turns"`
+	Last    string `json:"last"`
+	Preview string `json:"preview,omitempty"`
 
 	seq int64
 	run string // the last that was counted
@@ -41,33 +41,50 @@ func startsTurn(line []byte) bool {
 	return err != nil
 }
 
-// sessions lists the sessions that were active last.
+type sessionList struct {
+	Sessions []*session `json:"sessions"`
+	Part     part       `json:"part"`
+	// Cut says that there were too many to list them all.
+	Cut bool `json:"cut,omitempty"`
+}
+
+// sessions lists the sessions, those that were active last first.
 func (s *Server) sessions(r *request) (any, error) {
+	all, err := s.kept(r, "sessions", s.allSessions)
+	if err != nil {
+		return nil, err
+	}
+	list := all.(sessionList)
+	list.Part = r.partOf(len(list.Sessions))
+	list.Sessions = append([]*session{}, list.Sessions[list.Part.From:list.Part.To]...)
+	return list, nil
+}
+
+func (s *Server) allSessions(r *request) (any, error) {
 	all := map[string]*session{}
 	newestFirst := func() []*session {
 		return slices.SortedFunc(maps.Values(all), func(a, b *session) int {
 			return cmp.Or(cmp.Compare(b.Last, a.Last), cmp.Compare(b.seq, a.seq), cmp.Compare(a.Key, b.Key))
 		})
 	}
-	more := false
+	cut := false
 	err := s.readSessions(r, func(e *record.Record) error {
 		if e.Session == "" {
 			return nil
 		}
 		if all[e.Session] == nil {
-			if len(all) == 100*maxSessions { // every cron run is a session
+			if len(all) == maxSessions {
 				for _, old := range newestFirst()[len(all)/2:] {
 					delete(all, old.Key)
 				}
-				more = true
+				cut = true
 			}
-			all[e.Session] = &session{Key: e.Session, People: []string{}}
+			all[e.Session] = newSession(s.Model, e)
 		}
 		all[e.Session].add(s.Model, e)
 		return nil
 	})
-	list := newestFirst()
-	return map[string]any{"sessions": list[:min(len(list), maxSessions)], "more": more || len(list) > maxSessions}, err
+	return sessionList{Sessions: newestFirst(), Cut: cut}, err
 }
 
 // readSessions visits the records that put a session on the list. With a filter, anything that passes does.
@@ -75,20 +92,33 @@ func (s *Server) readSessions(r *request, visit func(*record.Record) error) erro
 	if r.filter.IsZero() {
 		return store.Select(r.ctx, r.source, startsTurn, visit)
 	}
-	query := action.Query{Filter: r.filter, Records: func(*record.Record) bool { return true }}
+	query := action.Query{Filter: r.filter, Records: everyRecord}
 	return s.Model.Read(r.ctx, r.source, query, func(e action.Entry) error { return visit(e.Record) })
+}
+
+func newSession(m *action.Model, first *record.Record) *session {
+	s := &session{Key: first.Session, People: []string{}}
+	// A conversation may have scheduled turns, so only its key says what it is.
+	switch occasion := m.Host(&first.Envelope).Occasion(&record.Envelope{Session: first.Session}); {
+	case occasion.Internal:
+		s.Kind = "internal"
+	case occasion.Scheduled:
+		s.Kind = "scheduled"
+	}
+	return s
 }
 
 func (s *session) add(m *action.Model, e *record.Record) {
 	s.seq, s.Last, s.Channel = e.Seq, max(s.Last, e.TS), cmp.Or(e.Channel, s.Channel)
-	who := describe.Who(&record.Envelope{Sender: e.Sender, Trigger: e.Trigger})
-	if who != "" && len(s.People) < maxPeople && !slices.Contains(s.People, who) {
-		s.People = append(s.People, who)
+	if at, known := slices.BinarySearch(s.People, e.Sender); !known && e.Sender != "" {
+		s.People = slices.Insert(s.People, at, e.Sender)
 	}
 	if e.Event == record.RunStart || e.Run != "" && e.Run != s.run {
 		s.Turns, s.run = s.Turns+1, e.Run
 	}
-	if e.Event != record.RunStart || e.MessageID == "" {
+	hasOtherWords := e.Event == record.RunStart && s.Preview != "" &&
+		(e.Parent > 0 || m.Host(&e.Envelope).Occasion(&e.Envelope) != action.Occasion{})
+	if !hasOtherWords {
 		s.Preview = describe.OneLine(describe.Whole(m, e))
 	}
 }

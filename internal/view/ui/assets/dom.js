@@ -1,6 +1,7 @@
 // Builds the page. Logged text is hostile, so it only ever becomes a text node.
 
-/** @typedef {Node | string | number | false | null | undefined} Child */
+/** @typedef {Node | string | number | false | null | undefined} Leaf */
+/** @typedef {Leaf | Leaf[]} Child */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => void)>} Attributes */
 
 /**
@@ -20,7 +21,7 @@ export function visible(text) {
  */
 function fill(element, classes, parts) {
   if (classes.length) element.classList.add(...classes);
-  for (const part of parts.flat()) {
+  for (const part of parts.flat(2)) {
     if (part instanceof Node) element.append(part);
     else if (typeof part === "number" || (part && typeof part === "string")) element.append(visible(String(part)));
     else if (part) {
@@ -52,3 +53,12 @@ export function svg(name, ...parts) {
   const [tag, ...classes] = name.split(".");
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, parts);
 }
+
+/**
+ * Returns text with a stretch of it marked.
+ * @param {string} text
+ * @param {number} start
+ * @param {number} length
+ */
+export const marked = (text, start, length) =>
+  [text.slice(0, start), el("mark", text.slice(start, start + length)), text.slice(start + length)];

@@ -6,12 +6,17 @@ const numbers = (/** @type {Intl.NumberFormatOptions} */ options) => new Intl.Nu
 export const number = numbers({});
 export const compact = numbers({ notation: "compact", maximumFractionDigits: 1 });
 export const percent = numbers({ style: "percent", maximumFractionDigits: 1 });
+export const finePercent = numbers({ style: "percent", maximumFractionDigits: 3 });
 
 const cents = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const crumbs = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 4 });
+const fractions = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 6 });
 
 /** @param {number} n */
-export const dollars = (n) => `$${n >= 100 ? number(Math.round(n)) : (n < 0.1 ? crumbs : cents)(n)}`;
+export const dollars = (n) => `$${(n < 0.1 ? crumbs : cents)(n)}`;
+
+/** @param {number} n */
+export const fineDollars = (n) => `$${fractions(n)}`;
 
 /**
  * @param {number} n
@@ -32,6 +37,8 @@ function formatter(options) {
 
 export const clock = formatter({ timeStyle: "medium" });
 export const hour = formatter({ hour: "numeric" });
+export const zonedHour = formatter({ weekday: "short", hour: "numeric", minute: "2-digit", timeZoneName: "short" });
 export const day = formatter({ month: "short", day: "numeric" });
 export const date = formatter({ dateStyle: "full" });
+export const instant = formatter({ dateStyle: "medium", timeStyle: "medium" });
 export const moment = formatter({ dateStyle: "medium", timeStyle: "short" });

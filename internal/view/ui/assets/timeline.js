@@ -1,102 +1,82 @@
 // Every action and other record, newest first, searchable and live.
-import { bounds, get, link } from "./api.js";
+import { question, relink } from "./address.js";
 import { el } from "./dom.js";
-import { count, date } from "./format.js";
-import { failure, heading, later, more, nothing, row } from "./parts.js";
+import { clock, count, date } from "./format.js";
+import { live } from "./live.js";
+import {
+  MAX_ROWS, chip, detail, heading, more, nothing, outcome, searchBox, searchForm, title, toRecord,
+} from "./parts.js";
 
-/** @import { Description, View } from "./api.js" */
+/** @import { Query, View } from "./address.js" */
+/** @import { Description } from "./api.js" */
 
-/** @typedef {{rows: Description[], more: boolean, head: number, failed?: number, failure?: string}} Page */
+/** @typedef {{rows: Description[], next?: Query, hidden?: number, failed?: number, failure?: string}} Page */
 
-const POLL_MS = 1500;
-const FILTER = ["sender", "session", "tool", "target", "grep"];
-const KINDS = [["", "Everything"], ["tools", "Actions"], ["messages", "Messages"], ["problems", "Problems"]];
+const FIRST_ROWS = 100;
+const KINDS = [
+  ["", "Everything"], ["tools", "Actions"], ["messages", "Messages"], ["replies", "Replies"], ["problems", "Problems"],
+];
+/** The kinds that other pages lead to. */
+const NARROW_KINDS = [
+  ["failed", "Failed"], ["blocked", "Blocked"], ["unblocked", "Not blocked"], ["unprompted", "With no sender"],
+  ["turns", "Turns"], ["model", "Model answers"],
+];
 
 /** @param {View} view */
 export function timeline(view) {
-  const { q, jq, show, limit } = view.query;
-  const filter = Object.fromEntries(FILTER.map((name) => [name, view.query[name]]));
-  const search = { q, jq, show, limit, ...filter, ...bounds(view) };
-  const live = el("input", { type: "checkbox", id: "live", checked: !search.until });
+  const { jq, show = "", named, effect, on, finding, rule, before } = view.query;
+  const following = /** @type {HTMLInputElement} */ (el("input", { type: "checkbox", id: "live", checked: true }));
+  const kinds = [...KINDS, ...NARROW_KINDS.filter(([kind]) => kind === show)];
+  let room = 0;
   return [
     heading(view, "Timeline"),
-    el("form.search", { role: "search", submit: (event) => submit(view, event) },
-      el("input", { type: "search", name: "q", id: "q", value: q, placeholder: "Search for any words", "aria-label": "Search for words" }),
-      el("input.mono", { name: "jq", id: "jq", value: jq, placeholder: 'jq, such as .tool == "exec"', "aria-label": "jq filter", spellcheck: "false" }),
-      el("button", "Search")),
-    el("div.heading",
-      el("nav.choices", { "aria-label": "Kind" }, KINDS.map(([kind, label]) =>
-        el("a", { href: link("timeline", { ...view.query, show: kind }), "aria-current": kind === (show ?? "") }, label))),
-      FILTER.map((name) => view.query[name] &&
-        el("a.button", { href: link("timeline", { ...view.query, [name]: undefined }), title: "Remove this filter" }, `${name}: ${view.query[name]} ✕`)),
-      el("label", live, " Live")),
-    later("Searching…", get(view, "timeline", search).then((/** @type {Page} */ page) => {
-      const list = el("div", results(view, page));
-      void follow(view, search, page, list, /** @type {HTMLInputElement} */ (live));
-      return list;
+    searchForm(view, "", searchBox(view, 'Search for words, or "a phrase"'), el("input.mono", {
+      name: "jq", id: "jq", value: jq, placeholder: 'jq, such as .tool == "exec"', "aria-label": "jq filter",
+      spellcheck: "false", autocapitalize: "off",
     })),
+    el("div.heading",
+      el("nav.choices", { "aria-label": "Kind" }, kinds.map(([kind, label]) =>
+        el("a", { href: relink(view, { show: kind }), "aria-current": kind === show }, label))),
+      named && chip(view, `tool: ${named}`, "named"),
+      effect && chip(view, `${effect}: ${on}`, "effect", "on"),
+      finding && chip(view, `finding: ${rule}`, "finding", "rule"),
+      before && chip(view, "older rows", "before"),
+      el("label", following, " Live")),
+    live({
+      endpoint: "timeline",
+      signal: view.signal,
+      waiting: "Searching…",
+      paused: () => !following.checked,
+      query() {
+        // New rows must not push those that are being read off the end.
+        if (scrollY > 0 && leavesLittleRoom()) room = Math.min(rowsShown() + FIRST_ROWS, MAX_ROWS);
+        return { ...question(view), limit: Math.max(room, Number(view.query.limit) || 0) || undefined };
+      },
+      draw: (page) => results(view, page),
+    }),
   ];
 }
 
-/**
- * @param {View} view
- * @param {SubmitEvent & {target: HTMLFormElement}} event
- */
-function submit(view, event) {
-  event.preventDefault();
-  const form = new FormData(event.target);
-  location.hash = link("timeline", { ...view.query, limit: undefined, q: String(form.get("q")), jq: String(form.get("jq")) });
-}
+const rowsShown = () => document.querySelectorAll(".row").length;
+const leavesLittleRoom = () => document.documentElement.scrollHeight - scrollY < 3 * innerHeight;
+
+/** @param {Description} record */
+const row = (record) => toRecord(".row", record,
+  el("time", clock(record.ts)), el("span.who", record.who), title(record), detail(record),
+  el("span.end", outcome(record)));
 
 /**
  * @param {View} view
  * @param {Page} page
  */
-function results(view, { rows, more: hasMore, failed, failure: why }) {
+function results(view, { rows, next, hidden = 0, failed = 0, failure }) {
+  const days = rows.map(({ ts }) => date(ts));
+  const list = rows.flatMap((record, i) => [days[i] !== days[i - 1] && el("h2.day", days[i]), row(record)]);
   return [
-    failed ? el("p.muted", `The filter gave an error on ${count(failed, "record")}: ${why}`) : null,
-    rows.length === 0 ? nothing(view, "No record matches.") : el("div.card.list", rows.flatMap((record, i) =>
-      [date(record.ts) !== date(rows[i - 1]?.ts) && el("h2.day", date(record.ts)), row(record)])),
-    hasMore && more(view, rows, "Show more"),
+    hidden > 0 && el("p.notice",
+      `The content of ${count(hidden, "row")} could not be searched: it is erased, left out or encrypted.`),
+    failed > 0 && el("p.notice", `The filter gave an error on ${count(failed, "record")}: ${failure}`),
+    rows.length === 0 ? nothing(view, "Nothing that could be read matches.") : el("div.card.list", list),
+    rows.length > 0 && el("div.more", el("span.muted", count(rows.length, "row")), next && more(view, rows.length, next)),
   ];
-}
-
-/**
- * An action comes again when its result does, and keeps its place.
- * @param {Description[]} fresh
- * @param {Description[]} shown
- */
-function merge(fresh, shown) {
-  const again = new Set(fresh.map(({ seq }) => seq));
-  return [...fresh, ...shown.filter(({ seq }) => !again.has(seq))].sort((a, b) => (b.seq ?? 0) - (a.seq ?? 0));
-}
-
-/**
- * Adds new records until the user moves on.
- * @param {View} view
- * @param {import("./api.js").Query} search
- * @param {Page} page
- * @param {HTMLElement} list
- * @param {HTMLInputElement} live
- */
-async function follow(view, search, page, list, live) {
-  const room = Math.max(page.rows.length, 500);
-  while (!view.signal.aborted) {
-    await new Promise((done) => setTimeout(done, POLL_MS));
-    if (!live.checked || document.hidden) continue;
-    try {
-      /** @type {Page} */
-      const fresh = await get(view, "timeline", { ...search, after: page.head });
-      // Without a number to go on from, or past a flood, the new page stands alone.
-      const rows = fresh.more || page.head === 0 ? fresh.rows : merge(fresh.rows, page.rows);
-      page = { ...page, head: fresh.head, rows: rows.slice(0, room), more: page.more || fresh.more || rows.length > room };
-      if (fresh.rows.length === 0) continue;
-      const focused = list.querySelector(":focus")?.getAttribute("href");
-      list.replaceChildren(...el("div", results(view, page)).childNodes);
-      [...list.querySelectorAll("a")].find((a) => a.getAttribute("href") === focused)?.focus({ preventScroll: true });
-    } catch (error) {
-      live.checked = false;
-      list.prepend(failure(/** @type {Error} */ (error)));
-    }
-  }
 }
