@@ -19,7 +19,7 @@ test:
 
 e2e: build scripts/node_modules
 	npm --prefix scripts test
-	node --test scripts/ui/dashboard.test.mjs
+	node --test --test-concurrency=1 scripts/ui/*.test.mjs
 	node scripts/e2e/run.mjs
 
 lint: scripts/node_modules

@@ -9,28 +9,48 @@ import { chromium } from "playwright-core";
 export const REPO = path.resolve(import.meta.dirname, "../..");
 const BINARY = path.join(REPO, "bin", "audit-logger");
 
+/** Starts a browser. CHROMIUM names it, if it is not `chromium` on the PATH. */
+export const launch = () => chromium.launch({
+  executablePath: process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
+  args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"],
+});
+
 /**
- * Starts a dashboard and a browser. CHROMIUM names the browser, if it is not `chromium` on the PATH.
+ * Starts a dashboard, in UTC.
  * @param {string} [existing] a state folder to show, in place of a new one
+ * @param {string[]} args more for `ui`
  */
-export async function dashboard(existing) {
+export async function dashboard(existing, args = []) {
   const state = existing ?? fs.mkdtempSync(path.join(os.tmpdir(), "audit-ui-"));
-  const server = spawn(BINARY, ["--state-dir", state, "ui", "--port", "0"], { stdio: ["ignore", "pipe", "ignore"] });
-  const link = String((await once(server.stdout, "data"))[0]).trim();
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-    args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"],
+  const server = spawn(BINARY, ["--state-dir", state, "ui", "--port", "0", ...args], {
+    stdio: ["ignore", "pipe", "ignore"],
+    env: { ...process.env, TZ: "UTC" },
   });
+  const link = String((await once(server.stdout, "data"))[0]).trim();
+  /** @type {(command: string[], input?: string) => string} */
+  const run = (command, input = "") =>
+    execFileSync(BINARY, ["--state-dir", state, ...command], { input, encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" });
   return {
-    state, link, browser,
+    state, link, run,
     /** @param {(object | string)[]} events */
     record(events) {
-      const input = events.map((event) => (typeof event === "string" ? event : JSON.stringify(event))).join("\n");
-      const replies = execFileSync(BINARY, ["--state-dir", state, "hook", "--stream"], { input, encoding: "utf8", maxBuffer: 1 << 28 });
+      const lines = events.map((event) => (typeof event === "string" ? event : JSON.stringify(event)));
+      const replies = run(["hook", "--stream"], lines.join("\n"));
       if (replies.includes('"ok":false')) throw new Error(replies);
     },
-    async close() {
-      await browser.close();
+    /** @param {string} yaml */
+    configure(yaml) {
+      fs.mkdirSync(path.join(state, "audit-logger"), { recursive: true });
+      fs.writeFileSync(path.join(state, "audit-logger", "config.yaml"), yaml);
+    },
+    /** @param {(text: string) => string} change rewrites the current file, and leaves its time as it was */
+    edit(change) {
+      const file = path.join(state, "logs", "audit.jsonl");
+      const { atime, mtime } = fs.statSync(file);
+      fs.writeFileSync(file, change(fs.readFileSync(file, "utf8")));
+      fs.utimesSync(file, atime, mtime);
+    },
+    close() {
       server.kill();
       if (!existing) fs.rmSync(state, { recursive: true, force: true });
     },

@@ -2,7 +2,7 @@
 //
 //   node scripts/ui/screenshots.mjs FOLDER      (overview-light.png is docs/dashboard.png)
 import path from "node:path";
-import { dashboard, settled, story } from "./browser.mjs";
+import { dashboard, launch, settled, story } from "./browser.mjs";
 
 /** @type {Record<string, import("playwright-core").BrowserContextOptions>} */
 const LOOKS = {
@@ -34,7 +34,7 @@ function turn(time, runId) {
   return [...events, at("llm_output", { model: "example", assistantTexts: ["The build passes."], usage: { input, output: 600, cost: { total: input * 4e-6 } } })];
 }
 
-const ui = await dashboard();
+const [ui, browser] = [await dashboard(), await launch()];
 try {
   const events = [];
   for (let time = Date.now() - 30 * 86_400_000; time < Date.now() - 3_600_000; time += random() * 3_600_000 * ([0, 6].includes(new Date(time).getDay()) ? 3 : 0.8) + 30_000) {
@@ -42,7 +42,7 @@ try {
   }
   ui.record([...events, ...story()]);
   for (const [look, options] of Object.entries(LOOKS)) {
-    const page = await ui.browser.newPage(options);
+    const page = await browser.newPage(options);
     const shoot = async (/** @type {string} */ name) => {
       await settled(page);
       await page.screenshot({ path: path.join(process.argv[2], `${name}-${look}.png`) });
@@ -62,5 +62,6 @@ try {
     await shoot("conversation");
   }
 } finally {
-  await ui.close();
+  await browser.close();
+  ui.close();
 }

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -23,8 +22,6 @@ type chat struct {
 	// Earlier and Later say that it goes on.
 	Earlier bool `json:"earlier,omitempty"`
 	Later   bool `json:"later,omitempty"`
-	// Names are what people call themselves, by their ids. They are hostile.
-	Names map[string]string `json:"names"`
 
 	key     string
 	family  map[string]bool // the session and its subagents'
@@ -36,7 +33,7 @@ type chat struct {
 
 // conversation returns the session "key" around the record "at".
 func (s *Server) conversation(r *request) (any, error) {
-	c := &chat{Lines: []*line{}, Names: map[string]string{}, key: r.Get("key"), at: r.number("at")}
+	c := &chat{Lines: []*line{}, key: r.Get("key"), at: r.number("at")}
 	c.speaker = newSpeaker(s.Model)
 	err := c.findFamily(r)
 	if err != nil {
@@ -46,7 +43,7 @@ func (s *Server) conversation(r *request) (any, error) {
 		Keep: c.mayHold(),
 		Began: func(a *action.Action) error {
 			if c.family[a.First.Session] {
-				step := &line{row: newRow(action.Entry{Action: a, Record: a.First})}
+				step := &line{row: c.speaker.row(a.First, a)}
 				a.Note = step
 				c.add(step)
 			}
@@ -54,7 +51,7 @@ func (s *Server) conversation(r *request) (any, error) {
 		},
 		Ended: func(a *action.Action) error {
 			if step, ours := a.Note.(*line); ours && r.filter.Action(a) {
-				step.row, step.Role = newRow(action.Entry{Action: a, Record: a.First}), byTool
+				step.row, step.Role = c.speaker.row(a.First, a), byTool
 			}
 			if messages.holds(action.Entry{Record: a.First}) {
 				c.speaker.heard(a.First)
@@ -78,18 +75,16 @@ func (s *Server) conversation(r *request) (any, error) {
 // findFamily notes the sessions that were spawned from this one, and from those.
 func (c *chat) findFamily(r *request) error {
 	c.family = map[string]bool{c.key: c.key != ""}
-	isSpawn := func(line []byte) bool { return eventIs(line, record.Subagent) }
+	isSpawn := func(line []byte) bool {
+		l, err := record.Split(line)
+		return err == nil && string(l.Event) == record.Subagent
+	}
 	return store.Select(r.ctx, r.source, isSpawn, func(spawn *record.Record) error {
 		if c.family[spawn.Session] && spawn.ChildSession != "" {
 			c.family[strings.Clone(spawn.ChildSession)] = true
 		}
 		return nil
 	})
-}
-
-func eventIs(line []byte, events ...string) bool {
-	l, err := record.Split(line)
-	return err == nil && slices.Contains(events, string(l.Event))
 }
 
 var gapEvents = []string{record.Gap, record.Recording, record.Recovery}
@@ -114,19 +109,15 @@ func (c *chat) mayHold() func(line []byte) bool {
 }
 
 func (c *chat) addRecord(r *record.Record, filter *action.Filter) {
-	entry := action.Entry{Record: r}
 	switch {
 	case slices.Contains(gapEvents, r.Event):
 		if len(c.Lines) > 0 && len(c.gaps) < maxGaps {
-			c.gaps = append(c.gaps, &line{row: newRow(entry), Role: byGap})
+			c.gaps = append(c.gaps, &line{row: c.speaker.row(r, nil), Role: byGap})
 		}
 	case c.family[r.Session]:
 		said := c.speaker.line(r)
-		if said == nil || !filter.Entry(entry) {
+		if said == nil || !filter.Entry(action.Entry{Record: r}) {
 			return
-		}
-		if name := cmp.Or(r.Param("sender_name"), r.Param("sender_username")); name != "" && !c.Later {
-			c.Names[said.Sender] = record.Shorten(name)
 		}
 		c.add(said)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/action/describe"
 )
 
 // quarter is the step of the overview's times. Every zone's hours and days are made of whole ones,
@@ -48,6 +49,8 @@ func (f *figures) add(e action.Entry) {
 type count struct {
 	Key string `json:"key"`
 	N   int    `json:"n"`
+	// Label is a person's id with their name.
+	Label string `json:"label,omitempty"`
 }
 
 // counter counts rows by a key.
@@ -80,8 +83,10 @@ type summary struct {
 func (s *Server) overview(r *request) (any, error) {
 	sum := summary{Quarters: []*figures{}}
 	quarters, tools, people := map[int64]*figures{}, counter{}, counter{}
+	var names describe.Names
 	query := action.Query{Filter: r.filter, Records: everyRecord}
 	err := s.Model.Read(r.ctx, r.source, query, func(e action.Entry) error {
+		names.Hear(e.Record)
 		sum.Rows++
 		sum.Total.add(e)
 		if at := e.Record.Time(); !at.IsZero() {
@@ -102,6 +107,9 @@ func (s *Server) overview(r *request) (any, error) {
 		}
 		for _, id := range ids {
 			people.add(id)
+			if person := people[id]; person.Label == "" || person.Label == id {
+				person.Label = describe.Named(person.Key, names.Of(e.Record.Channel, id))
+			}
 		}
 		return nil
 	})

@@ -41,6 +41,9 @@ func (s *Server) detail(r *request) (any, error) {
 		return nil, err
 	}
 	p := recordPage{Line: string(found.Line), Fields: fieldsOf(found), Tree: tree, Gist: describe.Gist(s.Model, found)}
+	for _, top := range append([]*trace.Node{tree.Root}, tree.Earlier...) {
+		top.Walk(func(n *trace.Node) { n.Who, n.Name = n.Person(), "" })
+	}
 	if !r.Has("steered") {
 		return p, nil
 	}

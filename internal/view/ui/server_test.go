@@ -2,30 +2,42 @@ package ui
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"audit-logger/internal/host/hosttest"
+	"audit-logger/internal/judge/review"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
-	"audit-logger/internal/view/stats"
 )
 
-func ask(l *logtest.Log, method, target string) *httptest.ResponseRecorder {
-	s := &Server{Model: hosttest.Model(l.Paths), Paths: l.Paths, Source: l.Source(), Verify: verify.Options{State: l.Home}, Token: "right"}
+func serverOf(l *logtest.Log) *Server {
+	trust := verify.Options{State: l.Home}
+	return &Server{Model: hosttest.Model(l.Paths), Paths: l.Paths, Source: l.Source(), Verify: trust, Token: "right"}
+}
+
+func ask(s *Server, method, target string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
 	s.Handler().ServeHTTP(w, httptest.NewRequest(method, target, nil))
 	return w
 }
 
+func get(s *Server, path string) string {
+	return ask(s, "GET", "http://localhost/api/"+path+"&token=right").Body.String()
+}
+
 func data[T any](l *logtest.Log, path string) T {
 	var reply struct{ Data T }
-	l.Must(json.Unmarshal(ask(l, "GET", "http://localhost/api/"+path+"&token=right").Body.Bytes(), &reply))
+	l.Must(json.Unmarshal([]byte(get(serverOf(l), path)), &reply))
 	return reply.Data
 }
 
@@ -43,10 +55,12 @@ func TestGuards(t *testing.T) {
 		"GET http://localhost/server.go":                              404,
 		"GET http://localhost/api/timeline?token=right&jq=select(":    400,
 		"GET http://localhost/api/timeline?token=right&since=someday": 400,
+		"GET http://localhost/api/timeline?token=right&jq=.tool%3D1":  400,
+		"POST http://localhost/api/ack?token=right&seq=1&note=x":      401,
 		"GET http://localhost/api/record?token=right&seq=9":           400,
 	} {
 		method, target, _ := strings.Cut(request, " ")
-		w := ask(l, method, target)
+		w := ask(serverOf(l), method, target)
 		if w.Code != want || want != 200 && strings.Contains(w.Body.String(), "private") {
 			t.Errorf("%s gave %d, want %d: %s", request, w.Code, want, w.Body)
 		}
@@ -67,11 +81,15 @@ func TestTimeline(t *testing.T) {
 		"q=0000000000":                         "[]",
 		"jq=" + url.QueryEscape(`.tool | startswith("ex")`): "[2 1]",
 		"jq=" + url.QueryEscape(`$ENV.SOME_SECRET`):         "[]",
-		"show=problems":                  "[2]",
-		"sender=7":                       "[2]",
-		"session=s":                      "[3]",
-		"after=1":                        "[3 2]",
-		"until=2026-03-01T12:00:01.500Z": "[1]",
+		"show=problems":                       "[2]",
+		"sender=7":                            "[2]",
+		"session=s":                           "[3]",
+		"before=3":                            "[2 1]",
+		"q=text":                              "[]",
+		"q=message":                           "[3]",
+		"q=" + url.QueryEscape(`"beta echo"`): "[]",
+		"jq=" + url.QueryEscape(`.tool != "a=b" and .seq >= 3`): "[3]",
+		"until=2026-03-01T12:00:01.500Z":                        "[1]",
 	} {
 		seqs := []int64{}
 		for _, row := range data[page](l, "timeline?"+query).Rows {
@@ -107,7 +125,7 @@ func TestEveryPageTakesTheFilter(t *testing.T) {
 		if len(rows) != 1 || rows[0].Seq != call || rows[0].Tool != "exec" || rows[0].Outcome != "ok" {
 			t.Errorf("the timeline with %s: %+v", filter, rows)
 		}
-		if total := data[stats.Report](l, "overview?"+filter).Total; total.Calls != 1 {
+		if total := data[summary](l, "overview?"+filter).Total; total.Calls != 1 {
 			t.Errorf("the overview with %s: %+v", filter, total)
 		}
 		if calls := data[struct{ Calls int }](l, "findings?"+filter).Calls; calls != 1 {
@@ -120,7 +138,80 @@ func TestEveryPageTakesTheFilter(t *testing.T) {
 	if rows := data[page](l, "timeline?show=problems").Rows; len(rows) != 1 || rows[0].Outcome != "failed" {
 		t.Errorf("a failed model request gave %+v", rows)
 	}
-	if rows := data[page](l, "timeline?show=tools&after=2").Rows; len(rows) != 1 || rows[0].Seq != call {
-		t.Errorf("a live page did not get the action again with its result: %+v", rows)
+}
+
+func TestAcknowledgingRefusesOtherOrigins(t *testing.T) {
+	s, written := serverOf(logtest.New(t)), 0
+	s.Acknowledge = func(context.Context, review.Request) error {
+		written++
+		return nil
+	}
+	for origin, want := range map[string]int{
+		"http://localhost:7433": 200, "http://localhost:8000": 403, "https://other.example": 403, "null": 403,
+	} {
+		r, w := httptest.NewRequest("POST", "http://localhost:7433/api/ack?seq=1&note=seen", nil), httptest.NewRecorder()
+		r.Header.Set("Origin", origin)
+		r.Header.Set("Authorization", "Bearer right")
+		s.Handler().ServeHTTP(w, r)
+		if w.Code != want {
+			t.Errorf("%s gave %d, want %d", origin, w.Code, want)
+		}
+	}
+	if written != 1 {
+		t.Errorf("%d acknowledgements were written", written)
+	}
+}
+
+func TestAKeptAnswerLagsGrowthButNeverAnEdit(t *testing.T) {
+	l := logtest.New(t)
+	l.Exec("echo day-one")
+	l.NextDay()
+	l.Exec("echo day-two")
+	s := serverOf(l)
+	s.impatient = true
+	if first := get(s, "timeline?"); get(s, "timeline?") != first {
+		t.Error("an unchanged log was read again")
+	}
+	l.Exec("echo third")
+	if got := get(s, "timeline?"); strings.Contains(got, "third") || !strings.Contains(got, `"behind":true`) {
+		t.Errorf("a slow view of a log that has grown: %s", got)
+	}
+	for !strings.Contains(get(s, "timeline?"), "third") {
+		time.Sleep(time.Millisecond)
+	}
+	for text, path := range map[string]string{"day-one": store.DayPath(l.Logs(), "2026-03-01"), "day-two": l.Current()} {
+		before, err := os.Stat(path)
+		l.Must(err)
+		time.Sleep(20 * time.Millisecond) // a file's times are coarse
+		l.Edit(path, func(b []byte) []byte { return bytes.Replace(b, []byte(text), []byte("changed"), 1) })
+		l.Must(os.Chtimes(path, before.ModTime(), before.ModTime()))
+		l.Exec("echo growth")
+		if got := get(s, "timeline?"); strings.Contains(got, text) {
+			t.Errorf("%s outlived its edit: %s", text, got)
+		}
+	}
+}
+
+func TestPagesSkipAndRepeatNothing(t *testing.T) {
+	l := logtest.New(t)
+	l.Must(os.MkdirAll(l.Logs(), 0o700))
+	var older strings.Builder
+	for i := range 230 {
+		fmt.Fprintf(&older, `{"ts":"2026-01-01T00:00:00Z","event":"tool_call","tool":"exec","params":{"command":"old %d"}}`+"\n", i)
+	}
+	l.Must(os.WriteFile(l.Current(), []byte(older.String()), 0o600))
+	for i := range 130 {
+		l.Exec(fmt.Sprint("new ", i))
+	}
+	seen, rows := map[string]bool{}, 0
+	for next := new(cursor); next != nil && rows < 1000; {
+		p := data[page](l, fmt.Sprintf("timeline?show=tools&before=%d&skip=%d", next.Before, next.Skip))
+		for _, each := range p.Rows {
+			seen[each.Detail] = true
+		}
+		next, rows = p.Next, rows+len(p.Rows)
+	}
+	if len(seen) != 360 || rows != 360 {
+		t.Errorf("the pages held %d rows, %d of them different", rows, len(seen))
 	}
 }

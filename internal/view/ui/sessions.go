@@ -68,7 +68,9 @@ func (s *Server) allSessions(r *request) (any, error) {
 		})
 	}
 	cut := false
+	var names describe.Names
 	err := s.readSessions(r, func(e *record.Record) error {
+		names.Hear(e)
 		if e.Session == "" {
 			return nil
 		}
@@ -84,6 +86,11 @@ func (s *Server) allSessions(r *request) (any, error) {
 		all[e.Session].add(s.Model, e)
 		return nil
 	})
+	for _, each := range all {
+		for i, id := range each.People {
+			each.People[i] = describe.Named(id, names.Of(each.Channel, id))
+		}
+	}
 	return sessionList{Sessions: newestFirst(), Cut: cut}, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/action/describe"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/plain"
 )
@@ -47,12 +48,17 @@ type line struct {
 // speaker tells whose words a conversation's records hold.
 type speaker struct {
 	model    *action.Model
+	names    *describe.Names
 	messages map[int64]string  // the event of each message and command, by "seq"
 	lastSaid map[string]string // by sender
 }
 
 func newSpeaker(m *action.Model) speaker {
-	return speaker{model: m, messages: map[int64]string{}, lastSaid: map[string]string{}}
+	return speaker{model: m, names: &describe.Names{}, messages: map[int64]string{}, lastSaid: map[string]string{}}
+}
+
+func (s speaker) row(r *record.Record, a *action.Action) row {
+	return newRow(action.Entry{Record: r, Action: a}, s.names)
 }
 
 func (s speaker) heard(message *record.Record) {
@@ -62,7 +68,7 @@ func (s speaker) heard(message *record.Record) {
 
 // line returns what a record adds to a conversation, or nil.
 func (s speaker) line(r *record.Record) *line {
-	l := &line{row: newRow(action.Entry{Record: r}), Role: byEvent, Attachments: r.Int("media_count")}
+	l := &line{row: s.row(r, nil), Role: byEvent, Attachments: r.Int("media_count")}
 	host, text := s.model.Host(&r.Envelope), r.Text()
 	switch r.Event {
 	case record.UserMessage, record.Command:

@@ -20,7 +20,13 @@ type row struct {
 	Action bool `json:"action,omitempty"`
 }
 
-func newRow(e action.Entry) row { return row{Description: describe.Entry(e), Action: e.Action != nil} }
+// newRow describes an entry. Its Who has the sender's name after their id.
+func newRow(e action.Entry, names *describe.Names) row {
+	names.Hear(e.Record)
+	d := describe.Entry(e)
+	d.Who, d.Name = describe.Named(d.Who, names.Of(d.Channel, d.Sender)), ""
+	return row{Description: d, Action: e.Action != nil}
+}
 
 type page struct {
 	Rows []row `json:"rows"` // newest first
@@ -57,9 +63,12 @@ func (s *Server) timeline(r *request) (any, error) {
 		},
 		Last: record.Some(from.Skip + r.limit() + 1),
 	}
-	rows := []row{}
+	rows, names := []row{}, &describe.Names{}
+	if err := names.Recall(r.source); err != nil {
+		return nil, err
+	}
 	err = s.Model.Read(ctx, r.source, query, func(e action.Entry) error {
-		rows = append(rows, newRow(e))
+		rows = append(rows, newRow(e, names))
 		return nil
 	})
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {

@@ -19,7 +19,7 @@ import { detail, outcome, toRecord } from "./parts.js";
  */
 
 /** @typedef {Description & Said} Line */
-/** @typedef {{lines: Line[], earlier?: boolean, later?: boolean, names: Record<string, string>}} Chat */
+/** @typedef {{lines: Line[], earlier?: boolean, later?: boolean}} Chat */
 
 /** @param {View} view */
 export function conversation(view) {
@@ -51,7 +51,7 @@ export function conversation(view) {
  * @param {View} view
  * @param {Chat} chat
  */
-function draw({ query: { key, at } }, { lines, earlier, later, names }) {
+function draw({ query: { key, at } }, { lines, earlier, later }) {
   if (lines.length === 0) return el("p.empty", "The log holds nothing of this conversation.");
   // A record without a line of its own, such as a result, is shown by the line that it belongs to.
   const here = lines.find((line) => line.result_seq === Number(at)) ?? lines.findLast(({ seq = 0 }) => seq <= Number(at));
@@ -59,7 +59,7 @@ function draw({ query: { key, at } }, { lines, earlier, later, names }) {
     el("div.more", el("a.button", { href: link("sessions", { key, at: seq }) }, label));
   const days = lines.map(({ ts }) => date(ts));
   const items = lines.flatMap((line, i) => {
-    const item = show(line, new Map(Object.entries(names)));
+    const item = show(line);
     item.classList.toggle("subagent", Boolean(line.subagent));
     item.classList.toggle("here", line === here);
     return [days[i] !== days[i - 1] && el("h2.day", days[i]), item];
@@ -68,22 +68,9 @@ function draw({ query: { key, at } }, { lines, earlier, later, names }) {
     earlier && onward(lines[0], "Show earlier"), items, later && onward(lines[lines.length - 1], "Show later"));
 }
 
-/**
- * Anyone can choose any name, so it comes after the id, and in quotes.
- * @param {Line} line
- * @param {Map<string, string>} names
- */
-function person({ who = "", sender = "" }, names) {
-  if (!names.has(sender) || !who.startsWith(sender)) return who;
-  return el("span", sender, " ", el("q", el("bdi", names.get(sender))), who.slice(sender.length));
-}
-
-/**
- * @param {Line} line
- * @param {Map<string, string>} names
- */
-function show(line, names) {
-  const [who, time] = [person(line, names), ` · ${clock(line.ts)} `];
+/** @param {Line} line */
+function show(line) {
+  const [who, time] = [line.who, ` · ${clock(line.ts)} `];
   const agent = line.subagent ? "Subagent" : "Agent";
   switch (line.role) {
     case "person":

@@ -97,9 +97,9 @@ function charts(view, { total, quarters, tools, people }) {
  * @param {string} keyless
  */
 function ranking(view, title, counts, picks, keyless) {
-  const ranks = counts.map(({ key, n }) =>
+  const ranks = counts.map(({ key, n, label }) =>
     el("a.rank", { href: across(view, "timeline", { show: "tools", ...picks(key) }) },
-      el("span", key || keyless),
+      el("span", label || key || keyless),
       el("meter", { value: n, max: counts[0].n, "aria-hidden": "true" }),
       el("span.end", number(n))));
   const others = ranks.slice(FIRST_RANKS);

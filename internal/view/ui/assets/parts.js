@@ -9,7 +9,7 @@ import { refreshAll } from "./live.js";
 /** @import { Child } from "./dom.js" */
 
 /** @typedef {{total: number, from: number, to: number}} Piece the part of a long list that is shown */
-/** @typedef {{key: string, n: number}} Count */
+/** @typedef {{key: string, n: number, label?: string}} Count */
 
 /** The most rows that the binary gives at once. */
 export const MAX_ROWS = 2000;
