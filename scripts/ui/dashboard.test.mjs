@@ -104,7 +104,7 @@ test("hostile text stays text on every page", async () => {
   assert.equal(records.length, hostileTurn().length - 1, "a call and its result share a row");
   records.push(`#/record?seq=${Number(new URLSearchParams(records.at(-3).split("?")[1]).get("seq")) + 1}`); // that result
   const session = `#/sessions?key=${encodeURIComponent(`agent:${HOSTILE}`)}`;
-  for (const hash of ["#/", "#/findings", "#/touched", "#/sessions", session, `#/timeline?tool=${encodeURIComponent(HOSTILE)}`, ...records]) {
+  for (const hash of ["#/", "#/findings", "#/touched", "#/sessions", session, `#/timeline?named=${encodeURIComponent(HOSTILE)}&sender=${encodeURIComponent(HOSTILE)}`, ...records]) {
     await open(hash);
     const shown = await text();
     assert.ok(shown.includes("<script>alert(1)</script>"), hash);

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +17,6 @@ import (
 	"audit-logger/internal/judge/review"
 	"audit-logger/internal/log/logtest"
 	"audit-logger/internal/log/record"
-	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
 )
 
@@ -179,7 +179,7 @@ func TestAKeptAnswerLagsGrowthButNeverAnEdit(t *testing.T) {
 	for !strings.Contains(get(s, "timeline?"), "third") {
 		time.Sleep(time.Millisecond)
 	}
-	for text, path := range map[string]string{"day-one": store.DayPath(l.Logs(), "2026-03-01"), "day-two": l.Current()} {
+	for text, path := range map[string]string{"day-one": filepath.Join(l.Logs(), "audit-2026-03-01.jsonl"), "day-two": l.Current()} {
 		before, err := os.Stat(path)
 		l.Must(err)
 		time.Sleep(20 * time.Millisecond) // a file's times are coarse
