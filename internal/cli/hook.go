@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os/signal"
 	"runtime/debug"
@@ -15,6 +16,7 @@ import (
 	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
+	"audit-logger/internal/manage/amend"
 	"audit-logger/internal/manage/prune"
 	"audit-logger/internal/view/transcript"
 )
@@ -103,7 +105,7 @@ func (a *App) recorder(h host.Host) (*recorder.Recorder, error) {
 	}
 	r.Retain = func(ctx context.Context, writer *store.Writer, cfg *config.Config) error {
 		_, err := prune.Retain(ctx, writer, cfg)
-		return err
+		return errors.Join(err, amend.Compress(ctx, writer, cfg))
 	}
 	r.Warn = func(text string) { a.note("%s", text) }
 	return r, nil

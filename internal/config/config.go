@@ -26,6 +26,7 @@ type Config struct {
 	} `yaml:"redact"`
 	EncryptTo  List[Recipient] `yaml:"encrypt_to"`
 	Retention  Retention       `yaml:"retention"`
+	Compress   bool            `yaml:"compress"`
 	Review     Review          `yaml:"review"`
 	Transcript Transcript      `yaml:"transcript"`
 	Ship       Ship            `yaml:"ship"`

@@ -18,13 +18,16 @@ type Section string
 // The sections.
 const (
 	RetentionSection  Section = "retention"
+	CompressSection   Section = "compress"
 	ReviewSection     Section = "review"
 	TranscriptSection Section = "transcript"
 	ShipSection       Section = "ship"
 	TimestampSection  Section = "timestamp"
 )
 
-var sections = []Section{RetentionSection, ReviewSection, TranscriptSection, ShipSection, TimestampSection}
+var sections = []Section{
+	RetentionSection, CompressSection, ReviewSection, TranscriptSection, ShipSection, TimestampSection,
+}
 
 // Fault returns what is wrong with a section, or nil.
 func (c *Config) Fault(s Section) error { return c.faults[s] }

@@ -26,7 +26,7 @@ type Recorder struct {
 	Warn func(string)
 	// Transcribe, if set, hears of the records of each commit while the log is still locked.
 	Transcribe func(cfg *config.Config, log string, written []*record.Envelope) error
-	// Retain, if set, applies the retention setting with a writer of its own.
+	// Retain, if set, prunes and compresses old days, as the config asks, with a writer of its own.
 	Retain func(context.Context, *store.Writer, *config.Config) error
 
 	host    host.Host

@@ -3,6 +3,7 @@ package recorder
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -12,14 +13,14 @@ import (
 	"audit-logger/internal/log/store"
 )
 
-// retain applies the retention setting once a day, beside the recording and
+// retain applies the settings for old days once a day, beside the recording and
 // after the replies. A stamp spares the day's other processes the look.
 func (r *Recorder) retain(cfg *config.Config) {
-	if cfg.Retention.Duration == 0 || r.Retain == nil {
+	if cfg.Retention.Duration == 0 && !cfg.Compress || r.Retain == nil {
 		return
 	}
 	now := r.writer.Now()
-	due := now.UTC().Format(time.DateOnly) + " " + cfg.Retention.String() + "\n"
+	due := fmt.Sprintln(now.UTC().Format(time.DateOnly), cfg.Retention, cfg.Compress)
 	if r.retained == due {
 		return
 	}

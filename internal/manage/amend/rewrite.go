@@ -3,7 +3,6 @@ package amend
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/klauspost/compress/gzip"
 
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
@@ -125,7 +126,7 @@ func (ed *Editor) replace(ctx context.Context, f *store.File, target string, cha
 	if target, err = filepath.EvalSymlinks(target); err != nil {
 		return err
 	}
-	path := filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+DraftSuffix)
+	path := draftOf(target)
 	draft, _, err := disk.Open(path, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
 		return err
@@ -158,6 +159,10 @@ func (ed *Editor) replace(ctx context.Context, f *store.File, target string, cha
 		}
 		return disk.Rename(path, target)
 	})
+}
+
+func draftOf(target string) string {
+	return filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+DraftSuffix)
 }
 
 // gainedTwin reports whether gzip has started on a file since it was listed.

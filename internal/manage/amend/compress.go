@@ -1,0 +1,69 @@
+package amend
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"audit-logger/internal/config"
+	"audit-logger/internal/log/disk"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
+)
+
+// Compress gzips closed days, if the config asks for that. It needs a writer of its own, and may be cut off at any point.
+// Days that hold any of the writers' window stay plain, since each new process reads that.
+func Compress(ctx context.Context, writer *store.Writer, cfg *config.Config) error {
+	if !cfg.Compress {
+		return nil
+	}
+	last, err := store.Source{Dir: writer.Home.Logs()}.Last()
+	if last == nil {
+		return err
+	}
+	lastSeq, _ := record.Peek(last.Head())
+	ed, err := Open(writer, cfg)
+	if errors.Is(err, ErrBusy) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer ed.Close()
+	files, err := ed.ChainFiles()
+	for _, f := range files {
+		if err == nil && !f.Current() && !strings.HasSuffix(f.Path, ".gz") && f.Last <= lastSeq-store.WindowSize {
+			err = ed.zip(ctx, f.File)
+		}
+	}
+	return err
+}
+
+// zip puts a whole archive beside a day before the day goes. Until then, readers take the plain one.
+func (ed *Editor) zip(ctx context.Context, f *store.File) error {
+	if info, err := os.Lstat(f.Path); err != nil || !info.Mode().IsRegular() {
+		return err // a link leads to another disk, where its owner wants it
+	}
+	if err := checkTwin(f); err != nil {
+		return err
+	}
+	source, err := f.Open()
+	if err != nil {
+		return err
+	}
+	target := f.Path + ".gz"
+	path := draftOf(target)
+	draft, _, err := disk.Open(path, os.O_WRONLY|os.O_TRUNC)
+	if err != nil {
+		return errors.Join(err, source.Close())
+	}
+	_, err = fillDraft(ctx, draft, true, source, true, func(_ int64, line []byte) []byte { return line })
+	if err = errors.Join(err, draft.Close(), source.Close()); err == nil {
+		err = disk.Rename(path, target)
+	}
+	if err != nil {
+		_ = disk.Remove(path)
+		return err
+	}
+	return disk.Remove(f.Path)
+}
