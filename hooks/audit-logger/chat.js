@@ -22,13 +22,12 @@ export function registerChat(api, host) {
   const shared = /** @type {Record<symbol, Alerts>} */ (/** @type {unknown} */ (globalThis));
   /** @type {LoadAdapter} */
   const loadAdapter = (channel) => /** @type {any} */ (api.runtime).channel.outbound.loadAdapter(channel);
-  // OpenClaw registers a plugin many times and retires old copies; the one that it calls is alive.
-  const alerts = () => (shared[Symbol.for("audit-logger.alerts.1")] ??= new Alerts(host)).use(host, loadAdapter);
+  const alerts = (shared[Symbol.for("audit-logger.alerts.1")] ??= new Alerts(host));
 
   api.registerService({
     id: `${ID}-alerts`,
-    start: () => alerts().start(),
-    stop: () => alerts().stop(),
+    start: () => alerts.serve(host, loadAdapter),
+    stop: () => alerts.retire(host),
   });
   api.registerCommand({
     name: "audit",
@@ -37,7 +36,7 @@ export function registerChat(api, host) {
     requireAuth: true,
     // Only a command that requires a scope is told whether its sender is an owner.
     requiredScopes: ["operator.admin"],
-    handler: (/** @type {any} */ ctx) => answer(host, alerts(), ctx),
+    handler: (/** @type {any} */ ctx) => answer(host, alerts, ctx),
   });
 }
 
@@ -92,36 +91,42 @@ class Alerts {
   }
 
   /**
+   * OpenClaw registers a plugin many times and retires old copies; the one whose service it started last is alive.
    * @param {Host} host
    * @param {LoadAdapter} loadAdapter
    */
-  use(host, loadAdapter) {
+  serve(host, loadAdapter) {
+    clearTimeout(this.#linger);
     this.#host = host;
     this.#loadAdapter = loadAdapter;
     this.#config = host.config() ?? this.#config;
-    return this;
+    this.start();
   }
 
   /** Starts the watcher, which ends at once if alerts are off. */
   start() {
-    clearTimeout(this.#linger);
     this.#asked = true;
     this.#poll ??= setInterval(() => this.#check(), POLL_MS).unref();
     this.#check();
   }
 
-  stop() {
+  /** @param {Host} host that of the copy whose service has stopped */
+  retire(host) {
+    if (host !== this.#host) return;
     clearTimeout(this.#linger);
     this.#linger = setTimeout(() => this.#rest(), LINGER_MS).unref();
   }
 
   /**
    * Sends straight through the channel's adapter, past the hooks, the directives and the session's transcript.
+   * Without text it only gets the adapter ready.
    * @param {Message} message
    */
   async send({ chat, text }) {
     const adapter = await this.#adapter(chat.channel);
-    const config = (this.#config = this.#host.config() ?? this.#config);
+    if (!text) return;
+    this.#config = this.#host.config() ?? this.#config;
+    const config = this.#config;
     // Telegram's adapter files what it sends under the session store's name, and a later prompt quotes that file.
     const session = { ...config?.session, store: ownPath(this.#host, "no-session") };
     await adapter.sendText({ cfg: { ...config, session }, to: chat.to, accountId: chat.account, text });

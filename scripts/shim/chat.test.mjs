@@ -35,7 +35,7 @@ const api = {
     config: { current: () => whileAlive(config) },
     channel: { outbound: { loadAdapter: () => whileAlive({ sendText }) } },
   },
-  registerService() {},
+  registerService: (/** @type {{start(): void}} */ service) => service.start(),
   registerCommand: (/** @type {object} */ definition) => void (command = definition),
 };
 registerChat(api, pluginHost(api));

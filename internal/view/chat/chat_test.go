@@ -84,7 +84,9 @@ func (r *rig) restart() {
 		if m.Chat == chatOf(r.down) {
 			return errors.New("unreachable")
 		}
-		r.sent = append(r.sent, m)
+		if m.Text != "" {
+			r.sent = append(r.sent, m)
+		}
 		return nil
 	}
 	go func() { ended <- r.log().watch(ctx, send, func() int64 { return r.waiting }) }()

@@ -73,6 +73,10 @@ func (l *Log) watch(ctx context.Context, send func(Message) error, waiting func(
 	if err := w.resume(); err != nil {
 		return err
 	}
+	if w.route.on() {
+		// A plugin that has been switched off can tell so only on a channel that it has got ready before.
+		_ = send(Message{Chat: w.route.chat()}) // each real message tries again
+	}
 	for {
 		err := w.follow(ctx)
 		if errors.Is(err, errAgain) {
