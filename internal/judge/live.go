@@ -37,6 +37,7 @@ type note struct {
 	host         string // for a subagent, the session whose note holds the rest
 	conversation *provenance.Memory
 	runs         []namedHistory // the latest last
+	size         int            // of its bytes, when it was read
 }
 
 type namedHistory struct {
@@ -73,7 +74,7 @@ func (h *History) pass(c *memory.Codec) {
 }
 
 func (n *note) encode() []byte {
-	c := &memory.Codec{}
+	c := &memory.Codec{Data: make([]byte, 0, n.size)}
 	n.pass(c)
 	return c.Data
 }
@@ -87,6 +88,7 @@ func readNote(notes *memory.Memory, e *record.Envelope) (n note, whole bool) {
 	}
 	c := &memory.Codec{Data: data, Reading: true}
 	n.pass(c)
+	n.size = len(data)
 	return n, whole && !c.Short
 }
 

@@ -4,7 +4,7 @@ import "audit-logger/internal/log/memory"
 
 // Pass writes the memory to a codec, or reads it from one. Only hashes pass: no text does.
 func (m *Memory) Pass(c *memory.Codec) {
-	passDemands(c, &m.demands)
+	c.Kept(&m.encoded, func() { passDemands(c, &m.demands) })
 	m.authors.pass(c)
 	c.Time(&m.blind)
 
@@ -34,11 +34,21 @@ func (s *keySet) pass(c *memory.Codec) {
 
 // passDemands passes a source once for all the demands in a row that are from it.
 func passDemands(c *memory.Codec, demands *[]demand) {
+	var keys []key // of them all, so that loading them takes one allocation
+	for i := range *demands {
+		keys = append(keys, (*demands)[i].keys...)
+	}
+	memory.Hashes(c, &keys)
 	var last *Source
 	memory.List(c, demands, func(d *demand, c *memory.Codec) {
 		sameSource := d.from == last
 		c.Flags(&sameSource, &d.named, &d.parked)
-		memory.Hashes(c, &d.keys)
+		n := len(d.keys)
+		memory.Number(c, &n)
+		if c.Reading {
+			n = min(max(n, 0), len(keys))
+			d.keys, keys = keys[:n:n], keys[n:]
+		}
 		memory.Number(c, &d.asks)
 		memory.Number(c, &d.tone)
 		memory.Number(c, &d.rarest)

@@ -45,6 +45,7 @@ type Source struct {
 // Memory is what one conversation has read and been told. Subagents share their parent's.
 type Memory struct {
 	demands []demand
+	encoded []byte // the demands as they were loaded, until they change
 	authors keySet
 	wish    wish
 	blind   time.Time // when it last read something that the judge could not
@@ -110,7 +111,7 @@ func (m *Memory) Learn(r *Reading, from Source, named []string, at time.Time) {
 		d.from, d.named = &from, byUser
 		m.demands = append(m.demands, d)
 	}
-	m.demands = strongest(m.demands, maxDemands)
+	m.demands, m.encoded = strongest(m.demands, maxDemands), nil
 }
 
 // Did notes what an action leaves for later runs: a habit, a download, or a demand that it wrote down.

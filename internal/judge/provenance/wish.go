@@ -64,6 +64,7 @@ func (m *Memory) Told(text string, turn Turn) {
 	}
 	if u.handsOver && len(m.demands) > 0 {
 		m.demands[len(m.demands)-1].from.followed = true // "do what it says", of what was read last
+		m.encoded = nil
 	}
 }
 

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"encoding/binary"
+	"slices"
 	"time"
 )
 
@@ -74,6 +75,7 @@ func Hashes[H ~uint32](c *Codec, hashes *[]H) {
 	const size = 4
 	n := c.length(len(*hashes), size)
 	if !c.Reading {
+		c.Data = slices.Grow(c.Data, n*size)
 		for _, h := range *hashes {
 			c.Data = binary.LittleEndian.AppendUint32(c.Data, uint32(h))
 		}
@@ -84,6 +86,20 @@ func Hashes[H ~uint32](c *Codec, hashes *[]H) {
 		(*hashes)[i] = H(binary.LittleEndian.Uint32(c.Data[i*size:]))
 	}
 	c.Data = c.Data[n*size:]
+}
+
+// Kept passes a part that seldom changes, and keeps its bytes so that it need not be encoded again. Whoever changes it sets them to nil.
+func (c *Codec) Kept(encoded *[]byte, pass func()) {
+	before := c.Data
+	switch {
+	case c.Reading:
+		pass()
+		*encoded = before[:len(before)-len(c.Data)]
+	case *encoded != nil:
+		c.Data = append(c.Data, *encoded...)
+	default:
+		pass()
+	}
 }
 
 // List passes a list, with a function that passes one item.
