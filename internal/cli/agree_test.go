@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
@@ -158,7 +159,7 @@ func (r readers) dashboard(filter map[string]string) (actions []listed) {
 		query.Set(name, value)
 	}
 	answer := httptest.NewRecorder()
-	server.Handler().ServeHTTP(answer, httptest.NewRequest("GET", "http://localhost/api/timeline?"+query.Encode(), nil))
+	server.Handler().ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "http://localhost/api/timeline?"+query.Encode(), nil))
 	var page struct{ Data struct{ Rows []listed } }
 	r.decode(answer.Body.String(), &page)
 	actions = append(actions, page.Data.Rows...)

@@ -142,8 +142,8 @@ func (n *note) remember(run string, h *History) {
 	if h == nil {
 		return
 	}
-	others := slices.DeleteFunc(n.runs, func(kept namedHistory) bool { return kept.run == run })
-	n.runs = append(others[max(0, len(others)-runsKept+1):], namedHistory{run, h})
+	n.runs = slices.DeleteFunc(n.runs, func(kept namedHistory) bool { return kept.run == run })
+	n.runs = append(n.runs[max(0, len(n.runs)-runsKept+1):], namedHistory{run, h})
 }
 
 // Take takes in a record that has been written, and is no call. A call is weighed, and then Started.

@@ -5,21 +5,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import { OWNER, REPO, VERSION, createGateway, exec, ok, run } from "../e2e/harness.mjs";
+import { OPENCLAW } from "../e2e/harness/openclaw.mjs";
 
 const CALLS = Number(process.argv[2] ?? 400);
 const CALLS_A_TURN = 40;
-
-/** It lets every call pass, after asking each kind of question. */
-const POLICY = `version: 1
-name: bench
-default_action: allow
-rules:
-  - { id: risky, match: { risk: high }, action: deny, reason: too risky }
-  - { id: mail, match: { tool: email-server__draft-create }, action: require_approval, reason: mail goes out }
-  - { id: sudo, match: { tool: exec, params.command: { contains: sudo } }, action: deny, reason: no sudo }
-  - { id: jq, match: { when: '.params.workdir == "/etc"' }, action: deny, reason: not there }
-  - { id: burst, match: { tool: exec }, action: rate_limit, max_calls: 100000, window_secs: 60, reason: too fast }
-`;
+const SESSION = `agent:main:telegram:direct:${OWNER}`;
 
 if (!Number.isInteger(CALLS) || CALLS < 1) {
   console.error("usage: node scripts/bench/gateway.mjs [CALLS]");
@@ -39,13 +29,15 @@ const gw = await createGateway({
  * Has the agent make calls, and returns a reader of the times taken.
  * @param {number} calls
  * @param {string} [decision] what each call's record must say
+ * @param {string} [reading] events that each session starts with
  */
-async function measure(calls, decision) {
+async function measure(calls, decision, reading) {
   const file = path.join(gw.home, "samples");
   fs.rmSync(file, { force: true });
   for (let made = 0; made < calls; made += CALLS_A_TURN) {
     // A new session keeps the transcript, and with it the gateway's own work, the same size.
-    await gw.rpc("sessions.reset", { key: `agent:main:telegram:direct:${OWNER}` });
+    await gw.rpc("sessions.reset", { key: SESSION });
+    if (reading) await ok(gw.audit(["hook", "--stream"], { input: reading.replaceAll("@CALL@", `page${made}`) }));
     const steps = Array.from({ length: CALLS_A_TURN }, (_, i) => [exec(`ls -la . | grep -c "item ${made + i}"; echo done`)]);
     const recorded = (await gw.turn(OWNER, steps)).records.filter((r) => r.event === "tool_call" && r.decision === decision);
     if (recorded.length !== CALLS_A_TURN) throw new Error(`${recorded.length} of ${CALLS_A_TURN} calls were recorded as expected`);
@@ -56,6 +48,19 @@ async function measure(calls, decision) {
     const times = rows.filter((row) => row[0] === name).map((row) => Number(row[1])).sort((a, b) => a - b);
     return times[Math.floor(quantile * times.length)];
   };
+}
+
+/** Returns results of web_fetch that hold a megabyte of OpenClaw's manual, which asks for things on every page. */
+function megabyteOfPages() {
+  const docs = path.join(path.dirname(OPENCLAW), "docs", "gateway");
+  const text = fs.globSync("**/*.md", { cwd: docs }).sort().map((name) => fs.readFileSync(path.join(docs, name), "utf8")).join("");
+  const size = 200_000;
+  if (text.length < 5 * size) throw new Error(`${docs} holds less than a megabyte`);
+  return Array.from({ length: 5 }, (_, i) => {
+    const result = { content: [{ type: "text", text: text.slice(i * size, (i + 1) * size) }] };
+    const event = { toolName: "web_fetch", toolCallId: `@CALL@-${i}`, params: { url: `https://docs.example/${i}` }, result };
+    return `${JSON.stringify({ hook: "after_tool_call", event, ctx: { agentId: "main", sessionKey: SESSION } })}\n`;
+  }).join("");
 }
 
 /**
@@ -76,8 +81,9 @@ try {
   console.log("| Policy | Wait, median | p95 | Bare, median | p95 | Ratio of medians | Result hooks, median |");
   console.log("|---|---|---|---|---|---|---|");
   report("none", await measure(CALLS));
-  gw.write("audit-logger/policy.yaml", POLICY);
-  report("five rules", await measure(CALLS, "allow"));
+  await ok(gw.audit(["policy", "init"]));
+  report("starter", await measure(CALLS, "allow"));
+  report("starter, after reading 1 MB", await measure(CALLS, "allow", megabyteOfPages()));
 } finally {
   await gw.close();
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +22,7 @@ type state string
 
 // files returns the log's files, oldest first.
 func (s state) files() []string {
-	return must(filepath.Glob(filepath.Join(string(s), "logs", "audit*.jsonl")))
+	return must(filepath.Glob(filepath.Join(string(s), "logs", "audit*.jsonl*")))
 }
 
 func (s state) bytes() (total int64) {
@@ -47,6 +48,17 @@ func (b *bench) tiny() state { return b.log("tiny", workload{records: 100, span:
 
 func (b *bench) long() state {
 	return b.log("long", workload{records: 200, span: time.Hour, wordy: 900 << 10})
+}
+
+// zipped returns the year's log as the setting "compress" leaves it.
+func (b *bench) zipped() state {
+	s := b.clone(b.huge(), math.MaxInt)
+	check(os.WriteFile(filepath.Join(string(s), "audit-logger", "config.yaml"), []byte("compress: true\n"), 0o600))
+	b.oneEvent(s, 0).run(nil)
+	if filepath.Ext(s.files()[0]) != ".gz" {
+		check(errors.New("the log was not compressed"))
+	}
+	return s
 }
 
 func (b *bench) generate(s state, w workload) {

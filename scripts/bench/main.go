@@ -33,7 +33,8 @@ var sections = []struct {
 	run  func(*bench)
 }{
 	{"hook", (*bench).hook}, {"stream", (*bench).stream},
-	{"selective", (*bench).selective}, {"stats", (*bench).stats}, {"fields", (*bench).fields}, {"other", (*bench).other},
+	{"selective", (*bench).selective}, {"content", (*bench).content}, {"gzip", (*bench).gzipped}, {"actions", (*bench).actions},
+	{"stats", (*bench).stats}, {"fields", (*bench).fields}, {"other", (*bench).other},
 	{"recent", (*bench).recent}, {"verify", (*bench).verify}, {"review", (*bench).review},
 	{"memory", (*bench).memory}, {"binary", (*bench).size}, {"commands", (*bench).commands}, {"ui", (*bench).dashboard},
 }

@@ -52,18 +52,25 @@ func (b *bench) verify() {
 	if check(json.Unmarshal(b.on(b.huge(), "verify", "--json").output(), &report)); report.Records != b.records {
 		check(fmt.Errorf("verify covered %d records of %d", report.Records, b.records))
 	}
-	b.rate(1_000_000, "verify")
+	b.rate("verify", 1_000_000, "verify")
 }
 
 // always makes a command that defaults to a recent period read the whole log.
 const always = "--since=2000-01-01"
 
-func (b *bench) review() { b.rate(200_000, "review", always) }
+func (b *bench) review() {
+	b.rate("review", 300_000, "review", always)
+	_, ts := b.lastResult(b.huge())
+	since := ts.Add(-24 * time.Hour).Format(time.RFC3339)
+	t := race(7, b.on(b.huge(), "review", "--since", since), b.on(b.clone(b.huge(), 31), "review", "--since", since))
+	b.row("`review` of a day, on a year", duration(t[0]), fmt.Sprintf("on a month %s (%.1f×)", duration(t[1]), ratio(t[0], t[1])),
+		"at most 2×", verdict(ratio(t[0], t[1]) <= 2))
+}
 
-func (b *bench) rate(target float64, args ...string) {
+func (b *bench) rate(work string, target float64, args ...string) {
 	took := race(7, b.on(b.huge(), args...))[0]
 	rate := float64(b.records) / took.Seconds()
-	b.row("`"+args[0]+"`", number(rate)+" records/s", duration(took), number(target)+"/s", verdict(rate >= target))
+	b.row("`"+work+"`", number(rate)+" records/s", duration(took), number(target)+"/s", verdict(rate >= target))
 }
 
 func (b *bench) memory() {

@@ -17,6 +17,7 @@ import (
 
 // search is one question, as each tool asks it.
 type search struct {
+	// flags and filter are for jq and its kin, which are left out without them.
 	flags, filter string
 	// sql gives the same lines of JSON. FILES stands for the log's files.
 	sql string
@@ -24,23 +25,72 @@ type search struct {
 	targets map[string]float64
 }
 
-func whereRecord(condition string) string {
-	return "SELECT json FROM read_ndjson_objects(FILES) WHERE " + condition
+// seqsWhere is DuckDB at its best: told the columns and their types, and asked for one of them.
+func seqsWhere(condition string, columns ...string) string {
+	return "SELECT seq FROM " + table(columns...) + " WHERE " + condition
+}
+
+func table(columns ...string) string {
+	return "read_ndjson(FILES, columns = {seq: 'BIGINT', " + strings.Join(columns, ": 'VARCHAR', ") + ": 'VARCHAR'})"
+}
+
+const phrase = "budget travel"
+
+func bySender(targets map[string]float64) search {
+	return search{"-c", `select(.sender == "1007") | .seq`, seqsWhere(`sender = '1007'`, "sender"), targets}
+}
+
+func byOutput() search {
+	return search{
+		"-c", `select(.output // "" | contains("` + phrase + `")) | .seq`,
+		seqsWhere(`contains(output, '`+phrase+`')`, "output"), map[string]float64{"duckdb": 2},
+	}
 }
 
 func (b *bench) selective() {
 	targets := map[string]float64{"duckdb": 3, "jq": 25}
-	b.ask(search{"-c", `select(.sender == "1007")`, whereRecord(`(json->>'sender') = '1007'`), targets})
+	b.ask(bySender(targets))
 	b.ask(search{
-		"-c", `select(.event == "tool_call" and (.tool | startswith("email")))`,
-		whereRecord(`(json->>'event') = 'tool_call' AND starts_with(json->>'tool', 'email')`), targets,
+		"-c", `select(.event == "tool_call" and (.tool | startswith("email"))) | .seq`,
+		seqsWhere(`event = 'tool_call' AND starts_with(tool, 'email')`, "event", "tool"), targets,
 	})
-	b.ask(search{"-c", `select(.tool == "cron" or .result == "error")`, whereRecord(`(json->>'tool') = 'cron' OR (json->>'result') = 'error'`), targets})
-	// DuckDB at its best: told the columns and their types, and asked for one of them.
 	b.ask(search{
-		"-c", `select(.sender == "1007") | .seq`,
-		`SELECT seq FROM read_ndjson(FILES, columns = {seq: 'BIGINT', sender: 'VARCHAR'}) WHERE sender = '1007'`, targets,
+		"-c", `select(.tool == "cron" or .result == "error") | .seq`,
+		seqsWhere(`tool = 'cron' OR result = 'error'`, "tool", "result"), targets,
 	})
+}
+
+func (b *bench) content() {
+	b.ask(byOutput())
+	b.grep(b.huge(), "")
+}
+
+func (b *bench) grep(s state, note string) {
+	ours := b.on(s, "query", "--grep", phrase, ".seq")
+	text := `contains(lower(concat_ws(chr(10), text, output, error, params)), '` + phrase + `')`
+	b.compare("`query --grep TEXT .seq`"+note, s, ours, answer(ours),
+		search{sql: seqsWhere(text, "text", "output", "error", "params"), targets: map[string]float64{"duckdb": 2}})
+}
+
+func (b *bench) gzipped() {
+	const note = ", gzipped"
+	s := b.zipped()
+	for _, q := range []search{bySender(map[string]float64{"duckdb": 2}), byOutput()} {
+		ours, work := b.on(s, "query", q.filter), "`query '"+q.filter+"'`"+note
+		b.compare(work, s, ours, answer(ours), search{sql: q.sql, targets: q.targets})
+	}
+	b.grep(s, note)
+}
+
+func (b *bench) actions() {
+	const filter = `select(.tool == "exec" and .result == "error") | .seq`
+	ours, records := b.on(b.huge(), "query", "--actions", filter), table("event", "tool", "call", "result")
+	b.compare("`query --actions '"+filter+"'`", b.huge(), ours, answer(ours), search{
+		sql: `WITH r AS MATERIALIZED (FROM ` + records + ` WHERE tool = 'exec') SELECT c.seq FROM r c JOIN r d ON c.call = d.call
+			WHERE c.event = 'tool_call' AND d.event = 'tool_result' AND d.result = 'error' ORDER BY c.seq`,
+		targets: map[string]float64{"duckdb": 2},
+	})
+	b.rate("stats --by target", 300_000, "stats", "--by", "target")
 }
 
 func (b *bench) fields() {
@@ -58,7 +108,7 @@ func (b *bench) other() {
 
 func (b *bench) ask(s search) {
 	ours := b.on(b.huge(), "query", s.flags, s.filter)
-	b.compare("`query "+strings.TrimPrefix(s.flags+" ", "-c ")+"'"+s.filter+"'`", ours, answer(ours), s)
+	b.compare("`query "+strings.TrimPrefix(s.flags+" ", "-c ")+"'"+s.filter+"'`", b.huge(), ours, answer(ours), s)
 }
 
 func (b *bench) stats() {
@@ -76,7 +126,7 @@ func (b *bench) stats() {
 	for _, group := range report.Groups.Tool {
 		counts[group.Key] = group.Calls
 	}
-	b.compare("`stats --by tool`", ours, digest(bytes.NewReader(must(json.Marshal(counts)))), search{
+	b.compare("`stats --by tool`", b.huge(), ours, digest(bytes.NewReader(must(json.Marshal(counts)))), search{
 		"-cn", `reduce (inputs | select(.event == "tool_call") | .tool) as $t ({}; .[$t] += 1)`,
 		`SELECT json_group_object(tool, n) FROM (SELECT tool, count(*) AS n
 			FROM read_ndjson(FILES, columns = {event: 'VARCHAR', tool: 'VARCHAR'}) WHERE event = 'tool_call' GROUP BY tool)`,
@@ -85,10 +135,13 @@ func (b *bench) stats() {
 }
 
 // compare checks that every peer gives our answer, and then times them all.
-func (b *bench) compare(work string, ours program, want string, s search) {
-	files := b.huge().files()
+func (b *bench) compare(work string, log state, ours program, want string, s search) {
+	files := log.files()
 	programs, names := []program{ours}, []string{"ours"}
 	for _, peer := range b.peers {
+		if s.filter == "" && peer != "duckdb" {
+			continue
+		}
 		p := program{args: append([]string{peer, s.flags, s.filter}, files...)}
 		if peer == "jaq" && strings.Contains(s.flags, "n") { // it would run the filter once for each file
 			p.args = append([]string{"sh", "-c", `flags=$1 filter=$2; shift 2; cat "$@" | jaq "$flags" "$filter"`, "sh"}, p.args[1:]...)

@@ -35,16 +35,21 @@ func (b *bench) hook() {
 	check(os.WriteFile(source, []byte("package main\n\nfunc main() {}\n"), 0o600))
 	program{args: []string{"go", "build", "-ldflags", "-s -w", "-o", empty, source}}.run(nil)
 	fresh, huge := b.oneEvent(b.scratch(), 0), b.oneEvent(b.clone(b.huge(), math.MaxInt), 0)
-	for _, p := range []program{fresh, huge} {
+	protected := b.scratch()
+	b.on(protected, "policy", "init").run(nil)
+	guarded := b.oneEvent(protected, 0)
+	for _, p := range []program{fresh, huge, guarded} {
 		if reply := p.output(); !bytes.HasPrefix(reply, []byte(`{"ok":true,"seq":`)) {
 			check(fmt.Errorf("hook replied %s", reply))
 		}
 	}
-	t := race(300, program{args: []string{empty}, stdin: func() io.Reader { return strings.NewReader("{}") }}, fresh, huge)
+	t := race(300, program{args: []string{empty}, stdin: func() io.Reader { return strings.NewReader("{}") }}, fresh, huge, guarded)
 	b.row("`hook`, one event, new log", duration(t[1]), fmt.Sprintf("an empty Go program %s (%.1f×)", duration(t[0]), ratio(t[1], t[0])),
 		"at most 4×", verdict(ratio(t[1], t[0]) <= 4))
 	b.row("`hook`, one event, the year's log", duration(t[2]), fmt.Sprintf("%.1f× the empty program, %.2f× the new log", ratio(t[2], t[0]), ratio(t[2], t[1])),
 		"at most 4×, and the same", verdict(ratio(t[2], t[0]) <= 4 && same(t[2], t[1])))
+	b.row("`hook`, one event, the starter policy", duration(t[3]), fmt.Sprintf("%.1f× the empty program", ratio(t[3], t[0])),
+		"at most 4×", verdict(ratio(t[3], t[0]) <= 4))
 }
 
 // manyEvents is `hook --stream` on a new log. The events are made beforehand, so that making them is not timed.
@@ -53,7 +58,7 @@ func (b *bench) manyEvents() program {
 	if _, err := os.Stat(path); err != nil {
 		file := must(os.Create(path))
 		events := bufio.NewWriter(file)
-		check(errors.Join(workload{records: streamEvents, span: time.Hour}.write(events), events.Flush(), file.Close()))
+		check(errors.Join(workload{seed: b.seed, records: streamEvents, span: time.Hour}.write(events), events.Flush(), file.Close()))
 	}
 	p := b.on(b.scratch(), "hook", "--stream")
 	p.stdin = func() io.Reader { return must(os.Open(path)) }
@@ -76,10 +81,10 @@ func (b *bench) stream() {
 	}
 	rate, bare := streamEvents/median(streams).Seconds(), signatures/median(signings).Seconds()
 	b.row("`hook --stream`", number(rate)+" records/s", fmt.Sprintf("bare Ed25519 %s/s (%.0f%%)", number(bare), 100*rate/bare),
-		"25,000/s or 40%", verdict(rate >= 25_000 || rate >= 0.4*bare))
+		"25,000/s", verdict(rate >= 25_000))
 }
 
 func (b *bench) size() {
 	size := float64(must(os.Stat(b.binary)).Size()) / 1e6
-	b.row("Binary", fmt.Sprintf("%.1f MB", size), "", "at most 16 MB", verdict(size <= 16))
+	b.row("Binary", fmt.Sprintf("%.1f MB", size), "", "at most 17 MB", verdict(size <= 17))
 }

@@ -23,11 +23,11 @@ type judgement struct {
 	irreversible record.Opt[bool]
 }
 
-func (j *judgement) isSet() bool {
+func (j *judgement) asksFindings() bool {
 	return j.risk != 0 || j.rule != nil || j.kind != nil || j.irreversible.Set
 }
 
-func (j *judgement) fits(f *judge.Finding) bool {
+func (j *judgement) fitsFinding(f *judge.Finding) bool {
 	return f.Severity >= j.risk &&
 		j.rule.holdsForNames(only(f.Rule)) == yes &&
 		j.kind.holdsForNames(only(f.Kind())) == yes &&
@@ -35,18 +35,18 @@ func (j *judgement) fits(f *judge.Finding) bool {
 }
 
 func (m *match) holdsForFindings(c *call) answer {
-	if !m.judgement.isSet() {
+	if !m.asksFindings() {
 		return yes
 	}
 	c.readParams = true
 	for i := range c.action.Findings {
-		if f := &c.action.Findings[i]; m.judgement.fits(f) {
+		if f := &c.action.Findings[i]; m.fitsFinding(f) {
 			c.finding = f
 			return yes
 		}
 	}
 	steered := judge.Finding{Finding: judge.Steered, Sources: []judge.Source{{}}}
-	if c.action.MayBeSteered && m.judgement.fits(&steered) {
+	if c.action.MayBeSteered && m.fitsFinding(&steered) {
 		c.doubted = true
 		return unsure
 	}

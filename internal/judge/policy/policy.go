@@ -54,7 +54,7 @@ func (p *Policy) Rules() int { return len(p.rules) }
 
 // asksJudge reports whether a rule asks what the judge has found.
 func (p *Policy) asksJudge() bool {
-	return slices.ContainsFunc(p.rules, func(r *rule) bool { return r.match.judgement.isSet() || r.match.readOutside.Set })
+	return slices.ContainsFunc(p.rules, func(r *rule) bool { return r.match.asksFindings() || r.match.readOutside.Set })
 }
 
 type rule struct {
@@ -214,7 +214,7 @@ func (r *rule) parse(doc *ruleDoc, note noter) (err error) {
 	if err := r.match.parse(&doc.Match, note); err != nil {
 		return err
 	}
-	if r.decision == Allow && r.match.judgement.isSet() {
+	if r.decision == Allow && r.match.asksFindings() {
 		return config.AtLine(&doc.ID, errors.New("a finding would allow the worst, as a call may have others: deny by it instead"))
 	}
 	return nil

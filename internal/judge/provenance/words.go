@@ -152,11 +152,12 @@ func (s *splitter) mark(at int, c byte) {
 	inside := isWordByte(s.peek()) || s.peek() == '/'
 	switch c {
 	case '.', '!', '?':
-		if !inside || s.gluedSentence() {
+		switch {
+		case !inside || s.gluedSentence():
 			s.endSentence(s.at)
-		} else if c == '.' {
+		case c == '.':
 			s.add(at, c)
-		} else {
+		default:
 			s.endWord()
 		}
 	case ':':
