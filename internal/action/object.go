@@ -18,6 +18,7 @@ func (a *Action) AppendJSON(b []byte, wanted func(field string) bool) []byte {
 	}
 	o.string("origin", a.origin())
 	o.string("app", first.Str("app"))
+	o.boolean(record.UnsignedFact, record.Opt[bool]{Value: true, Set: first.Unsigned()})
 	o.string("sender", first.Sender)
 	o.boolean("owner", first.Owner)
 	o.string("also_from", first.AlsoFrom)

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"audit-logger/internal/capture/history"
 	"audit-logger/internal/config"
 	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/record"
@@ -31,6 +32,7 @@ type App struct {
 
 	written *config.Paths // the state folder, if records may have been added there
 
+	history      *history.Records // what is read in place of transcripts
 	damagedLines int
 	locked       atomic.Bool
 	progress     *progress

@@ -25,10 +25,11 @@ type readFlags struct {
 	identities   []string
 	// takesPipe lets a log on stdin stand for files. It starts true for a command whose usage names a FILE.
 	takesPipe bool
+	cmd       *cobra.Command
 }
 
 func addReadFlags(cmd *cobra.Command) *readFlags {
-	f := &readFlags{takesPipe: strings.Contains(cmd.Use, "FILE")}
+	f := &readFlags{takesPipe: strings.Contains(cmd.Use, "FILE"), cmd: cmd}
 	cmd.Flags().StringVar(&f.since, "since", "", "only records from this `time` on: 24h, today, a month, date or time")
 	cmd.Flags().StringVar(&f.until, "until", "", "only records before this `time`; a day or a month includes all of it")
 	addIdentityFlag(cmd, f)
@@ -80,7 +81,8 @@ func (a *App) source(f *readFlags, files []string) (s store.Source, err error) {
 		s.Identities = append(s.Identities, identities...)
 	}
 	if len(files) > 0 {
-		return s, nil
+		s.Paths, err = a.readHistory(f.cmd, files)
+		return s, err
 	}
 	paths, err := a.paths()
 	s.Dir = paths.Logs()
@@ -122,6 +124,9 @@ func (a *App) noteDamage(place store.Place, err error) {
 
 // finishReading says what a reader could not see.
 func (a *App) finishReading() {
+	if a.history != nil {
+		_ = a.history.Close() // it is only a copy
+	}
 	a.progress.clear()
 	if more := a.damagedLines - maxDamageNotes; more > 0 {
 		a.note("and %s", plain.Count(more, "more damaged line"))

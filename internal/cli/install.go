@@ -46,6 +46,7 @@ adds hooks to the settings of Claude Code or Codex instead, and needs no OpenCla
 			return err
 		}
 		report.PrintInstalled(a.Stdout, o.Site, Version)
+		a.offerHistory(chosen.Host, o.Site)
 		return nil
 	}
 	cmd.Flags().StringVar(&content, "content", "",

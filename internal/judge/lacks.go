@@ -16,7 +16,7 @@ const (
 
 // Lacks says what the judgement of an action needed and the log does not show, or returns "".
 func (c *Case) Lacks() string {
-	if !c.First.Sealed {
+	if !c.First.Sealed && !c.First.Unsigned() {
 		return "" // an older logger promised nothing
 	}
 	if lack := c.LacksArguments(); lack != "" || c.Result == nil || !c.Outside() {

@@ -20,11 +20,13 @@ func (r *Recorder) draft(e record.Envelope, params any) *action.Action {
 }
 
 // label returns an envelope string as it is stored. The tag keeps two redacted senders or sessions apart.
-func (s *settings) label(tx *store.Tx, value string) string {
+func (s *settings) label(tx *store.Tx, value string) string { return s.tagged(tx.Tag, value) }
+
+func (s *settings) tagged(tag func(string) string, value string) string {
 	// Text past the stored part is dropped, but a secret may straddle the cut.
 	start := plain.Prefix(value, 16*record.MaxString)
 	if redacted := s.redactor.Label(start); redacted != start {
-		return record.Shorten(redacted + "#" + tx.Tag(value))
+		return record.Shorten(redacted + "#" + tag(value))
 	}
 	return record.Shorten(value)
 }

@@ -30,13 +30,17 @@ func readRow(line []byte) row {
 	if decoded.Str("type") != "assistant" || message.Str("model") == "<synthetic>" {
 		return row{Turn: decoded.Str("promptId")}
 	}
+	return row{Final: message.Str("stop_reason") != "tool_use", Answer: usageIn(message)}
+}
+
+func usageIn(message host.Object) coding.Usage {
 	tokens := message.Obj("usage")
-	return row{Final: message.Str("stop_reason") != "tool_use", Answer: coding.Usage{
+	return coding.Usage{
 		ID: message.Str("id"), Model: message.Str("model"),
 		Input: tokens.Int("input_tokens").Value, Output: tokens.Int("output_tokens").Value,
 		CacheRead:  tokens.Int("cache_read_input_tokens").Value,
 		CacheWrite: tokens.Int("cache_creation_input_tokens").Value,
-	}}
+	}
 }
 
 // usage returns the model's answers in a turn, newest first. An answer is of the turn of the user's row before it.

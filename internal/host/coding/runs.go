@@ -10,15 +10,12 @@ import (
 
 // The values of "trigger".
 const (
-	byPerson = "user"
+	byPerson = host.ByPerson
 	byNotice = "notice"
 )
 
-// Usage is what one answer of the model took. Input does not count what was read from the cache or written to it.
-type Usage struct {
-	ID, Model                            string
-	Input, Output, CacheRead, CacheWrite int64
-}
+// Usage is what one answer of the model took.
+type Usage = host.Tokens
 
 // readPrompt reads the start of a run, or more words for one that is under way.
 func (e Draft) readPrompt() {

@@ -10,7 +10,7 @@ import (
 
 // Request implements action.Vocabulary.
 func (Tools) Request(tool, kind string, p action.Params) (action.Request, bool) {
-	if kind == "code_mode_exec" {
+	if kind == codeMode {
 		return coding.RunsCode(p), true
 	}
 	r, known := requestOf(spellings(tool)[0], p)

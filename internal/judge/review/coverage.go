@@ -43,6 +43,7 @@ func (v *reviewer) takeCensus(r *record.Record) {
 		v.report.Latest = max(v.report.Latest, judge.TimeOf(r))
 	}
 	if !r.Sealed {
+		v.report.Unsigned = v.report.Unsigned || r.Unsigned()
 		return
 	}
 	v.census.sealed++

@@ -58,6 +58,8 @@ type Report struct {
 	Latest string `json:"latest,omitempty"`
 	// Verified reports whether the chain was checked. Damage is a finding.
 	Verified bool `json:"verified"`
+	// Unsigned reports whether the records were read from transcripts.
+	Unsigned bool `json:"unsigned,omitempty"`
 	// End is where the next review of new records starts.
 	End Mark `json:"-"`
 }

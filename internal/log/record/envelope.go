@@ -238,6 +238,12 @@ func (e *Envelope) Fact(name string) any {
 	return nil
 }
 
+// UnsignedFact marks a record that was read from a host's own transcript, and is in no log.
+const UnsignedFact = "unsigned"
+
+// Unsigned reports whether the record has UnsignedFact.
+func (e *Envelope) Unsigned() bool { return e.Fact(UnsignedFact) == true }
+
 // Str returns the named fact if it is a string.
 func (e *Envelope) Str(name string) string {
 	s, _ := e.Fact(name).(string)

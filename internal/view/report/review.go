@@ -57,7 +57,11 @@ func Review(r *review.Report, style describe.Style, period string, all bool) str
 		lines = append(lines, closedLines(r, style)...)
 	}
 	if len(sections) > 0 && !all {
-		lines = append(lines, style.Paint(describe.Dim, Hint))
+		hint := Hint
+		if r.Unsigned {
+			hint = "`why SEQ FILE...` with the same files tells the story, `--all` shows all."
+		}
+		lines = append(lines, style.Paint(describe.Dim, hint))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

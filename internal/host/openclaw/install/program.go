@@ -56,6 +56,9 @@ func FindProgram(ctx context.Context, target Target) (*Program, error) {
 	return h, nil
 }
 
+// KeepsSessionsInDatabase reports whether transcripts can be had only by an export.
+func (h *Program) KeepsSessionsInDatabase() bool { return !h.early() }
+
 // early reports whether this is 2026.7 or before. Those have no capability
 // consent, and their master switch selects every hook whatever the entries name.
 func (h *Program) early() bool {
