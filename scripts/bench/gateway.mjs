@@ -5,7 +5,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { OWNER, REPO, VERSION, createGateway, exec, ok, run } from "../e2e/harness.mjs";
-import { OPENCLAW } from "../e2e/harness/openclaw.mjs";
+import { BINARY, OPENCLAW } from "../e2e/harness/openclaw.mjs";
 
 const CALLS = Number(process.argv[2] ?? 400);
 const CALLS_A_TURN = 40;
@@ -37,7 +37,8 @@ async function measure(calls, decision, reading) {
   for (let made = 0; made < calls; made += CALLS_A_TURN) {
     // A new session keeps the transcript, and with it the gateway's own work, the same size.
     await gw.rpc("sessions.reset", { key: SESSION });
-    if (reading) await ok(gw.audit(["hook", "--stream"], { input: reading.replaceAll("@CALL@", `page${made}`) }));
+    const input = reading?.replaceAll("@CALL@", `page${made}`);
+    if (input) await ok(run(BINARY, ["--state-dir", gw.state, "hook", "--stream"], { input }));
     const steps = Array.from({ length: CALLS_A_TURN }, (_, i) => [exec(`ls -la . | grep -c "item ${made + i}"; echo done`)]);
     const recorded = (await gw.turn(OWNER, steps)).records.filter((r) => r.event === "tool_call" && r.decision === decision);
     if (recorded.length !== CALLS_A_TURN) throw new Error(`${recorded.length} of ${CALLS_A_TURN} calls were recorded as expected`);
@@ -81,7 +82,7 @@ try {
   console.log("| Policy | Wait, median | p95 | Bare, median | p95 | Ratio of medians | Result hooks, median |");
   console.log("|---|---|---|---|---|---|---|");
   report("none", await measure(CALLS));
-  await ok(gw.audit(["policy", "init"]));
+  await ok(gw.audit("policy", "init"));
   report("starter", await measure(CALLS, "allow"));
   report("starter, after reading 1 MB", await measure(CALLS, "allow", megabyteOfPages()));
 } finally {
