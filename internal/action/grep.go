@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"audit-logger/internal/log/record"
 )
@@ -59,7 +58,7 @@ var disguises = [...][]byte{[]byte(`\u`), []byte("\u212a"), []byte("\u0130")}
 // mayOccur rules out, without decoding it, most lines of JSON that do not hold a text in any letter case.
 func mayOccur(text string, line []byte) bool {
 	var window [4096]byte
-	part := literalPart(text)
+	part := record.Verbatim(text)
 	part = part[:min(len(part), 64)]
 	if len(part) == 0 || len(line) == 0 {
 		return true
@@ -72,17 +71,6 @@ func mayOccur(text string, line []byte) bool {
 		}
 	}
 	return slices.ContainsFunc(disguises[:], func(d []byte) bool { return bytes.Contains(line, d) })
-}
-
-// literalPart returns the longest part of a text that JSON can only spell as it is, or with \u.
-func literalPart(text string) (longest string) {
-	escaped := func(r rune) bool { return r < ' ' || r >= utf8.RuneSelf || r == '"' || r == '\\' || r == '/' }
-	for part := range strings.FieldsFuncSeq(text, escaped) {
-		if len(part) > len(longest) {
-			longest = part
-		}
-	}
-	return longest
 }
 
 // fold copies text with the case bit set in every byte, which makes some other characters alike too.

@@ -18,6 +18,8 @@ type probe struct {
 	test   string // compares, or the name of a function
 	text   []byte // the literal, if it is a string; never nil then
 	number int
+	// verbatim is a part of the text that a string must show, unless it has a \u, to pass a test other than compares.
+	verbatim []byte
 }
 
 const compares = "<=>"
@@ -25,7 +27,7 @@ const compares = "<=>"
 // newProbe takes a string, or for compares an int.
 func newProbe(test string, literal any) probe {
 	if s, ok := literal.(string); ok {
-		return probe{test: test, text: append([]byte{}, s...)}
+		return probe{test: test, text: append([]byte{}, s...), verbatim: []byte(record.Verbatim(s))}
 	}
 	return probe{test: test, number: literal.(int)}
 }
@@ -58,6 +60,9 @@ func (n *need) appendProbes(key, raw []byte) ([]byte, bool) {
 	if n.whole || len(n.fields) > 0 || !isString && (len(raw) > 9 || bytes.ContainsFunc(raw, isNoDigit)) {
 		return nil, false
 	}
+	if isString && n.failsEveryProbe(raw) {
+		return append(append(key, '"'), make([]byte, len(n.probes))...), true
+	}
 	number := 0
 	if isString {
 		key, raw = append(key, '"'), unquoted(raw)
@@ -76,6 +81,16 @@ func (n *need) appendProbes(key, raw []byte) ([]byte, bool) {
 		}
 	}
 	return key, true
+}
+
+// failsEveryProbe tells that of most long strings without decoding them.
+func (n *need) failsEveryProbe(raw []byte) bool {
+	for i := range n.probes {
+		if p := &n.probes[i]; p.test == compares || bytes.Contains(raw, p.verbatim) {
+			return false
+		}
+	}
+	return !bytes.Contains(raw, []byte(`\u`))
 }
 
 func unquoted(raw []byte) []byte {

@@ -2,6 +2,8 @@ package record
 
 import (
 	"bytes"
+	"strings"
+	"unicode/utf8"
 
 	json "github.com/goccy/go-json"
 )
@@ -49,4 +51,15 @@ func String(raw []byte) string {
 		return ""
 	}
 	return s
+}
+
+// Verbatim returns the longest part of a text that JSON can only spell as it is, or with \u.
+func Verbatim(text string) (longest string) {
+	escaped := func(r rune) bool { return r < ' ' || r >= utf8.RuneSelf || r == '"' || r == '\\' || r == '/' }
+	for part := range strings.FieldsFuncSeq(text, escaped) {
+		if len(part) > len(longest) {
+			longest = part
+		}
+	}
+	return longest
 }
