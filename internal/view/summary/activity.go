@@ -57,7 +57,7 @@ func (s *summary) writeDecisions() {
 	for _, verdict := range [...]string{record.Deny, record.Ask, record.Allow} {
 		for _, d := range s.tally.decisions {
 			if d.verdict == verdict {
-				t.add(brief(verdict), named(d.rule, "No one rule"), logged(d.answer), logged(d.policy),
+				t.add(brief(verdict), named(d.rule, "No one rule"), logged(d.answer), logged(plain.Prefix(d.policy, 12)),
 					place(d.first, d.firstTS), number(d.actions))
 			}
 		}

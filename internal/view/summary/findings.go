@@ -14,10 +14,10 @@ import (
 // unexamined is review's rule for an action whose content it lacks.
 const unexamined = "not-examined"
 
-// listed leaves out what warnOfUnjudged tells, and quiet hours, which depend on the owner's time zone.
+// listed leaves out what warnOfUnjudged tells, and what needs the owner's time zone or earlier days.
 func listed(findings []*review.Finding) []*review.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(f *review.Finding) bool {
-		return f.Rule == unexamined || f.Kind == review.QuietHours
+		return f.Rule == unexamined || f.Rule == "new-sender" || f.Kind == review.QuietHours
 	})
 }
 

@@ -60,6 +60,8 @@ func setting(name, value string) cell {
 		return named(value, "full")
 	case record.SettingRetention:
 		return named(value, "no limit")
+	case record.SettingRedaction, record.SettingReview:
+		return named(value, "built-in rules only")
 	}
 	return named(value, "none")
 }
@@ -85,9 +87,8 @@ func (s *summary) writeSettings() {
 			t.add(brief(name), setting(name, stated.first.Setting(name)), setting(name, last.Setting(name)))
 		}
 		s.table(&t, "Setting", "As first stated", "At the end")
-		s.say("“Stores” is how much content is kept. “Redaction” and “review” are the owner's additions to the " +
-			"built-in rules. “Shipping” goes to a log server, “stamping” to a time-stamp authority, and “broken” " +
-			"names settings that could not be read.")
+		s.say("“Stores” is how much content is kept. “Shipping” goes to a log server, and “stamping” to a " +
+			"time-stamp authority. “Broken” names settings that could not be read.")
 	}
 	s.subsection("Changes")
 	if stated.changes.isEmpty() {
