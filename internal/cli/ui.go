@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,9 @@ import (
 )
 
 func init() { register("ui", newUI) }
+
+// uiMemory has the collector work harder while several views read at once.
+const uiMemory = 72 << 20
 
 func newUI(a *App) *cobra.Command {
 	cmd := &cobra.Command{
@@ -58,6 +62,7 @@ holds a random token that is new at each start. Press Ctrl-C to stop.`,
 		if _, err := server.Source.Last(); err != nil {
 			return err
 		}
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(uiMemory))
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		return server.Serve(ctx, *port, func(link string) { fmt.Fprintln(a.Stdout, link) })

@@ -14,14 +14,18 @@ import (
 	"time"
 )
 
-// dashboard times the request behind each view, over the whole log.
+// dashboard times the request behind each view, over the whole log: the first time, and once it is open.
 func (b *bench) dashboard() {
-	views := []string{"overview", "chain", "findings", "sessions", "timeline", "timeline?q=nowhere", "timeline?jq=.seq==9", "record?seq=9"}
+	views := []string{
+		"status", "overview", "findings", "sessions", "touched",
+		"timeline", "timeline?q=nowhere", "timeline?jq=.seq==9", "record?seq=9",
+	}
 	rows := make([][]string, len(views))
 	for _, s := range []state{b.tiny(), b.huge(), b.long()} {
 		b.serve(s, func(link *url.URL) {
 			for i, view := range views {
-				rows[i] = append(rows[i], duration(fetch(link, view)))
+				first := fetch(link, view)
+				rows[i] = append(rows[i], duration(first)+", then "+duration(fetch(link, view)))
 			}
 		})
 	}

@@ -124,15 +124,19 @@ func findPeople(r *request, findings []*finding) error {
 		return bySeq[seq] != nil
 	}
 	return store.Select(r.ctx, r.source, isOccurrence, func(occurrence *record.Record) error {
-		for _, id := range peopleOf(&occurrence.Envelope) {
-			for _, f := range bySeq[occurrence.Seq] {
-				if at, known := slices.BinarySearch(f.People, id); !known {
-					f.People = slices.Insert(f.People, at, strings.Clone(id))
-				}
-			}
+		for _, f := range bySeq[occurrence.Seq] {
+			f.add(occurrence)
 		}
 		return nil
 	})
+}
+
+func (f *finding) add(occurrence *record.Record) {
+	for _, id := range peopleOf(&occurrence.Envelope) {
+		if at, known := slices.BinarySearch(f.People, id); !known {
+			f.People = slices.Insert(f.People, at, strings.Clone(id))
+		}
+	}
 }
 
 // occurrences returns the records of the finding of a "rule" that lists the record "finding".
@@ -164,6 +168,6 @@ func (s *Server) acknowledge(r *request) (any, error) {
 	if err := s.Acknowledge(r.ctx, request); err != nil {
 		return nil, badRequest{err}
 	}
-	s.keeper.forget()
+	s.keeper.forget("review")
 	return true, nil
 }

@@ -2,10 +2,11 @@ package ui
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
+
+	"audit-logger/internal/action"
 )
 
 const (
@@ -27,9 +28,15 @@ type work struct {
 	took   time.Duration
 }
 
+// question tells one piece of work from another.
+type question struct {
+	name, since, until string
+	filter             action.Filter
+}
+
 // slot holds the latest work for one question.
 type slot struct {
-	question string
+	question question
 	mu       sync.Mutex
 	work     *work
 	renewing bool
@@ -42,19 +49,15 @@ type keeper struct {
 	slots   []*slot
 }
 
-// turnTo forgets all that was worked out from earlier editions. The caller holds the lock.
-func (k *keeper) turnTo(edition int64) {
+// slotFor first forgets all that was worked out from earlier editions.
+func (k *keeper) slotFor(q question, edition int64) *slot {
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	if edition > k.edition {
 		k.edition, k.slots = edition, nil
 	}
-}
-
-func (k *keeper) slotFor(question string, edition int64) *slot {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.turnTo(edition)
-	found := &slot{question: question}
-	if i := slices.IndexFunc(k.slots, func(s *slot) bool { return s.question == question }); i >= 0 {
+	found := &slot{question: q}
+	if i := slices.IndexFunc(k.slots, func(s *slot) bool { return s.question == q }); i >= 0 {
 		found = k.slots[i]
 		k.slots = slices.Delete(k.slots, i, i+1)
 	} else if len(k.slots) == maxKept {
@@ -64,11 +67,11 @@ func (k *keeper) slotFor(question string, edition int64) *slot {
 	return found
 }
 
-// forget drops all that is kept.
-func (k *keeper) forget() {
+// forget drops what is kept under a name.
+func (k *keeper) forget(name string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.slots = nil
+	k.slots = slices.DeleteFunc(k.slots, func(s *slot) bool { return s.question.name == name })
 }
 
 // kept answers a question from what has been worked out before, unless the log has been changed since.
@@ -77,7 +80,7 @@ func (k *keeper) forget() {
 func (s *Server) kept(r *request, name string, compute view) (any, error) {
 	now := s.version()
 	since, until := r.source.Bounds()
-	slot := s.keeper.slotFor(fmt.Sprintf("%q %q %q %q", name, since, until, r.filter), now.Edition)
+	slot := s.keeper.slotFor(question{name, since, until, r.filter}, now.Edition)
 	slot.mu.Lock()
 	defer slot.mu.Unlock()
 	old := slot.work

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 
 	"audit-logger/internal/action"
@@ -57,5 +58,7 @@ func peopleOf(e *record.Envelope) []string {
 	slices.Sort(people)
 	return slices.DeleteFunc(slices.Compact(people), func(id string) bool { return id == "" || id == record.Unnamed })
 }
+
+func toolOf(a *action.Action) string { return cmp.Or(a.Tool, "unnamed tool") }
 
 func everyRecord(*record.Record) bool { return true }

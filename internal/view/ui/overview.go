@@ -100,7 +100,7 @@ func (s *Server) overview(r *request) (any, error) {
 		if e.Action == nil {
 			return nil
 		}
-		tools.add(e.Action.Tool)
+		tools.add(toolOf(e.Action))
 		ids := peopleOf(&e.Record.Envelope)
 		if len(ids) == 0 {
 			people.add("")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
@@ -149,7 +150,8 @@ func TestAcknowledgingRefusesOtherOrigins(t *testing.T) {
 	for origin, want := range map[string]int{
 		"http://localhost:7433": 200, "http://localhost:8000": 403, "https://other.example": 403, "null": 403,
 	} {
-		r, w := httptest.NewRequest("POST", "http://localhost:7433/api/ack?seq=1&note=seen", nil), httptest.NewRecorder()
+		r := httptest.NewRequest(http.MethodPost, "http://localhost:7433/api/ack?seq=1&note=seen", nil)
+		w := httptest.NewRecorder()
 		r.Header.Set("Origin", origin)
 		r.Header.Set("Authorization", "Bearer right")
 		s.Handler().ServeHTTP(w, r)
@@ -179,7 +181,8 @@ func TestAKeptAnswerLagsGrowthButNeverAnEdit(t *testing.T) {
 	for !strings.Contains(get(s, "timeline?"), "third") {
 		time.Sleep(time.Millisecond)
 	}
-	for text, path := range map[string]string{"day-one": filepath.Join(l.Logs(), "audit-2026-03-01.jsonl"), "day-two": l.Current()} {
+	closed := filepath.Join(l.Logs(), "audit-2026-03-01.jsonl")
+	for text, path := range map[string]string{"day-one": closed, "day-two": l.Current()} {
 		before, err := os.Stat(path)
 		l.Must(err)
 		time.Sleep(20 * time.Millisecond) // a file's times are coarse
@@ -197,7 +200,8 @@ func TestPagesSkipAndRepeatNothing(t *testing.T) {
 	l.Must(os.MkdirAll(l.Logs(), 0o700))
 	var older strings.Builder
 	for i := range 230 {
-		fmt.Fprintf(&older, `{"ts":"2026-01-01T00:00:00Z","event":"tool_call","tool":"exec","params":{"command":"old %d"}}`+"\n", i)
+		const line = `{"ts":"2026-01-01T00:00:00Z","event":"tool_call","tool":"exec","params":{"command":"old %d"}}`
+		fmt.Fprintf(&older, line+"\n", i)
 	}
 	l.Must(os.WriteFile(l.Current(), []byte(older.String()), 0o600))
 	for i := range 130 {

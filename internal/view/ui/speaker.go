@@ -75,7 +75,7 @@ func (s speaker) line(r *record.Record) *line {
 		l.Role = byPerson
 		s.heard(r)
 	case record.RunStart:
-		l.Role, l.Label = s.prompter(r, host.Occasion(&r.Envelope))
+		l.Role, l.Label = s.prompter(r, host)
 	case record.RunInput:
 		l.Role, l.Label = s.joiner(r)
 	case record.AssistantResponse:
@@ -85,11 +85,12 @@ func (s speaker) line(r *record.Record) *line {
 		}
 	case record.LLMEnd:
 		text = host.Spoken(text)
-		if l.Level.Bad() {
+		switch {
+		case l.Level.Bad():
 			l.Label = "The model did not finish"
-		} else if text != "" || l.Hidden != "" {
+		case text != "" || l.Hidden != "":
 			l.Role = byModel
-		} else {
+		default:
 			return nil
 		}
 	}
@@ -101,11 +102,14 @@ func (s speaker) line(r *record.Record) *line {
 }
 
 // prompter says who wrote a run's prompt. It has no role if a message has shown it already.
-func (s speaker) prompter(start *record.Record, occasion action.Occasion) (role, string) {
+func (s speaker) prompter(start *record.Record, host action.Vocabulary) (role, string) {
+	occasion := host.Occasion(&start.Envelope)
 	said, spoke := s.lastSaid[start.Sender]
 	switch {
 	case occasion.Relayed:
 		return byHost, "The host passed on a subagent’s report"
+	case host.IsWebhook(start.Session):
+		return byHost, "The host passed on a webhook’s text"
 	case occasion.Scheduled:
 		return byHost, "The host began a scheduled turn"
 	case s.messages[start.Parent] != "":

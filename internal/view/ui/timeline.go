@@ -99,8 +99,10 @@ func (c cursor) past(rows []row) *cursor {
 }
 
 // picker returns the test for the rows behind a number on another page.
+// Its parameters match exactly, and hold besides the filter that the number was counted under.
 func (s *Server) picker(r *request) (func(action.Entry) bool, error) {
-	show, named, effect, on := kind(r.Get("show")), r.Get("named"), action.Kind(r.Get("effect")), r.Get("on")
+	show, named, by := kind(r.Get("show")), r.Get("named"), r.Get("by")
+	effect, on := action.Kind(r.Get("effect")), r.Get("on")
 	isOccurrence := everyRecord
 	if r.Has("finding") {
 		seqs, err := s.occurrences(r)
@@ -114,7 +116,8 @@ func (s *Server) picker(r *request) (func(action.Entry) bool, error) {
 	}
 	return func(e action.Entry) bool {
 		return show.holds(e) &&
-			(named == "" || e.Action != nil && e.Action.Tool == named) &&
+			(named == "" || e.Action != nil && toolOf(e.Action) == named) &&
+			(by == "" || slices.Contains(peopleOf(&e.Record.Envelope), by)) &&
 			(effect == "" || touches(e.Action, effect, on)) &&
 			slices.ContainsFunc(recordsOf(e), isOccurrence)
 	}, nil

@@ -41,7 +41,7 @@ func (s *Server) version() version {
 	w := &s.watcher
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	current := filepath.Join(s.Source.Dir, store.CurrentName)
+	current := currentFile(&s.Source)
 	places := append([]string{s.Source.Dir, s.Paths.Keys(), s.Paths.Config()}, s.Source.Paths...)
 	closed, growing := stamps(places, current), stamps([]string{current, s.Paths.Head()}, "")
 	edited := closed != w.closed
@@ -56,6 +56,18 @@ func (s *Server) version() version {
 	}
 	w.closed, w.growing = closed, growing
 	return w.version
+}
+
+// currentFile returns the one file of a source that may be appended to.
+func currentFile(source *store.Source) string {
+	if len(source.Paths) == 0 {
+		return filepath.Join(source.Dir, store.CurrentName)
+	}
+	last := source.Paths[len(source.Paths)-1]
+	if filepath.Base(last) == store.CurrentName {
+		return last
+	}
+	return filepath.Join(last, store.CurrentName)
 }
 
 func justChanged(info fs.FileInfo) bool { return time.Since(time.Unix(0, changedAt(info))) < clockTick }

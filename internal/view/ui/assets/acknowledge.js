@@ -36,8 +36,9 @@ export function acknowledge({ seq, rule, count: times }, title) {
     el("h2", title),
     el("p.muted", `This signs that you have looked at ${rule} on record ${seq}`,
       times > 1 && `, all ${count(times, "time")}`, ". The note stays in the log."),
-    el("input", { name: "note", required: true, placeholder: "What you found", "aria-label": "Note", autocomplete: "off" }),
-    el("label", el("input", { type: "checkbox", name: "always" }), " Also quiet the same action by the same people in future"),
+    el("input", { name: "note", required: true, placeholder: "What you found", "aria-label": "Note" }),
+    el("label", el("input", { type: "checkbox", name: "always" }),
+      " Also quiet the same action by the same people in future"),
     problem,
     el("div.heading", el("button", { type: "button", click: () => dialog.close() }, "Cancel"), confirm));
   const dialog = /** @type {HTMLDialogElement} */ (

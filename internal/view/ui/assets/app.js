@@ -18,7 +18,14 @@ import { touched } from "./touched.js";
 
 /** @import { View } from "./address.js" */
 
-/** @typedef {{edition: number, growth: number, empty?: boolean, files?: boolean, limits: Record<string, string>}} Pulse */
+/**
+ * @typedef {object} Pulse
+ * @property {number} edition changes with an edit or an erase
+ * @property {number} growth changes with an append
+ * @property {boolean} [empty]
+ * @property {boolean} [files] the log was given by name
+ * @property {Record<string, string>} limits the flags that narrow every page
+ */
 
 const POLL_MS = 1000;
 const PAGES = new Map(Object.entries({

@@ -54,7 +54,8 @@ export function conversation(view) {
 function draw({ query: { key, at } }, { lines, earlier, later }) {
   if (lines.length === 0) return el("p.empty", "The log holds nothing of this conversation.");
   // A record without a line of its own, such as a result, is shown by the line that it belongs to.
-  const here = lines.find((line) => line.result_seq === Number(at)) ?? lines.findLast(({ seq = 0 }) => seq <= Number(at));
+  const here = lines.find((line) => line.result_seq === Number(at))
+    ?? lines.findLast(({ seq = 0 }) => seq <= Number(at));
   const onward = (/** @type {Line} */ { seq }, /** @type {string} */ label) =>
     el("div.more", el("a.button", { href: link("sessions", { key, at: seq }) }, label));
   const days = lines.map(({ ts }) => date(ts));
@@ -72,6 +73,7 @@ function draw({ query: { key, at } }, { lines, earlier, later }) {
 function show(line) {
   const [who, time] = [line.who, ` · ${clock(line.ts)} `];
   const agent = line.subagent ? "Subagent" : "Agent";
+  const credit = line.event === "command" ? "typed by " : "for ";
   switch (line.role) {
     case "person":
       return speech(".bubble.person", line, [who || "Operator", time]);
@@ -83,12 +85,13 @@ function show(line) {
       return speech(".host", line, [line.label, time]);
     case "step":
       return toRecord(".step", line, el("strong", line.title), detail(line), outcome(line),
-        el("span.muted", line.event === "command" ? "typed by " : [line.subagent && "subagent, ", who && "for "], who, time));
+        el("span.muted", line.subagent && "subagent, ", who && [credit, who], time));
     case "gap":
-      return toRecord(".notice", line, el("strong", "Records may be missing here: "), line.title, ", ", line.detail, time);
+      return toRecord(".notice", line, el("strong", "Records may be missing here: "),
+        line.title, ", ", line.detail, time);
     default:
-      return toRecord(".aside", line, line.label ?? line.title, line.event === "run_input" && who && [" from ", who], time,
-        outcome(line), line.level === "failed" && line.detail && el("p", line.detail));
+      return toRecord(".aside", line, line.label ?? line.title, line.event === "run_input" && who && [" from ", who],
+        time, outcome(line), line.level === "failed" && line.detail && el("p", line.detail));
   }
 }
 

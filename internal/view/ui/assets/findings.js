@@ -121,7 +121,7 @@ function subject({ detail = "", evidence = "" }) {
  * @param {boolean} writable
  */
 function finding(view, found, writable) {
-  const { rule, severity, technique, also = [], usual, count: times, blocked, seq, people, untrusted = [], ack } = found;
+  const { rule, severity, technique, also = [], usual, count: times, blocked, seq, people, ack } = found;
   const id = `${rule}-${seq ?? found.detail}`;
   const facts = [
     people ? `By ${people.join(", ")}` : found.who?.join(", "),
@@ -134,9 +134,9 @@ function finding(view, found, writable) {
       el("span.line", el("span.badge", { "data-level": severity }, severity), el("strong", sentence(found)),
         el("time.end", moment(found.ts ?? found.last))),
       subject(found)),
-    untrusted.map((source) => el("a.quote", { href: link("record", { seq: source.seq, steered: seq }) },
+    found.untrusted?.map((source) => el("a.quote", { href: link("record", { seq: source.seq, steered: seq }) },
       `Steered by ${source.tool} `, source.detail, source.sentence && [": ", el("code", source.sentence)])),
-    ack && el("p", el("a", { href: link("record", { seq: ack.seq }) }, ack.always ? "Acknowledged for good" : "Acknowledged"),
+    ack && el("p", el("a", { href: link("record", { seq: ack.seq }) }, "Acknowledged", ack.always && " for good"),
       ` by ${ack.by}, ${moment(ack.ts)}: `, ack.note),
     el("div.line",
       el("span.muted", times > 1 && [el(seq ? "a.link" : "span", { href: seq && every }, count(times, "time")), " · "],
@@ -159,7 +159,8 @@ export const findingsSummary = (view) => live({
     const badge = (/** @type {string} */ severity) => countOf(counts.severity, severity) > 0 &&
       el("a.badge", { href: across(view, "findings", { severity }), "data-level": severity },
         `${number(countOf(counts.severity, severity))} ${severity}`);
-    return el("div.status", { "data-level": level }, el("span.mark", { "aria-hidden": "true" }, level === "ok" ? "✓" : "!"),
+    return el("div.status", { "data-level": level },
+      el("span.mark", { "aria-hidden": "true" }, level === "ok" ? "✓" : "!"),
       el("div",
         el("h2", el("a", { href: across(view, "findings") },
           level === "ok" ? "Nothing needs your attention" : `${count(part.total, "finding")} to look at`)),

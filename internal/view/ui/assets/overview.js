@@ -1,11 +1,12 @@
 // The first page: is all well, and how much has been going on. Each number leads to the rows that it counts.
 import { across, bounds, question } from "./address.js";
+import { get } from "./api.js";
 import { bucketsOf, sum } from "./buckets.js";
 import { barChart } from "./chart.js";
 import { el } from "./dom.js";
 import { findingsSummary } from "./findings.js";
 import { compact, count, dollars, fineDollars, finePercent, number, percent } from "./format.js";
-import { live } from "./live.js";
+import { allDrawn, live } from "./live.js";
 import { heading, nothing } from "./parts.js";
 import { sealCard } from "./status.js";
 
@@ -29,11 +30,20 @@ export function overview(view) {
       ? [tiles(view, sum([data.total])), ...charts(view, data)]
       : nothing(view, "Nothing was recorded in this time.")),
   });
-  return [
-    heading(view, "Overview"),
-    el("div.grid", el("section.card", sealCard(view)), el("section.card", findingsSummary(view))),
-    figures,
-  ];
+  const checks = el("div.grid", el("section.card", sealCard(view)), el("section.card", findingsSummary(view)));
+  void prepareOtherPages(view);
+  return [heading(view, "Overview"), checks, figures];
+}
+
+/**
+ * The binary keeps what it has worked out, so on a large log these are ready when the reader gets to them.
+ * @param {View} view
+ */
+async function prepareOtherPages(view) {
+  await allDrawn();
+  for (const endpoint of ["sessions", "touched"]) {
+    if (!view.signal.aborted) await get(endpoint, question(view)).catch(() => {}); // its own page shows an error
+  }
 }
 
 /** @param {Figures} row */
@@ -84,9 +94,8 @@ function charts(view, { total, quarters, tools, people }) {
     series: [{ name: unit.title, ink: "second", value: (row) => (total.cost ? row.cost : row.tokens) }],
   });
   return [activity, el("div.grid", errors, usage,
-    ranking(view, "Most used tools", tools, (key) => (key ? { named: key } : { jq: ".tool == null" }), "Unnamed"),
-    ranking(view, "Who set the agent to work", people, (key) => (key ? { sender: key } : { show: "unprompted" }),
-      "Schedules and local use"))];
+    ranking(view, "Most used tools", tools, (key) => ({ named: key })),
+    ranking(view, "Who set the agent to work", people, (key) => (key ? { by: key } : { show: "unprompted" })))];
 }
 
 /**
@@ -94,12 +103,11 @@ function charts(view, { total, quarters, tools, people }) {
  * @param {string} title
  * @param {Count[]} counts
  * @param {(key: string) => Query} picks
- * @param {string} keyless
  */
-function ranking(view, title, counts, picks, keyless) {
+function ranking(view, title, counts, picks) {
   const ranks = counts.map(({ key, n, label }) =>
     el("a.rank", { href: across(view, "timeline", { show: "tools", ...picks(key) }) },
-      el("span", label || key || keyless),
+      el("span", label || key || "Schedules and local use"),
       el("meter", { value: n, max: counts[0].n, "aria-hidden": "true" }),
       el("span.end", number(n))));
   const others = ranks.slice(FIRST_RANKS);

@@ -48,7 +48,8 @@ function card(chain, { as_of: checked }) {
       chain.withheld > 0 && el("p.muted", `The content of ${count(chain.withheld, "record")} is left out.`),
       first.map(problemLine),
       rest.length > 0 && el("details", { id: "problems" }, el("summary", count(rest.length + unlisted, "more problem")),
-        rest.map(problemLine), unlisted > 0 && el("p", `And ${count(unlisted, "problem")} that the check only counted.`)),
+        rest.map(problemLine),
+        unlisted > 0 && el("p", `And ${count(unlisted, "problem")} that the check only counted.`)),
       chain.notes.map((note) => el("p.muted", note)),
       el("p.muted", `Last checked ${instant(checked)}`)));
 }
@@ -56,7 +57,8 @@ function card(chain, { as_of: checked }) {
 const STATUS = { endpoint: "status", query: () => ({}), dated: true };
 
 /** @param {import("./address.js").View} view */
-export const sealCard = ({ signal }) => live({ ...STATUS, signal, waiting: "Checking every record’s seal…", draw: card });
+export const sealCard = ({ signal }) =>
+  live({ ...STATUS, signal, waiting: "Checking every record’s seal…", draw: card });
 
 /** The badge at the top of every page. */
 export const sealBadge = () => live({

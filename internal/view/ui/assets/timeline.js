@@ -24,7 +24,7 @@ const NARROW_KINDS = [
 
 /** @param {View} view */
 export function timeline(view) {
-  const { jq, show = "", named, effect, on, finding, rule, before } = view.query;
+  const { jq, show = "", named, by, effect, on, finding, rule, before } = view.query;
   const following = /** @type {HTMLInputElement} */ (el("input", { type: "checkbox", id: "live", checked: true }));
   const kinds = [...KINDS, ...NARROW_KINDS.filter(([kind]) => kind === show)];
   let room = 0;
@@ -38,6 +38,7 @@ export function timeline(view) {
       el("nav.choices", { "aria-label": "Kind" }, kinds.map(([kind, label]) =>
         el("a", { href: relink(view, { show: kind }), "aria-current": kind === show }, label))),
       named && chip(view, `tool: ${named}`, "named"),
+      by && chip(view, `by: ${by}`, "by"),
       effect && chip(view, `${effect}: ${on}`, "effect", "on"),
       finding && chip(view, `finding: ${rule}`, "finding", "rule"),
       before && chip(view, "older rows", "before"),
@@ -77,6 +78,7 @@ function results(view, { rows, next, hidden = 0, failed = 0, failure }) {
       `The content of ${count(hidden, "row")} could not be searched: it is erased, left out or encrypted.`),
     failed > 0 && el("p.notice", `The filter gave an error on ${count(failed, "record")}: ${failure}`),
     rows.length === 0 ? nothing(view, "Nothing that could be read matches.") : el("div.card.list", list),
-    rows.length > 0 && el("div.more", el("span.muted", count(rows.length, "row")), next && more(view, rows.length, next)),
+    rows.length > 0 && el("div.more",
+      el("span.muted", count(rows.length, "row")), next && more(view, rows.length, next)),
   ];
 }

@@ -54,5 +54,6 @@ function thing(view, { effect, target, calls, blocked }) {
   return el(target ? "a.item.thing" : "div.thing", target && { href, id: href },
     el("span.badge", effect),
     target ? el("code", target) : el("span.muted", "Too many others to list: choose a shorter time"),
-    el("span.end.muted", blocked && el("span.badge", { "data-level": "blocked" }, "blocked"), " ", count(calls, "action")));
+    el("span.end.muted", blocked && el("span.badge", { "data-level": "blocked" }, "blocked"),
+      " ", count(calls, "action")));
 }
