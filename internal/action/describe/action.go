@@ -21,7 +21,7 @@ func Action(a *action.Action) Description {
 	d := envelope(a.First)
 	d.Tool, d.Title = a.Tool, cmp.Or(a.Tool, unnamedTool)
 	d.Detail, d.Hidden = OneLine(a.Subject()), Hidden(a.Arguments())
-	d.Outcome, d.Level = ending(a)
+	d.Outcome, d.Level = Ending(a)
 	if a.Result == nil {
 		return d
 	}
@@ -32,8 +32,8 @@ func Action(a *action.Action) Description {
 	return d
 }
 
-// ending words an action's Outcome from the record that settled it.
-func ending(a *action.Action) (string, Level) {
+// Ending words an action's Outcome from the record that settled it.
+func Ending(a *action.Action) (string, Level) {
 	blocked := a.Outcome() == record.Blocked
 	switch {
 	case blocked && a.First.Decision == record.Deny:

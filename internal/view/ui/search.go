@@ -1,7 +1,9 @@
 package ui
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"regexp"
 	"slices"
@@ -20,6 +22,7 @@ type search struct {
 	// readsContent says that a row may be missed because its content is hidden.
 	readsContent bool
 
+	lower    []byte // room for a line in lower case
 	earliest int64
 	missed   missed
 }
@@ -46,9 +49,26 @@ func newSearch(ctx context.Context, r *request) (*search, error) {
 	if assigns(r.Get("jq")) {
 		return nil, errors.New(`in jq = sets a field, which every record would pass: compare with ==, as in .tool == "exec"`)
 	}
-	s.test = func(line []byte) (bool, error) { return filter.Match(ctx, line) }
+	s.test = guarded(ctx, filter, r.Get("jq"))
 	s.readsContent = s.readsContent || slices.ContainsFunc(contentFields, filter.Reads)
 	return s, nil
+}
+
+// guarded returns a filter's test, which spares jq the records that are like one that it has refused.
+func guarded(ctx context.Context, filter *jq.Filter, text string) func(line []byte) (bool, error) {
+	guard := &jq.Guard{}
+	if selecting, err := jq.Compile("select(" + text + "\n)"); err == nil {
+		guard = selecting.Plan(jq.EachRecord).NewGuard()
+	}
+	members := make([]record.Member, 0, 64)
+	return func(line []byte) (bool, error) {
+		if guard.Active() {
+			if object, err := jq.Scan(line, members); err == nil && guard.Of(ctx, object).Drop {
+				return false, nil
+			}
+		}
+		return filter.Match(ctx, line)
+	}
 }
 
 // termsOf splits what was typed into words, and phrases in quotes.
@@ -77,7 +97,7 @@ func (s *search) matches(e action.Entry) bool {
 		s.earliest, s.missed = seq, missed{}
 	}
 	records := recordsOf(e)
-	found := s.holdsTerms(e) && (s.test == nil || slices.ContainsFunc(records, s.passes))
+	found := s.mayHoldTerms(e, records) && s.holdsTerms(e) && (s.test == nil || slices.ContainsFunc(records, s.passes))
 	if !found && s.readsContent && slices.ContainsFunc(records, isHidden) {
 		s.missed.Hidden++
 	}
@@ -93,6 +113,36 @@ func (s *search) passes(r *record.Record) bool {
 		s.missed.Failure = err.Error()
 	}
 	return passes
+}
+
+// mayHoldTerms rules out most actions without decoding their content: a plain word is stored as it is spelled.
+func (s *search) mayHoldTerms(e action.Entry, records []*record.Record) bool {
+	if e.Action == nil || len(s.terms) == 0 || !e.Record.Sealed {
+		return true
+	}
+	outcome, _ := describe.Ending(e.Action)
+	s.lower = appendLower(s.lower[:0], []byte(toolOf(e.Action)+" "+outcome+" "+describe.Who(&e.Record.Envelope)))
+	for _, r := range records {
+		s.lower = appendLower(s.lower, r.Line)
+	}
+	return !slices.ContainsFunc(s.terms, func(term string) bool {
+		return isPlain(term) && !bytes.Contains(s.lower, []byte(term))
+	})
+}
+
+func isPlain(term string) bool {
+	return strings.Trim(term, "abcdefghijklmnopqrstuvwxyz0123456789.-") == ""
+}
+
+// appendLower sets the bit that tells a small letter from a capital, in every byte and eight at a time.
+// That also changes other characters, but none of a plain word's.
+func appendLower(b, text []byte) []byte {
+	const padding = "        "
+	b = append(append(b, text...), padding...)
+	for rest := b[len(b)-len(text)-len(padding):]; len(rest) >= 8; rest = rest[8:] {
+		binary.LittleEndian.PutUint64(rest, binary.LittleEndian.Uint64(rest)|0x2020202020202020)
+	}
+	return b
 }
 
 // holdsTerms looks in what a row shows, and in the whole of the content that it shows the start of.
