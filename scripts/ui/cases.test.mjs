@@ -154,7 +154,7 @@ test("a conversation credits calls to who asked, and drops and doubles nothing",
 });
 
 test("a search looks at what rows show, and says what it could not read", async (t) => {
-  const { ui, open, rows } = await rig(t, browser);
+  const { ui, page, open, rows } = await rig(t, browser);
   const ann = turnOf("7", "a");
   const search = (words) => open(`#/timeline?q=${encodeURIComponent(words)}`);
   ui.record([
@@ -168,9 +168,11 @@ test("a search looks at what rows show, and says what it could not read", async 
   assert.match(await open(`#/timeline?jq=${encodeURIComponent('.tool = "exec"')}`), /compare with ==/);
   ui.configure(`encrypt_to: [${RECIPIENT}]\n`);
   ui.record(times(40, () => ann.exec("rm secret")));
+  await page.reload(); // or the page would start over in the middle of the search
   assert.match(await search("rm"), /4\d rows could not be searched/);
   assert.equal(await rows(), 1);
   ui.edit((log) => log.replace(/^.*clean the build.*$/m, "damaged"));
+  await page.reload();
   assert.match(await search('"clean the build"'), /lines of the log are damaged/);
 });
 
