@@ -126,6 +126,6 @@ func (s *session) add(m *action.Model, e *record.Record) {
 	hasOtherWords := e.Event == record.RunStart && s.Preview != "" &&
 		(e.Parent > 0 || m.Host(&e.Envelope).Occasion(&e.Envelope) != action.Occasion{})
 	if !hasOtherWords {
-		s.Preview = describe.OneLine(describe.Whole(m, e))
+		s.Preview = cmp.Or(describe.OneLine(describe.Whole(m, e)), s.Preview)
 	}
 }
