@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -56,12 +57,31 @@ func TestOpenClawsTranscriptsGiveTheActionsOfItsHooks(t *testing.T) {
 	// The key of a deleted session is lost, and with it the sender on 2026.7.
 	const facts = `select(.params.command != "echo before the deletion") // del(.session, .sender, .channel)
 		| {tool, sender, session, agent, channel, workspace, result, exit_code, params, effects, outside, output}`
-	for _, version := range []string{"2026.7.35"} {
+	for _, version := range []string{"2026.7.35", "2026.9.6"} {
 		folder := captured + "openclaw-" + version + "-history"
 		recorded := actionsIn(t, "/home/user/.openclaw", facts, folder+"/log")
 		read := actionsIn(t, "/home/user/.openclaw", facts, folder)
 		if diff := cmp.Diff(recorded, read); diff != "" || len(read) != 8 {
 			t.Errorf("%s: %d actions: %s", version, len(read), diff)
+		}
+	}
+}
+
+func TestInstallOffersACodingAgentsHistory(t *testing.T) {
+	for name, folder := range map[string]string{"claude-code": ".claude/projects", "codex": ".codex/sessions"} {
+		home := t.TempDir()
+		saveFile(t, filepath.Join(home, folder, "a.jsonl"), nil)
+		var out strings.Builder
+		env := map[string]string{"HOME": home}
+		app := &App{Stdout: &out, Getenv: func(name string) string { return env[name] }}
+		site, err := app.site()
+		chosen := &hostFlag{choices: app.hosts()}
+		if err := errors.Join(err, chosen.Set(name)); err != nil {
+			t.Fatal(err)
+		}
+		app.offerHistory(chosen.Host, site)
+		if want := site.Command("review", filepath.Join(home, folder)) + "\n"; !strings.HasSuffix(out.String(), want) {
+			t.Errorf("%s: got %q, want %q", name, out.String(), want)
 		}
 	}
 }

@@ -117,6 +117,35 @@ func TestWhatCodeModeCallsIsAnActionOfItsOwn(t *testing.T) {
 	}
 }
 
+func TestCodexsOtherShellsAreEachOneCall(t *testing.T) {
+	var text strings.Builder
+	for _, row := range [][2]string{
+		{"session_meta", `"id":"t","cwd":"/work"`},
+		{"event_msg", `"type":"user_message","message":"Go"`},
+		{"response_item", `"type":"function_call","call_id":"1","name":"shell","arguments":"{\"command\":[\"ls\",\"a b\"]}"`},
+		{"response_item", `"type":"function_call_output","call_id":"1","output":"{\"metadata\":{\"exit_code\":2}}"`},
+		{"response_item", `"type":"function_call","call_id":"2","name":"exec_command","arguments":"{\"cmd\":\"make\"}"`},
+		{"response_item", `"type":"function_call_output","call_id":"2",` +
+			`"output":"Wall time: 1 seconds\nProcess running with session ID 5\nOutput:\n"`},
+		{"event_msg", `"type":"item_completed","item":{"type":"CommandExecution","id":"2","exit_code":0}`},
+		{"event_msg", `"type":"item_completed",` +
+			`"item":{"type":"CommandExecution","id":"3","command":["bash","-lc","pwd"],"exit_code":0}`},
+	} {
+		fmt.Fprintf(&text, `{"timestamp":"2026-03-01T09:00:00Z","type":%q,"payload":{%s}}`+"\n", row[0], row[1])
+	}
+	records, _ := read(t, text.String())
+	var got []string
+	for _, r := range records {
+		if r.Event == record.ToolResult {
+			got = append(got, string(r.Raw("params"))+r.Result)
+		}
+	}
+	want := `{"command":"ls 'a b'"}error {"command":"make"}running {"command":"pwd"}success`
+	if strings.Join(got, " ") != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
 func TestALongRunKeepsItsSender(t *testing.T) {
 	var text strings.Builder
 	text.WriteString(said(0, "ann"))

@@ -67,6 +67,8 @@ func (e *entry) read(line []byte) {
 			if bytes.Contains(line, []byte(`"prev":`)) && bytes.Contains(line, []byte(`"sig":`)) {
 				e.flaw = "the line is not a signed record as it was stored: one that a JSON tool has re-encoded does not verify"
 			}
+		case bytes.Contains(line, record.AppendMember(nil, record.UnsignedFact, true)):
+			e.kind, e.flaw = Unsigned, "the line says that it was read from a transcript, which is not a signed log"
 		default:
 			e.flaw = "the line starts as a record, but its seal or its end is malformed"
 		}
