@@ -154,6 +154,18 @@ test("a finding leads to the sentence that steered it, marked in its source", as
   assert.match(await page.locator("#subject").innerText(), /^Release notes/);
 });
 
+test("a finding shows every source that it is given", async () => {
+  await page.route("**/api/findings*", async (route) => {
+    const json = await (await route.fetch()).json();
+    json.data.findings[0].untrusted.push({ seq: 25, tool: "read" }, { seq: 50, tool: "mail" });
+    await route.fulfill({ json });
+  });
+  await open("#/findings");
+  const sources = await page.locator(".finding").first().locator(".quote").allInnerTexts();
+  await page.unrouteAll({ behavior: "wait" });
+  assert.deepEqual(sources.map((source) => source.split(/\s/)[2]), ["web_fetch", "read", "mail"]);
+});
+
 test("a phone shows whole charts, titles and ids", async () => {
   const wide = page.viewportSize();
   await page.setViewportSize({ width: 360, height: 700 });
