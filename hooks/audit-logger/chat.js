@@ -127,7 +127,7 @@ class Alerts {
     if (!text) return;
     this.#config = this.#host.config() ?? this.#config;
     const config = this.#config;
-    // Telegram's adapter files what it sends under the session store's name, and a later prompt quotes that file.
+    // Telegram's adapter files what it sends under the session store's name, where a later prompt may find it.
     const session = { ...config?.session, store: ownPath(this.#host, "no-session") };
     await adapter.sendText({ cfg: { ...config, session }, to: chat.to, accountId: chat.account, text });
   }
