@@ -60,13 +60,14 @@ Envelopes show who used which tool, when, in which session, and how it ended.`,
 		defer stop()
 		contents := export.Options{Content: filter, Model: a.model(), Authorities: a.ownAuthorities()}
 		result, err := export.Write(ctx, *out, o, contents)
-		if err != nil && ctx.Err() != nil {
+		switch {
+		case err != nil && ctx.Err() != nil:
 			return errors.New("interrupted: nothing was exported")
-		} else if errors.As(err, new(*export.DamageError)) {
+		case errors.As(err, new(*export.DamageError)):
 			a.note("%v", err)
 			a.note("run `audit-logger repair`, narrow --since and --until, or hand over the log's files as they are")
 			return ExitFinding
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		for _, caveat := range result.Caveats() {
