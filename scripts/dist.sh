@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds the release archives and their checksums in dist/.
+# Builds the release archives, the npm packages and their checksums in dist/.
 #
 #   VERSION=1.2.0 scripts/dist.sh
 #   VERSION=1.2.0 TARGETS="linux/amd64 darwin/arm64" DIST=/tmp/out scripts/dist.sh

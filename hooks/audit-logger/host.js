@@ -6,20 +6,33 @@ import path from "node:path";
 /** The name of both the hook and the plugin. */
 export const ID = "audit-logger";
 
+/** What to tell someone whose plugin lacks conversation access. */
+export const GRANT_ACCESS = "no conversation access, so runs, model output and some senders are not recorded; " +
+  `run "openclaw config set plugins.entries.${ID}.hooks.allowConversationAccess true", and restart the gateway`;
+
+/** @param {any} config */
+export function hasConversationAccess(config) {
+  return config?.plugins?.entries?.[ID]?.hooks?.allowConversationAccess === true;
+}
+
 /**
  * The part of OpenClaw's plugin API that is used here.
  * @typedef {object} PluginApi
  * @property {string} [registrationMode]
  * @property {string} [version]
+ * @property {string} [rootDir] the plugin's folder; OpenClaw may run the code from a copy
  * @property {any} [config] the config at registration
  * @property {Settings} [pluginConfig]
  * @property {{warn(text: string): void}} logger
- * @property {{version?: string, config: {current(): any}, state: {resolveStateDir(env: object): string}}} runtime
+ * @property {{version?: string, config: ConfigApi, state: {resolveStateDir(env: object): string}}} runtime
+ * @property {(event: string, handler: (event: any) => void, options: {name: string}) => void} registerHook
  * @property {(hook: string, handler: (event: any, ctx: any) => unknown, options: {priority: number}) => void} on
  * @property {(service: {id: string, start(): void, stop?(): void}) => void} registerService
  * @property {(command: object) => void} registerCommand
  * @property {(factory: (ctx: {sessionKey?: string}) => object | null, options: object) => void} registerTool
  */
+
+/** @typedef {{current(): any, mutateConfigFile(change: object): Promise<unknown>}} ConfigApi */
 
 /** @typedef {{idle_seconds?: number, on_failure?: "allow" | "block"}} Settings */
 
@@ -27,6 +40,7 @@ export const ID = "audit-logger";
  * @typedef {object} Host
  * @property {string} state OpenClaw's state folder
  * @property {Settings} settings
+ * @property {boolean} [hookless] it runs from a package, with no hook for `openclaw hooks` to switch
  * @property {{hostVersion?: string, pluginVersion?: string}} versions
  * @property {() => any} config OpenClaw's live config, or undefined when it cannot be had
  * @property {(text: string) => void} log writes a line to the gateway's log

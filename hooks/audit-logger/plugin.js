@@ -4,6 +4,7 @@ import { trim } from "./encode.js";
 import { gate, unrecorded } from "./gate.js";
 import { ID, pluginHost } from "./host.js";
 import { sharedMirrors } from "./mirrors.js";
+import { registerPackage } from "./packaged.js";
 import { sharedRelay } from "./relay.js";
 import { registerTools } from "./tools.js";
 
@@ -25,6 +26,7 @@ function register(api) {
   // These two modes have no runtime, and no events follow.
   if (api.registrationMode === "cli-metadata" || api.registrationMode === "setup-only") return;
   const host = pluginHost(api);
+  registerPackage(api, host);
   const relay = sharedRelay();
   const mirrors = sharedMirrors();
   relay.host = host;

@@ -2,7 +2,7 @@
 import { afterInput } from "./child.js";
 import { encode } from "./encode.js";
 import { Gaps, reportSaved } from "./gaps.js";
-import { ID, binaryIdentity, hookHost } from "./host.js";
+import { GRANT_ACCESS, ID, binaryIdentity, hasConversationAccess, hookHost } from "./host.js";
 import { Shipper } from "./shipper.js";
 import { Stream } from "./stream.js";
 
@@ -81,7 +81,7 @@ export class Relay {
     this.#checkBinary();
     this.#inGateway = true;
     // The switch may have been flipped while no gateway ran. The binary drops a report that tells nothing new.
-    this.#flip(isSwitchedOn(this.host.config()));
+    this.#flip(isSwitchedOn(this.host.config(), this.host));
     this.#savedGapsDue = true;
   }
 
@@ -92,10 +92,8 @@ export class Relay {
   start(message) {
     const { host } = this;
     this.enterGateway();
-    const conversationAccess = host.config()?.plugins?.entries?.[ID]?.hooks?.allowConversationAccess === true;
-    if (!conversationAccess) {
-      host.log('no conversation access, so runs, model output and some senders are not recorded; run "audit-logger install"');
-    }
+    const conversationAccess = hasConversationAccess(host.config());
+    if (!conversationAccess) host.log(GRANT_ACCESS);
     this.forward({ ...message, event: { ...message.event, ...host.versions, conversationAccess } }, false);
   }
 
@@ -157,7 +155,7 @@ export class Relay {
   #checkSwitch() {
     const config = this.host.config();
     if (config === undefined) return this.#enabled ?? true;
-    const enabled = isSwitchedOn(config);
+    const enabled = isSwitchedOn(config, this.host);
     if (enabled !== (this.#enabled ??= enabled)) this.#flip(enabled);
     return enabled;
   }
@@ -182,10 +180,12 @@ export class Relay {
 /**
  * Our own entry outranks the switch for all hooks, which `install` cannot lift without waking the user's other hooks.
  * @param {any} config
+ * @param {{hookless?: boolean}} host
  * @returns {boolean}
  */
-function isSwitchedOn(config) {
-  const hooks = config?.hooks?.internal;
+function isSwitchedOn(config, { hookless }) {
+  // A hook's entry that `uninstall` left as false must not silence a package.
+  const hooks = hookless ? undefined : config?.hooks?.internal;
   return (hooks?.entries?.[ID]?.enabled ?? hooks?.enabled !== false) && !disablesPlugin(config);
 }
 

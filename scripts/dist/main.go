@@ -1,5 +1,5 @@
-// Dist builds the release archives. It is a Go program so that a release needs
-// no tar, zip or sha256sum, and so that the same source gives the same bytes.
+// Dist builds the release archives and npm packages. It is a Go program so that a release
+// needs no tar, zip, npm or sha256sum, and so that the same source gives the same bytes.
 package main
 
 import (
@@ -66,15 +66,22 @@ func release(version string, targets []string, out string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", target, err)
 		}
+		executable := member{program, 0o755, binary}
 		var archive bytes.Buffer
-		if err := pack(&archive, base, append([]member{{program, 0o755, binary}}, manual...)); err != nil {
+		if err := pack(&archive, base, append([]member{executable}, manual...)); err != nil {
 			return err
 		}
-		if err := publish(filepath.Join(out, name), archive.Bytes()); err != nil {
+		npmName, npmData, err := npmPackage(version, system, arch, executable)
+		if err != nil {
 			return err
 		}
-		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(archive.Bytes()), name)
-		fmt.Printf("%s (binary %.1f MB)\n", filepath.Join(out, name), float64(len(binary))/1e6)
+		for _, file := range []member{{name: name, data: archive.Bytes()}, {name: npmName, data: npmData}} {
+			if err := publish(filepath.Join(out, file.name), file.data); err != nil {
+				return err
+			}
+			sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(file.data), file.name)
+			fmt.Printf("%s (binary %.1f MB)\n", filepath.Join(out, file.name), float64(len(binary))/1e6)
+		}
 	}
 	return publish(filepath.Join(out, "SHA256SUMS"), sums)
 }

@@ -1,4 +1,4 @@
-// The two ways to get audit-logger. Neither may depend on its source folder afterwards.
+// An archive and a git clone, each with `install`. Neither may depend on its source folder afterwards.
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
@@ -27,8 +27,9 @@ test("from an archive of make dist, under OPENCLAW_STATE_DIR and with OpenClaw's
   const out = path.join(gw.home, "download");
   const name = `audit-logger_9.8.7_${go.GOOS}_${go.GOARCH}`;
   await ok(run("make", ["dist", "VERSION=9.8.7", `TARGETS=${go.GOOS}/${go.GOARCH}`, `DIST=${out}`], { cwd: REPO }));
-  const sum = createHash("sha256").update(fs.readFileSync(path.join(out, `${name}.tar.gz`))).digest("hex");
-  assert.equal(fs.readFileSync(path.join(out, "SHA256SUMS"), "utf8"), `${sum}  ${name}.tar.gz\n`);
+  const sums = [`${name}.tar.gz`, `audit-logger-${process.platform}-${process.arch}-9.8.7.tgz`]
+    .map((file) => `${createHash("sha256").update(fs.readFileSync(path.join(out, file))).digest("hex")}  ${file}\n`);
+  assert.equal(fs.readFileSync(path.join(out, "SHA256SUMS"), "utf8"), sums.join(""));
 
   await ok(run("tar", ["xzf", `${name}.tar.gz`], { cwd: out }));
   const manual = (/** @type {string} */ cwd) => fs.globSync(["*.md", "docs/**/*.*"], { cwd }).sort();

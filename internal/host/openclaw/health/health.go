@@ -13,9 +13,10 @@ import (
 // exam is one examination of an installation.
 type exam struct {
 	install.Target
-	layout  install.Layout
-	program *install.Program // nil if there is no openclaw command
-	version string           // ours
+	layout   install.Layout
+	program  *install.Program // nil if there is no openclaw command
+	version  string           // ours
+	packaged bool             // OpenClaw loads an npm package, which is then layout.Plugin
 }
 
 // Examine checks an installation. Version is this program's.
@@ -27,7 +28,10 @@ func Examine(ctx context.Context, site host.Site, version string) host.Health {
 	if err == nil {
 		settings, err = program.Settings(ctx)
 	}
-	binary, installedVersion := site.CheckBinary(ctx)
+	if err == nil {
+		e.findPackage(settings.Plugins)
+	}
+	binary, installedVersion := e.checkBinary(ctx)
 	checks := []host.Check{e.checkProgram(err).Named("openclaw"), binary.Named("binary")}
 	if err == nil {
 		checks = append(checks,

@@ -30,6 +30,9 @@ func (e *exam) checkProgram(err error) host.Check {
 }
 
 func (e *exam) checkHook(ctx context.Context, s install.HookSettings) host.Check {
+	if e.hookless() {
+		return e.checkPackageHook(s)
+	}
 	dir := e.layout.Discovered()
 	if _, err := os.Stat(dir); err != nil && e.program.FindsInWorkspace(ctx, e.layout) {
 		dir = e.layout.Main
@@ -59,17 +62,21 @@ func (e *exam) checkPlugin(ctx context.Context, s install.PluginSettings) host.C
 	switch {
 	case s.Off():
 		fix, why = e.OpenClaw("config", "set", "plugins.enabled", "true"), "plugins.enabled is false"
-	case !s.Loads(e.layout.Plugin):
+	case !e.packaged && !s.Loads(e.layout.Plugin):
 		why = "the plugin is not registered"
 	case why != "":
 	case s.Entries[install.ID].Off():
-		why = "the plugin is disabled"
+		fix, why = e.mend("plugins", "enable", install.ID), "the plugin is disabled"
 	default:
 		// The config is right. OpenClaw may still refuse the folder, or fail on its code.
 		fix, why = e.tryPlugin(ctx)
 	}
 	if why != "" {
 		return host.Finding(host.Fail, fix, "no tool call is recorded: %s", why)
+	}
+	packages := e.Packages()
+	if !e.packaged && len(packages) > 0 {
+		return e.checkHiddenPackage(packages[0])
 	}
 	return host.Fine("registered, enabled, and OpenClaw can load it")
 }
@@ -87,7 +94,7 @@ func (e *exam) tryPlugin(ctx context.Context) (fix, why string) {
 	} else if !slices.Contains(loaded.TypedHooks, hook{"before_tool_call"}) {
 		why = "OpenClaw cannot load the plugin: " + cmp.Or(loaded.Plugin.Error, "its status is "+loaded.Plugin.Status)
 	}
-	if len(install.Outdated(e.layout.Plugin)) > 0 {
+	if len(e.outdated()) > 0 {
 		return e.upgrade(), why
 	}
 	return e.OpenClaw("plugins", "doctor"), why
@@ -95,7 +102,8 @@ func (e *exam) tryPlugin(ctx context.Context) (fix, why string) {
 
 func (e *exam) checkAccess(s install.PluginSettings) host.Check {
 	if !s.Entries[install.ID].Hooks.AllowConversationAccess {
-		return host.Finding(host.Fail, e.Command("install"),
+		setting := "plugins.entries." + install.ID + ".hooks.allowConversationAccess"
+		return host.Finding(host.Fail, e.mend("config", "set", setting, "true"),
 			"the plugin has no conversation access, so runs, model output and some senders are not recorded")
 	}
 	return host.Fine("the plugin has conversation access")
@@ -123,7 +131,7 @@ func (e *exam) checkVersions(installed string) host.Check {
 	if installed != e.version {
 		return host.Finding(host.Warn, e.upgrade(), "the gateway's binary is %s, and this one is %s", installed, e.version)
 	}
-	if names := install.Outdated(e.layout.Plugin); len(names) > 0 {
+	if names := e.outdated(); len(names) > 0 {
 		return host.Finding(host.Warn, e.upgrade(),
 			"these files in %s are not the binary's: %s", e.layout.Plugin, strings.Join(names, ", "))
 	}

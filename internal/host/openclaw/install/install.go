@@ -36,6 +36,9 @@ func Install(ctx context.Context, o host.Installation) (*host.Report, error) {
 	if err := o.PlaceOwn(report); err != nil {
 		return report, err
 	}
+	if err := t.removePackageBinaries(); err != nil {
+		return report, err
+	}
 	// The files go before any look at the config: OpenClaw refuses one that names a missing plugin.
 	if err := p.placeHook(link); err != nil {
 		return report, err
@@ -105,6 +108,9 @@ func Uninstall(ctx context.Context, o host.Installation) (*host.Report, error) {
 		return report, err
 	}
 	report.Next = t.restartAdvice(report)
+	if err := r.removePackages(); err != nil {
+		return report, err
+	}
 	if err := p.removeHook(); err != nil {
 		return report, err
 	}

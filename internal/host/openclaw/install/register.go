@@ -61,8 +61,8 @@ func (r registrar) register(ctx context.Context, layout Layout) error {
 	if s.Plugins.Loads(layout.unused()) {
 		changes.set(paths, "plugins", "load", "paths")
 	}
-	if !s.Plugins.Loads(layout.Plugin) || s.Plugins.Barred() != "" {
-		if err := r.addPlugin(ctx, layout.Plugin); err != nil {
+	if !s.Plugins.Loads(layout.Plugin) || s.Plugins.Barred() != "" || len(r.Packages()) > 0 {
+		if err := r.replacePackages(ctx, layout.Plugin); err != nil {
 			changes.set(paths, "plugins", "load", "paths")
 			if len(s.Plugins.Allow) > 0 && !slices.Contains(s.Plugins.Allow, ID) {
 				changes.set(append(s.Plugins.Allow, ID), "plugins", "allow")
@@ -135,10 +135,14 @@ func (r registrar) unregister(ctx context.Context, layout Layout) error {
 		return err
 	}
 	ours := func(path string) bool { return samePath(path, layout.Main) || samePath(path, layout.Side) }
-	if !slices.ContainsFunc(s.Plugins.Load.Paths, ours) {
+	uninstall := []string{"plugins", "uninstall", ID, "--force"}
+	switch {
+	case s.Plugins.Links(layout):
+		uninstall = append(uninstall, "--keep-files")
+	case len(r.Packages()) == 0:
 		return nil
 	}
-	refused := r.write(ctx, nil, "plugins", "uninstall", ID, "--force", "--keep-files")
+	refused := r.write(ctx, nil, uninstall...)
 	var after PluginSettings
 	if err := r.get(ctx, "plugins", &after); err != nil {
 		return err
