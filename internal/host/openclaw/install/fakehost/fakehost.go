@@ -200,6 +200,9 @@ func (h *Host) install(dir string, consent bool) error {
 	if _, err := os.Stat(filepath.Join(dir, "openclaw.plugin.json")); err != nil {
 		return err
 	}
+	if _, err := os.Stat(filepath.Join(os.Getenv("OPENCLAW_STATE_DIR"), "extensions", "audit-logger")); err == nil {
+		return errors.New("plugin already exists")
+	}
 	with := func(path, item string) []byte {
 		list := h.list(path)
 		if !slices.Contains(list, any(item)) {
@@ -218,7 +221,8 @@ func (h *Host) install(dir string, consent bool) error {
 
 // inspect loads a plugin whose code mentions the hook, and fails on any other.
 func (h *Host) inspect() any {
-	for _, dir := range h.list("plugins.load.paths") {
+	unpacked := filepath.Join(os.Getenv("OPENCLAW_STATE_DIR"), "extensions", "audit-logger")
+	for _, dir := range append(h.list("plugins.load.paths"), unpacked) {
 		if code, _ := os.ReadFile(filepath.Join(dir.(string), "plugin.js")); strings.Contains(string(code), "before_tool_call") {
 			return map[string]any{"plugin": map[string]any{"status": "loaded"}, "typedHooks": []any{map[string]any{"name": "before_tool_call"}}}
 		}
