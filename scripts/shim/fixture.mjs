@@ -21,7 +21,12 @@ export function register(state, { config = {}, pluginConfig, logs = [] } = {}) {
     version: "1.2.3",
     pluginConfig,
     logger: { warn: (text) => logs.push(text) },
-    runtime: { version: "2026.9.6", config: { current: () => config }, state: { resolveStateDir: () => state } },
+    runtime: {
+      version: "2026.9.6",
+      config: { current: () => config, async mutateConfigFile() {} },
+      state: { resolveStateDir: () => state },
+    },
+    registerHook() {},
     on: (hook, handler) => void (hooks[hook] = handler),
     registerService: ({ id, start }) => void (id === "audit-logger" && (hooks.gateway_service = start)),
     registerCommand() {},
