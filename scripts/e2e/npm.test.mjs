@@ -20,13 +20,23 @@ async function installPackage(gw, version) {
   fs.rmSync(out, { recursive: true });
 }
 
+/**
+ * Makes a folder with the system's programs but for Go, which may be among them.
+ * @param {string} home
+ */
+function pathWithoutGo(home) {
+  const folder = path.join(home, "no-go");
+  const programs = new Map([...fs.globSync("{/usr,}/bin/*"), process.execPath].map((at) => [path.basename(at), at]));
+  programs.delete("go");
+  fs.mkdirSync(folder);
+  for (const [name, at] of programs) fs.symlinkSync(at, path.join(folder, name));
+  return folder;
+}
+
 test("the package records with no second step, and upgrades", async (t) => {
   const gw = await createGateway({ install: false });
   t.after(() => gw.close());
-  // Go may be in /usr/bin, so the PATH holds only what a turn needs.
-  gw.env.PATH = gw.servicePath = path.join(gw.home, "bin");
-  fs.symlinkSync("/bin/sh", path.join(gw.env.PATH, "sh"));
-  fs.symlinkSync(process.execPath, path.join(gw.env.PATH, "node"));
+  gw.env.PATH = gw.servicePath = pathWithoutGo(gw.home);
   const audit = (/** @type {string[]} */ ...args) => ok(gw.run(gw.installedBinary, ...args));
   const play = async (/** @type {string} */ command) => {
     const { seq } = gw;

@@ -44,6 +44,9 @@ func (t Target) removePackageBinaries() error {
 // removePackages deletes the packages that OpenClaw's installer has left behind.
 func (r registrar) removePackages() error {
 	for _, dir := range r.Packages() {
+		if parent := filepath.Dir(dir); filepath.Base(parent) == "node_modules" {
+			dir = filepath.Dir(parent) // the npm project that OpenClaw made for this package alone
+		}
 		if err := os.RemoveAll(dir); err != nil {
 			return err
 		}

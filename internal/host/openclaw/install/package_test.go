@@ -35,6 +35,9 @@ func TestInstallReplacesAPackageAndKeepsItsSettings(t *testing.T) {
 			if own := tree(m.Own()); exists(dir) || len(own) != 2 || own["bin/audit-logger"] != "version one" {
 				t.Errorf("the package is left, or its binary: %v, %d files", exists(dir), len(own))
 			}
+			if exists(filepath.Join(m.State, "npm/projects/audit-logger-linux-x64")) {
+				t.Error("the package's npm project is left")
+			}
 			if m.install().Changed {
 				t.Error("a repeat changed something")
 			}
