@@ -40,7 +40,7 @@ function runAsPackage(api, host, folder) {
 
 /**
  * OpenClaw prefers the folder that `audit-logger install` linked to any package. As `install` removes packages, one that
- * is there came later and should win: its binary at once, and its plugin when OpenClaw next loads plugins.
+ * is there came later and should win: its binary at once, and its plugin once OpenClaw has forgotten the link.
  * @param {PluginApi} api
  * @param {Host} host
  */
@@ -60,7 +60,8 @@ function yieldToPackage(api, host) {
     start() {
       // This is not awaited: OpenClaw may start services while its installer holds the config.
       api.runtime.config.mutateConfigFile({ mutate: unlink, afterWrite }).then(
-        () => host.log(`the package in ${folder} takes over; restart the gateway to load its plugin`),
+        () => host.log(`the package in ${folder} takes over; to load its plugin, ` +
+          'run "openclaw plugins registry --refresh" and restart the gateway'),
         (error) => host.log(`remove ${api.rootDir} from plugins.load.paths, where it hides the package: ${error}`));
     },
   });

@@ -13,10 +13,11 @@ import (
 // exam is one examination of an installation.
 type exam struct {
 	install.Target
-	layout   install.Layout
-	program  *install.Program // nil if there is no openclaw command
-	version  string           // ours
-	packaged bool             // OpenClaw loads an npm package, which is then layout.Plugin
+	layout     install.Layout
+	program    *install.Program // nil if there is no openclaw command
+	version    string           // ours
+	packaged   bool             // OpenClaw loads an npm package, which is then layout.Plugin
+	loadedFrom string           // the folder from which OpenClaw says that it loaded the plugin
 }
 
 // Examine checks an installation. Version is this program's.

@@ -27,6 +27,12 @@ func (e *exam) hookless() bool {
 	return e.packaged && !holdsHook(e.layout.Main) && !holdsHook(e.layout.Side)
 }
 
+// isLinkedFolder reports whether dir is one that install gives to OpenClaw.
+func (e *exam) isLinkedFolder(dir string) bool {
+	dir = host.RealPath(dir)
+	return dir == host.RealPath(e.layout.Main) || dir == host.RealPath(e.layout.Side)
+}
+
 // checkBinary allows for a package that no gateway has loaded yet, and so has not copied its binary.
 func (e *exam) checkBinary(ctx context.Context) (check host.Check, version string) {
 	check, version = e.CheckBinary(ctx)

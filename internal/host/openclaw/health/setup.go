@@ -78,6 +78,10 @@ func (e *exam) checkPlugin(ctx context.Context, s install.PluginSettings) host.C
 	if !e.packaged && len(packages) > 0 {
 		return e.checkHiddenPackage(packages[0])
 	}
+	if e.packaged && e.loadedFrom != "" && e.isLinkedFolder(e.loadedFrom) {
+		return host.Finding(host.Warn, e.OpenClaw("plugins", "registry", "--refresh"),
+			"OpenClaw's plugin registry still names %s, not the package; restart the gateway after the fix", e.loadedFrom)
+	}
 	return host.Fine("registered, enabled, and OpenClaw can load it")
 }
 
@@ -85,7 +89,7 @@ func (e *exam) checkPlugin(ctx context.Context, s install.PluginSettings) host.C
 func (e *exam) tryPlugin(ctx context.Context) (fix, why string) {
 	type hook struct{ Name string }
 	var loaded struct {
-		Plugin     struct{ Status, Error string }
+		Plugin     struct{ Status, Error, RootDir string }
 		TypedHooks []hook
 	}
 	inspect := []string{"plugins", "inspect", install.ID, "--runtime"}
@@ -94,6 +98,7 @@ func (e *exam) tryPlugin(ctx context.Context) (fix, why string) {
 	} else if !slices.Contains(loaded.TypedHooks, hook{"before_tool_call"}) {
 		why = "OpenClaw cannot load the plugin: " + cmp.Or(loaded.Plugin.Error, "its status is "+loaded.Plugin.Status)
 	}
+	e.loadedFrom = loaded.Plugin.RootDir
 	if len(e.outdated()) > 0 {
 		return e.upgrade(), why
 	}
