@@ -22,8 +22,8 @@ import (
 	"time"
 )
 
-// maxBinary is the size that a stripped binary must stay under.
-const maxBinary = 16 << 20
+// maxBinary stops a release whose stripped binary has grown unnoticed. The benchmark holds the tighter target.
+const maxBinary = 20 << 20
 
 // member is a file in an archive.
 type member struct {

@@ -1,5 +1,4 @@
 // Opens an export's report.html in Chromium, as its auditor would.
-/* global document */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
