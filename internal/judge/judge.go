@@ -46,7 +46,6 @@ type Case struct {
 	Note any
 
 	verdict   rules.Verdict
-	reads     rules.Sensitivity
 	workspace string // in which a walk examined it
 }
 
@@ -58,7 +57,7 @@ func Examine(a *action.Action) *Case {
 }
 
 func (c *Case) examine() {
-	c.verdict, c.reads = rules.Examine(c.Action), sensitivityOf(c.Action)
+	c.verdict = rules.Examine(c.Action)
 	for _, f := range c.verdict.Findings {
 		c.add(Finding{Finding: f})
 	}
@@ -135,7 +134,7 @@ func (j *Judge) Ended(c *Case) {
 		j.Weigh(c)
 		j.Started(c)
 	}
-	if run := RunOf(&c.First.Envelope); run != "" && c.reads != rules.Nothing && !c.Failed() {
+	if run := RunOf(&c.First.Envelope); run != "" && c.verdict.Reads != rules.Nothing && !c.Failed() {
 		j.runs.Use(run).readPrivate(c)
 	}
 	j.readResult(c)

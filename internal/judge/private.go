@@ -9,7 +9,6 @@ import (
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/action/flow"
-	"audit-logger/internal/action/place"
 	"audit-logger/internal/judge/rules"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/plain"
@@ -47,21 +46,6 @@ type Private struct {
 	Phrases []uint32
 }
 
-// sensitivityOf returns the most sensitive kind of file that an action reads, if that is private.
-func sensitivityOf(a *action.Action) (worst rules.Sensitivity) {
-	a.Steps(func(s *flow.Step) {
-		switch {
-		case s.When != flow.Now:
-		// An agent is often asked about its own settings, of which few are secret.
-		case s.Read.Has(place.Secrets&^(place.AgentConfig|place.AgentState|place.History) | place.Dotenv):
-			worst = rules.Secrets
-		case s.ReadMarks()&(flow.Secret|flow.Environment|flow.Private) != 0:
-			worst = max(worst, rules.PrivateData)
-		}
-	})
-	return worst
-}
-
 // readPrivate remembers the phrases in what an action showed the agent.
 func (h *History) readPrivate(c *Case) {
 	sample := slices.Compact(slices.Sorted(phrases(c.Output())))
@@ -70,7 +54,7 @@ func (h *History) readPrivate(c *Case) {
 	}
 	sample = slices.Clone(sample[:min(len(sample), maxPhrases)])
 	kept := h.Private[max(0, len(h.Private)-maxPrivate+1):]
-	h.Private = append(slices.Clip(kept), Private{c.First.Seq, c.reads, sample})
+	h.Private = append(slices.Clip(kept), Private{c.First.Seq, c.verdict.Reads, sample})
 }
 
 // weighPrivate finds a private file's text in what an action sends.

@@ -31,6 +31,8 @@ type Verdict struct {
 	Findings []Finding
 	// Outflow is the data that leaves this machine.
 	Outflow Outflow
+	// Reads is the most sensitive kind of file that it reads, if that is private.
+	Reads Sensitivity
 	// Leaves are the files that it fills with downloaded, decoded or secret data.
 	Leaves []Leaf
 }
@@ -102,6 +104,7 @@ type match struct {
 type deletion struct{ path, evidence string }
 
 func (j *judge) take(taken *flow.Step) {
+	j.verdict.Reads = max(j.verdict.Reads, sensitivityRead(taken))
 	s := &j.current
 	*s = step{Step: taken, judge: j, lower: s.lower[:0]}
 	for i := range j.rules {
@@ -120,6 +123,18 @@ func (j *judge) take(taken *flow.Step) {
 	if s.When <= flow.Scheduled && !s.Unlikely {
 		j.remember(s)
 	}
+}
+
+func sensitivityRead(s *flow.Step) Sensitivity {
+	switch {
+	case s.When != flow.Now:
+	// An agent is often asked about its own settings, of which few are secret.
+	case s.Read.Has(place.Secrets&^(place.AgentConfig|place.AgentState|place.History) | place.Dotenv):
+		return Secrets
+	case s.ReadMarks()&(flow.Secret|flow.Environment|flow.Private) != 0:
+		return PrivateData
+	}
+	return Nothing
 }
 
 // remember notes what a step means for later steps and actions.

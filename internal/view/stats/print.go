@@ -56,7 +56,7 @@ func (r *Report) Table(by Dimension, style describe.Style) string {
 	}
 	lines = append(lines, "total")
 	for _, line := range lines {
-		widest = max(widest, min(describe.Columns(line), 60))
+		widest = max(widest, min(describe.Columns(line), 100))
 	}
 	for i := range lines {
 		lines[i] = describe.Pad(lines[i], widest)
