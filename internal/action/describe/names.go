@@ -14,8 +14,8 @@ import (
 const (
 	maxNames      = 10_000
 	maxNameLength = 24
-	// recallLines is how far back Recall looks.
-	recallLines = 5_000
+	// recallBytes is how far back Recall looks.
+	recallBytes = 2 << 20
 )
 
 // Names knows what people last called themselves. Anyone can choose any name, so one is only shown after its id: see Named.
@@ -38,13 +38,13 @@ func (n *Names) Hear(r *record.Record) {
 // Recall learns the names in the latest records of a source, which must not be a pipe.
 func (n *Names) Recall(s store.Source) error {
 	s.Damaged = nil
-	lines := 0
+	read := 0
 	mayName := func(line []byte) bool {
-		lines++
-		return lines > recallLines || bytes.Contains(line, []byte(`"sender_`))
+		read += len(line)
+		return read > recallBytes || bytes.Contains(line, []byte(`"sender_`))
 	}
 	return s.Backward(mayName, func(r *record.Record) error {
-		if lines > recallLines {
+		if read > recallBytes {
 			return store.ErrStop
 		}
 		if n.Of(r.Channel, r.Sender) == "" {
