@@ -39,7 +39,9 @@ func (m *Model) newBacklog(source store.Source, q Query) *backlog {
 	b := &backlog{}
 	b.reading = m.newReading(source, q, func(e Entry) error {
 		b.entries = append(b.entries, e.Detach())
-		b.entries = b.entries[max(0, len(b.entries)-q.Last.Value):]
+		if len(b.entries) > q.Last.Value {
+			b.entries[0], b.entries = Entry{}, b.entries[1:] // or the array would keep its records
+		}
 		return nil
 	})
 	return b
