@@ -106,7 +106,7 @@ func openReverse(dir string, want func(*File) bool) *reverseLog {
 				return files, nil
 			}
 			// After a rotation, what has been read has another name.
-			if opening(current.Path) != opened {
+			if opening(current.Path) != opened || opened == "" && r.oldest > 0 {
 				if err := order(files); err != nil {
 					return nil, err
 				}

@@ -127,7 +127,7 @@ func snapshot(dir string, want func(*File) bool) ([]*File, error) {
 func settled(dir string, prepare func([]*File) ([]*File, error)) (files []*File, err error) {
 	dir = filepath.Clean(dir)
 	current := filepath.Join(dir, CurrentName)
-	for range 20 {
+	for range 200 {
 		before := opening(current)
 		if files, err = names(dir); err != nil {
 			return nil, err
@@ -141,7 +141,8 @@ func settled(dir string, prepare func([]*File) ([]*File, error)) (files []*File,
 		if err == nil {
 			files, err = prepare(files)
 		}
-		if err == nil && opening(current) == before {
+		// All empty files open alike, and the current one is empty after each rotation.
+		if err == nil && opening(current) == before && (before != "" || stillListed(dir, all)) {
 			return files, nil
 		}
 		release(all)
@@ -150,6 +151,12 @@ func settled(dir string, prepare func([]*File) ([]*File, error)) (files []*File,
 		}
 	}
 	return nil, cmp.Or(err, errors.New(dir+" keeps changing: try again"))
+}
+
+// stillListed reports whether a folder has just these files.
+func stillListed(dir string, files []*File) bool {
+	now, err := names(dir)
+	return err == nil && slices.EqualFunc(now, files, func(a, b *File) bool { return a.Path == b.Path })
 }
 
 // opening returns the first bytes of a file, or "". They hold its first "seq", so they show a

@@ -31,3 +31,21 @@ func TestListingNoticesARotationByItsBytes(t *testing.T) {
 		t.Errorf("%d files: %v", len(files), err)
 	}
 }
+
+func TestListingNoticesARotationBetweenTwoEmptyFiles(t *testing.T) {
+	dir := t.TempDir()
+	put := func(name, text string) {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	put(CurrentName, "")
+	files, err := settled(dir, func(files []*File) ([]*File, error) {
+		put("audit-2026-03-01.jsonl", `{"v":1,"seq":1,"ts":"2026-03-01T00:00:00.000Z","event":"x"}`+"\n")
+		return files, nil
+	})
+	release(files)
+	if err != nil || len(files) != 2 {
+		t.Errorf("%d files: %v", len(files), err)
+	}
+}
