@@ -17,8 +17,9 @@ func (f *Filter) inAction(a *Action) bool {
 	if a.Result == nil || !mayOccur(f.Grep, a.Result.Line) {
 		return false
 	}
+	wanted := strings.ToLower(f.Grep)
 	// A host's packaging may escape quotes and line breaks.
-	return !a.ResultOnly() && f.inRecord(a.Result) || occurs(strings.ToLower(f.Grep), a.Output())
+	return !a.ResultOnly() && occursIn(wanted, a.Result) || occurs(wanted, a.Output())
 }
 
 func (f *Filter) inRecord(r *record.Record) bool {

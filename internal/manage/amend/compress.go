@@ -8,7 +8,6 @@ import (
 
 	"audit-logger/internal/config"
 	"audit-logger/internal/log/disk"
-	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
 
@@ -22,7 +21,6 @@ func Compress(ctx context.Context, writer *store.Writer, cfg *config.Config) err
 	if last == nil {
 		return err
 	}
-	lastSeq, _ := record.Peek(last.Head())
 	ed, err := Open(writer, cfg)
 	if errors.Is(err, ErrBusy) {
 		return nil
@@ -32,7 +30,7 @@ func Compress(ctx context.Context, writer *store.Writer, cfg *config.Config) err
 	defer ed.Close()
 	files, err := ed.ChainFiles()
 	for _, f := range files {
-		if err == nil && !f.Current() && !strings.HasSuffix(f.Path, ".gz") && f.Last <= lastSeq-store.WindowSize {
+		if err == nil && !f.Current() && !strings.HasSuffix(f.Path, ".gz") && f.Last <= last.Seq-store.WindowSize {
 			err = ed.zip(ctx, f.File)
 		}
 	}
