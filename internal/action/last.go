@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -18,7 +19,8 @@ const (
 // backlog is a reading that keeps only its last entries.
 type backlog struct {
 	*reading
-	entries []Entry
+	settled latest
+	final   latest // with what is still open
 	newest  record.Envelope
 }
 
@@ -32,16 +34,20 @@ func (m *Model) readLast(ctx context.Context, source store.Source, q Query, visi
 	if err != nil {
 		return err
 	}
-	return unlessStopped(b.deliver(ctx, visit), b.finish)
+	if q.Pause == nil {
+		return unlessStopped(b.deliver(ctx, visit), b.finish)
+	}
+	err = b.keepPausing(ctx)
+	if errors.Is(err, errUnsure) {
+		return m.readLast(ctx, source, q, visit)
+	}
+	return unlessStopped(err, b.finish)
 }
 
 func (m *Model) newBacklog(source store.Source, q Query) *backlog {
 	b := &backlog{}
 	b.reading = m.newReading(source, q, func(e Entry) error {
-		b.entries = append(b.entries, e.Detach())
-		if len(b.entries) > q.Last.Value {
-			b.entries[0], b.entries = Entry{}, b.entries[1:] // or the array would keep its records
-		}
+		b.hold(&b.settled, e)
 		return nil
 	})
 	return b
@@ -49,6 +55,10 @@ func (m *Model) newBacklog(source store.Source, q Query) *backlog {
 
 // settle takes in what is still open at the end of what has been read.
 func (b *backlog) settle() error {
+	if b.Query.Pause != nil {
+		return b.settleForNow()
+	}
+	defer func() { b.final = b.settled }()
 	if b.source.Follow {
 		return b.stopWaiting(time.Now().Add(patience))
 	}
@@ -104,6 +114,9 @@ func (m *Model) fromSteps(source store.Source, q Query, newestFirst []step) (*ba
 	if len(steps) > 0 {
 		b.newest = steps[0].Envelope
 	}
+	if at := slices.IndexFunc(steps, func(s step) bool { return s.Sealed }); at >= 0 {
+		b.lastSeq = steps[at].Seq
+	}
 	slices.Reverse(steps)
 	b.prepare(steps)
 	if err := b.addAll(steps); err != nil {
@@ -114,14 +127,10 @@ func (m *Model) fromSteps(source store.Source, q Query, newestFirst []step) (*ba
 
 // sure reports whether earlier records could not change the entries.
 func (b *backlog) sure() bool {
-	if len(b.entries) < b.Last.Value || b.guessed {
+	if len(b.final.entries) < b.Last.Value || b.guessed {
 		return false
 	}
-	return !slices.ContainsFunc(b.entries, func(e Entry) bool {
-		a := e.Action
-		unseenCause := a != nil && a.First.Sealed && a.First.Parent < b.firstSeq
-		return unseenCause && (a.ResultOnly() || a.Workspace == "" && b.Filter.Target != "")
-	})
+	return !slices.ContainsFunc(b.final.entries, func(h held) bool { return h.unsure })
 }
 
 // fromStream tries the ends of the log that are a small part of it, and then all of it.
@@ -165,13 +174,8 @@ func (b *backlog) read(ctx context.Context, past store.Source) error {
 // deliver gives the entries, and for a follower those that come after them.
 func (b *backlog) deliver(ctx context.Context, visit func(Entry) error) error {
 	b.visit = visit
-	for _, e := range b.entries {
-		if err := visit(e); err != nil {
-			return err
-		}
-	}
-	if !b.source.Follow {
-		return nil
+	if err := b.rest(visit); err != nil || !b.source.Follow {
+		return err
 	}
 	b.Keep = func(line []byte) bool {
 		seq, _ := record.Peek(line)

@@ -26,6 +26,10 @@ type Entry struct {
 	Record *record.Record
 	// Late marks an action that an eager reading has already given without its result.
 	Late bool
+	// Provisional marks an entry of a Rest, which the reading will give again.
+	Provisional bool
+	// Brief, if set, is what the query's Brief made of the entry. There is then no more of it than an envelope.
+	Brief any
 }
 
 // Detach copies the entry out of the reader's buffer.
@@ -51,6 +55,12 @@ type Query struct {
 	Eager bool
 	// Prepare is as in a Visitor, for each action as its call shows it.
 	Prepare func(*Action)
+	// Brief, if set, shortens those of the Last entries that are too long to hold.
+	Brief func(Entry) any
+	// Pause is as in a Visitor. Under Last, all entries are in its Rest.
+	Pause func(Rest) error
+	// Settling, if set, is called under Last before each round of provisional entries goes to Accept.
+	Settling func()
 }
 
 // Read gives each whole action once, in the order of their first records. Only
@@ -61,7 +71,11 @@ func (m *Model) Read(ctx context.Context, source store.Source, q Query, visit fu
 		return m.readLast(ctx, source, q, visit)
 	}
 	r := m.newReading(source, q, visit)
-	return unlessStopped(r.scan(ctx, r.source), r.finish)
+	finish := r.finish
+	if q.Pause != nil {
+		finish = func() error { return r.goOn(ctx, func() error { return q.Pause(r.rest) }) }
+	}
+	return unlessStopped(r.scan(ctx, r.source), finish)
 }
 
 // reading puts a walk's actions and records back in order.
@@ -75,6 +89,7 @@ type reading struct {
 	copied      int                   // how many at the front of the queue are out of the reader's buffer
 	passed      map[*Action]time.Time // open calls that later entries have passed, and since when they wait
 	given       map[*Action]bool      // those of them that an eager reading has given
+	provisional bool                  // it only rehearses its end
 }
 
 type queued struct {
@@ -199,6 +214,7 @@ func (r *reading) give(e Entry) (given bool, err error) {
 	if e.Action != nil {
 		e.Record = e.Action.First
 	}
+	e.Provisional = r.provisional
 	if !r.Filter.Entry(e) || r.Accept != nil && !r.Accept(e) {
 		return false, nil
 	}

@@ -28,13 +28,20 @@ type Visitor struct {
 	Began, Ended func(*Action) error
 	// Record hears of each record, with the action that it is part of, or nil. It comes between those two.
 	Record func(r *record.Record, a *Action, note any) error
+	// Pause, if set, is called in place of ending the open actions. When it returns nil, the walk
+	// reads what the log has gained, and calls it again.
+	Pause func(Pause) error
 }
 
 // Walk reads a source in order, and pairs its records. An action is within the
 // source's times if its first record is. Memory does not grow with the log.
 func (m *Model) Walk(ctx context.Context, source store.Source, v Visitor) error {
 	w := m.newWalk(source, v)
-	return unlessStopped(w.scan(ctx, w.source), w.finish)
+	finish := w.finish
+	if v.Pause != nil {
+		finish = func() error { return w.goOn(ctx, func() error { return v.Pause(Pause{w}) }) }
+	}
+	return unlessStopped(w.scan(ctx, w.source), finish)
 }
 
 // errStopped carries a visitor's store.ErrStop through a scan, which would take it for the log's end.
@@ -60,6 +67,7 @@ type walk struct {
 	sinceTS      string // the same, as "ts"
 	untilTS      string
 	afterChunk   func()
+	lastSeq      int64   // of the last sealed line that was read
 	only         *Filter // if set, lines that cannot pass it need not be decoded
 }
 
@@ -120,8 +128,9 @@ func (w *walk) scan(ctx context.Context, source store.Source) error {
 		steps := spare.Get().(*[]step)
 		*steps = w.decode((*steps)[:0], chunk)
 		return steps
-	}, func(_ *store.Chunk, steps *[]step) error {
+	}, func(chunk *store.Chunk, steps *[]step) error {
 		defer spare.Put(steps)
+		w.passChunk(chunk.Data)
 		err := w.addAll(*steps)
 		if errors.Is(err, store.ErrStop) {
 			return errStopped

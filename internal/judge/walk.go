@@ -47,6 +47,8 @@ type Visitor struct {
 	Began, Ended func(*Case) error
 	// Record hears of each record, with the action that it is part of, or nil. It comes between those two.
 	Record func(r *record.Record, zone Zone, c *Case, note any) error
+	// Pause is as in an [action.Visitor].
+	Pause func(Pause) error
 }
 
 // Walk judges the actions of a log in order. Those that end as Picked are the
@@ -69,6 +71,7 @@ func (j *Judge) walk(ctx context.Context, scope Scope, visitor Visitor) error {
 	}
 	return j.model.Walk(ctx, source, action.Visitor{
 		Keep: w.keep, Pair: w.pair, Prepare: w.prepare, Began: w.began, Record: w.record, Ended: w.ended,
+		Pause: w.pauser(),
 	})
 }
 
@@ -79,6 +82,7 @@ type walk struct {
 	since, lead string // as "ts": where the window starts, and the lead before it
 	leadStart   time.Time
 	firstSeq    int64 // of the records that were paired
+	rehearsing  bool  // see Pause
 	// workspace is that of the latest run to be prepared, and so most likely that of the next action.
 	workspace atomic.Pointer[string]
 }
@@ -163,7 +167,7 @@ func (w *walk) began(a *action.Action) error {
 		return w.visitor.Began(c)
 	}
 	w.judge.Weigh(c)
-	if a.First.Decision != record.Deny {
+	if a.First.Decision != record.Deny && !w.rehearsing {
 		w.judge.Started(c)
 	}
 	return w.visitor.Began(c)

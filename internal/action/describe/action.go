@@ -10,6 +10,9 @@ import (
 
 // Entry describes an action, or a record that is no part of one.
 func Entry(e action.Entry) Description {
+	if d, shortened := e.Brief.(Description); shortened {
+		return d
+	}
 	if e.Action != nil {
 		return Action(e.Action)
 	}

@@ -27,6 +27,7 @@ type census struct {
 	sealed     int64        // and those that were
 	lastSeq    int64
 	pruned     int64 // the last "seq" that a prune gave up
+	recounted  bool  // the count was short, and the old days have been verified
 }
 
 // pickBaseline is tellsBaseline, with a count of the rest. It runs on several goroutines.
@@ -64,15 +65,23 @@ func (v *reviewer) checkCoverage() error {
 	if !v.ownLog() || v.Source.Follow {
 		return nil
 	}
-	lastSeq, until := v.census.lastSeq, v.Source.Until
-	if end := v.report.End; until.IsZero() && end.Seq > 0 {
-		lastSeq, v.report.Latest = end.Seq, max(v.report.Latest, record.Timestamp(end.Time))
+	if end := v.report.End; v.Source.Until.IsZero() && end.Seq > 0 {
+		v.report.Latest = max(v.report.Latest, record.Timestamp(end.Time))
 	}
 	v.checkSilence()
-	// Counting is nearly free. Only if the count is short must the old days be verified too.
-	if v.census.sealed+v.census.passedOver.Load() >= lastSeq-v.census.pruned || v.Source.Since.IsZero() {
+	return v.checkCount()
+}
+
+// checkCount verifies the old days too, if fewer records were found than there should be. Counting is nearly free.
+func (v *reviewer) checkCount() error {
+	c, lastSeq := v.census, v.census.lastSeq
+	if end := v.report.End; v.Source.Until.IsZero() && end.Seq > 0 {
+		lastSeq = end.Seq
+	}
+	if c.recounted || c.sealed+c.passedOver.Load() >= lastSeq-c.pruned || v.Source.Since.IsZero() {
 		return nil
 	}
+	c.recounted = true
 	return v.checkChain(time.Time{})
 }
 

@@ -109,15 +109,19 @@ func (v *reviewer) daysDone(m *memory, e *entry, things []uint64) int {
 	if len(things) == 0 {
 		return 0
 	}
-	if !m.loaded {
-		m.loaded = true
-		v.fail(v.readBaseline(m.add))
-	}
+	v.load(m)
 	fewest := baselineDays
 	for _, thing := range things {
 		fewest = min(fewest, m.seen[thing].countBefore(dayOf(e.Time())))
 	}
 	return fewest
+}
+
+func (v *reviewer) load(m *memory) {
+	if !m.loaded {
+		m.loaded = true
+		v.fail(v.readBaseline(m.add))
+	}
 }
 
 // readBaseline visits the actions of the month before the window. It judges none of them.

@@ -40,6 +40,9 @@ type Options struct {
 	// Live, if set, hears of findings as they are made. It hears of the same one
 	// again only if it gets worse, or recurs after a pause.
 	Live func(*Finding) error
+	// Interim, if set, is given the report at the end of the log. When it returns nil, the review reads what
+	// the log has gained, and gives it another. See [action.Pause] for what the caller must see to.
+	Interim func(*Report) error
 }
 
 // Report is the result of a review.
@@ -89,7 +92,7 @@ type reviewer struct {
 	acks   acks
 	listed int // the "seq"s in all groups
 
-	census              census
+	census              *census
 	sawRecords          bool // in the files that were named
 	deeds, destinations memory
 
@@ -108,7 +111,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &reviewer{Options: o, settings: settings, ctx: ctx, groups: map[groupKey]*Finding{}}
+	v := &reviewer{Options: o, settings: settings, ctx: ctx, groups: map[groupKey]*Finding{}, census: &census{}}
 	v.sessions.Limit, v.people.Limit = maxSessions, maxPeople
 	v.deeds.things, v.destinations.things = v.deedOf, destinationsOf
 	v.report.Filtered = !o.Filter.IsZero()
@@ -119,7 +122,17 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 		v.takeAck(ack)
 	}
 	checkWindow := func() error { return v.checkChain(v.Source.Since) }
-	for _, step := range []func() error{v.checkFiles, checkWindow, v.scan, v.takeLaterAcks, v.checkInput, v.checkCoverage} {
+	for _, step := range []func() error{v.checkFiles, checkWindow, v.scan} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return v.finish()
+}
+
+// finish makes the checks that need the whole window, and the report.
+func (v *reviewer) finish() (*Report, error) {
+	for _, step := range []func() error{v.takeLaterAcks, v.checkInput, v.checkCoverage} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -162,6 +175,7 @@ func (v *reviewer) scan() error {
 	}
 	return judge.Walk(v.ctx, v.Model, scope, judge.Visitor{
 		Baseline: v.pickBaseline, Prepare: v.matchUserRules, Began: v.began, Record: v.record, Ended: v.ended,
+		Pause: v.pauser(),
 	})
 }
 

@@ -41,6 +41,7 @@ func Tail(ctx context.Context, m *action.Model, s store.Source, pick Selection, 
 	}
 	if pick.Count != All {
 		query.Last = record.Some(pick.Count)
+		query.Brief = func(e action.Entry) any { return describe.Entry(e) }
 		if err := names.Recall(s); err != nil {
 			return err
 		}
