@@ -4,9 +4,8 @@ export CGO_ENABLED = 0
 
 .PHONY: build install test e2e lint demo bench dist clean
 
-# HTTP/2 would add half a megabyte, and neither the dashboard nor OTLP needs it.
 build:
-	go build -trimpath -tags nethttpomithttp2 -ldflags "-s -w -X audit-logger/internal/cli.Version=$(VERSION)" -o bin/audit-logger ./cmd/audit-logger
+	sh scripts/build.sh "$(VERSION)" bin/audit-logger
 
 # ARGS go to `audit-logger install`, as in: make install ARGS="--content tools"
 install: build

@@ -22,8 +22,12 @@ import (
 	"time"
 )
 
-// maxBinary stops a release whose stripped binary has grown unnoticed. The benchmark holds the tighter target.
-const maxBinary = 20 << 20
+const (
+	// maxBinary stops a release whose binary has grown unnoticed.
+	maxBinary = 17_000_000
+	// formatCost is allowed on top of that for macOS and Windows, where the same program takes more room.
+	formatCost = 600_000
+)
 
 // member is a file in an archive.
 type member struct {
@@ -97,15 +101,18 @@ func build(version, system, arch string) ([]byte, error) {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	output := filepath.Join(scratch, "binary")
-	cmd := exec.CommandContext(context.Background(), "go", "build", "-trimpath", "-tags", "nethttpomithttp2", "-buildvcs=false",
-		"-ldflags", "-s -w -X audit-logger/internal/cli.Version="+version, "-o", output, "./cmd/audit-logger")
-	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
+	cmd := exec.CommandContext(context.Background(), "sh", "scripts/build.sh", version, output)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "GOOS="+system, "GOARCH="+arch), os.Stderr
 	if err := cmd.Run(); err != nil {
 		return nil, err
 	}
 	binary, err := os.ReadFile(output)
-	if len(binary) > maxBinary {
-		return nil, fmt.Errorf("the binary has %d bytes, over the limit of %d", len(binary), maxBinary)
+	limit := maxBinary
+	if system != "linux" {
+		limit += formatCost
+	}
+	if len(binary) > limit {
+		return nil, fmt.Errorf("the binary has %d bytes, over the limit of %d", len(binary), limit)
 	}
 	return binary, err
 }
