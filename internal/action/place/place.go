@@ -26,7 +26,8 @@ const (
 	ProcessMemory
 	History // a shell's
 	Dotenv
-	KeyFile // named like a key, in any project
+	KeyFile  // named like a key, in any project
+	Settings // of a tool, which may have a token among them
 
 	AgentSecret
 	AgentConfig
@@ -86,6 +87,8 @@ const (
 		AgentSecret | AgentConfig | AgentState | LoggerKey
 	// PersonalSecrets are those of them that no script has everyday business with.
 	PersonalSecrets = Secrets &^ (AgentSecret | AgentConfig | AgentState)
+	// HoldsTokens are the files in whose text a token or a password is to be expected.
+	HoldsTokens = Credential | ProcessMemory | Dotenv | KeyFile | Settings
 	// Launchers hold commands that something will run.
 	Launchers = Startup | Cron | Service | Hook
 )

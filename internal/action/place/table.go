@@ -112,6 +112,13 @@ var table = []row{
 		except: []string{"*cert*", "*/ca*.pem", "*pub*", "*chain*"},
 	},
 	{
+		place: Settings,
+		globs: []string{
+			".npmrc", ".pypirc", ".dev.vars", "environ", "hosts.yml", "rclone.conf", "kubeconfig", "*.tfvars", "*.key",
+			"*.tfstate.backup", ".env.test", ".env.template", ".env.dist",
+		},
+	},
+	{
 		place: CodingAgent,
 		globs: []string{
 			".claude/settings*.json", ".claude/hooks/", "~/.claude.json", "/etc/claude-code/", "claudecode/managed-*",

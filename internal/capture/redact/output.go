@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/action/place"
 	"audit-logger/internal/action/shell"
 	"audit-logger/internal/log/record"
 )
@@ -165,22 +166,11 @@ func nameHolds(name string) shell.Marks {
 // fileHolds judges a file by its path.
 func fileHolds(file string) shell.Marks {
 	name := path.Base(file)
-	extension := path.Ext(name)
-	switch name {
-	case ".netrc", ".npmrc", ".pypirc", ".git-credentials", ".htpasswd", ".s3cfg", ".my.cnf", ".envrc", ".dev.vars",
-		"environ", "hosts.yml", "rclone.conf", "kubeconfig", "wp-config.php", "openclaw.json", "auth-profiles.json":
-		return someSecret
-	case "passwd":
+	if name == "passwd" || strings.Contains(name, "example") || strings.Contains(name, "sample") {
 		return unrelated
 	}
-	isExample := strings.Contains(name, "example") || strings.Contains(name, "sample")
-	switch {
-	case isExample:
-		return unrelated
-	case extension == ".env" || strings.HasPrefix(name, ".env.") || strings.Contains(name, ".tfstate"),
-		extension == ".tfvars" || extension == ".key" || strings.HasSuffix(file, ".kube/config"):
-		return someSecret
-	case extension == ".token" || strings.Contains(file, "/run/secrets/"):
+	extension := path.Ext(name)
+	if extension == ".token" || strings.Contains(file, "/run/secrets/") {
 		return allSecret
 	}
 	var held shell.Marks
@@ -193,8 +183,11 @@ func fileHolds(file string) shell.Marks {
 			held = someSecret
 		}
 	}
-	if held == 0 {
-		return unrelated
+	switch {
+	case held != 0:
+		return held
+	case name == "openclaw.json" || name == "auth-profiles.json" || place.Of(place.Key(file)).Has(place.HoldsTokens):
+		return someSecret
 	}
-	return held
+	return unrelated
 }
