@@ -32,7 +32,6 @@ type Chunk struct {
 	newlines  int
 	firstLine int
 	problems  []problem
-	ready     chan struct{}
 }
 
 type problem struct {
@@ -52,6 +51,13 @@ func newFilter(s *Source) *filter {
 	f.since, f.until = s.Bounds()
 	f.bounded = f.since != "" || f.until != "" || s.After > 0
 	return f
+}
+
+// prepare readies a chunk that has been read for the work on it.
+func (c *Chunk) prepare(f *filter) {
+	c.filter = f
+	c.Data = f.unlock(c.Data, c.Damaged)
+	c.newlines = bytes.Count(c.Data, []byte{'\n'})
 }
 
 // Lines yields each wanted line, cleaned as by Admit, with its offset in Data.

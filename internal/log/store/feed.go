@@ -4,116 +4,89 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
-	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 )
 
 // chunkSize keeps a chunk within a core's cache between reading and scanning it.
 const chunkSize = 256 << 10
 
-// feed cuts files into chunks of whole lines, one after another.
+// feed cuts a file into chunks of whole lines.
 type feed struct {
 	source *Source
-	queue  []*File
-	ahead  ahead
+	file   *File
+	last   bool      // no file comes after it
+	end    *position // nil unless the source is followed
 
-	file     *File // nil between files
 	handle   *os.File
-	info     fs.FileInfo
-	reader   io.Reader
+	regular  bool
+	reader   io.Reader // nil until the file is open
+	ended    bool
+	skipping bool // inside a line that is too long
+	*buffers
+}
+
+// buffers go from one feed to the next.
+type buffers struct {
+	unzipper unzipper
 	carry    []byte // the start of a line that the last chunk had no room for
-	skipping bool   // inside a line that is too long
-	end      position
 }
 
-// position is how far a file has been read, for a follower to resume.
-type position struct {
-	info   fs.FileInfo
-	offset int64
-	last   []byte // the last whole line, with its newline
-	sealed []byte // the last sealed line of any file
+var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
 
-	read map[string]fs.FileInfo // each file as it was when it was opened
-}
-
-// seen reports whether a file has been read as it is now, under any name.
-func (p *position) seen(f *File) bool {
-	now, err := disk.Identify(f.Path)
-	if err != nil {
-		return false
-	}
-	for _, then := range p.read {
-		if os.SameFile(then, now) && then.Size() == now.Size() && then.ModTime().Equal(now.ModTime()) {
-			return true
-		}
-	}
-	return false
-}
-
-// next fills c, and returns io.EOF after the last file.
+// next fills an empty chunk, or returns io.EOF.
 func (f *feed) next(c *Chunk) error {
-	c.Data, c.Fault, c.problems = nil, nil, c.problems[:0]
-	for len(c.Data) == 0 && c.Fault == nil {
-		if f.file == nil {
-			if err := f.openNext(); err != nil {
-				return err
-			}
+	if f.reader == nil {
+		if err := f.open(); err != nil {
+			return err
 		}
-		c.File = f.file
+	}
+	c.File = f.file
+	for len(c.Data) == 0 && c.Fault == nil {
+		if f.ended {
+			return io.EOF
+		}
 		f.fill(c)
 	}
 	return nil
 }
 
-func (f *feed) openNext() (err error) {
-	if len(f.queue) == 0 {
-		return io.EOF
-	}
-	file := f.queue[0]
-	f.queue, f.carry, f.skipping, f.info = f.queue[1:], f.carry[:0], false, nil
-	if file.Path == Stdin {
-		f.file = file
-		f.reader, _ = unzip(f.source.Stdin)
+func (f *feed) open() (err error) {
+	f.buffers = spareBuffers.Get().(*buffers)
+	f.carry = f.carry[:0]
+	if f.file.Path == Stdin {
+		f.reader, _ = f.unzipper.of(f.source.Stdin)
 		return nil
 	}
-	early := f.ahead.take(file)
-	if early != nil {
-		f.handle = early.handle
-	} else if f.handle, err = file.open(); err != nil {
+	if f.handle, err = f.file.open(); err != nil {
 		return err
 	}
-	f.ahead.begin(f.queue)
-	f.file = file
-	if f.info, err = f.handle.Stat(); err != nil {
+	info, err := f.handle.Stat()
+	if err != nil {
 		return err
 	}
-	if f.source.Follow {
-		f.end.read[file.Path] = f.info
+	f.regular = info.Mode().IsRegular()
+	f.end.opened(f.file, info)
+	if f.file.offset > 0 {
+		f.reader = io.NewSectionReader(f.handle, f.file.offset, 1<<62)
+		return nil
 	}
-	if file.offset > 0 {
-		f.reader = f.handle
-		_, err = f.handle.Seek(file.offset, io.SeekStart)
-		return err
-	}
-	if early != nil {
-		f.reader = <-early.reader
-	} else {
-		f.reader, _ = unzip(fromStart(f.handle))
-	}
-	f.end.info, f.end.offset, f.end.last = f.info, 0, f.end.last[:0]
+	f.reader, _ = f.unzipper.of(fromStart(f.handle))
 	return nil
 }
 
-func (f *feed) closeFile() {
+func (f *feed) close() {
 	if f.handle != nil {
 		_ = f.handle.Close()
 	}
-	f.file, f.handle = nil, nil
+	if f.buffers != nil {
+		spareBuffers.Put(f.buffers)
+	}
+	f.handle, f.buffers, f.ended = nil, nil, true
 }
 
 // fill reads on until it has a whole line or the file ends.
@@ -131,23 +104,23 @@ func (f *feed) fill(c *Chunk) {
 		first := bytes.IndexByte(buf[old:], '\n')
 		if f.skipping || first < 0 && len(buf) > record.MaxLine || first >= 0 && old+first > record.MaxLine {
 			if f.skipping = first < 0 && err == nil; f.skipping {
-				f.end.offset += int64(len(buf))
+				f.end.skip(len(buf))
 				buf = buf[:0]
 				continue
 			}
-			c.Fault, f.end.last = ErrLineSize, f.end.last[:0]
+			c.Fault = ErrLineSize
 			rest := len(buf)
 			if first >= 0 {
 				rest = old + first + 1
 			}
-			f.end.offset += int64(rest)
+			f.end.skip(rest)
 			f.reader = io.MultiReader(bytes.NewReader(bytes.Clone(buf[rest:])), f.reader)
 			return
 		}
 		if first >= 0 {
-			end := bytes.LastIndexByte(buf, '\n') + 1
+			end := linesEnd(buf)
 			c.Data, f.carry = buf[:end], append(f.carry, buf[end:]...)
-			f.advance(c.Data)
+			f.end.advance(c.Data)
 			return
 		}
 		switch {
@@ -155,7 +128,7 @@ func (f *feed) fill(c *Chunk) {
 			continue
 		case !errors.Is(err, io.EOF):
 			c.Fault = err
-		case f.source.Follow && len(f.queue) == 0 && !f.file.piped:
+		case f.source.Follow && f.last && !f.file.piped:
 			// The rest of the line may be on its way.
 		case len(buf) > 0 && f.file.Current() && (!waited || n > 0):
 			waited = true
@@ -164,15 +137,14 @@ func (f *feed) fill(c *Chunk) {
 		default:
 			c.Data = buf
 		}
-		f.closeFile()
+		f.close()
 		return
 	}
 }
 
 // read fills b from a file, but takes what a pipe has, so that a slow producer's lines are not held back.
 func (f *feed) read(b []byte) (n int, err error) {
-	whole := f.info != nil && f.info.Mode().IsRegular()
-	for n < len(b) && err == nil && (whole || n == 0) {
+	for n < len(b) && err == nil && (f.regular || n == 0) {
 		var more int
 		more, err = f.reader.Read(b[n:])
 		n += more
@@ -180,18 +152,12 @@ func (f *feed) read(b []byte) (n int, err error) {
 	return n, err
 }
 
-func (f *feed) advance(data []byte) {
-	if !f.source.Follow {
-		return
+// linesEnd returns the index after the last newline, which there must be.
+// bytes.LastIndexByte takes a byte at a time, and a line may be long.
+func linesEnd(b []byte) int {
+	const step = 512
+	for len(b) > step && bytes.IndexByte(b[len(b)-step:], '\n') < 0 {
+		b = b[:len(b)-step]
 	}
-	f.end.offset += int64(len(data))
-	f.end.last = append(f.end.last[:0], data[bytes.LastIndexByte(data[:len(data)-1], '\n')+1:]...)
-	for end := len(data) - 1; end > 0; {
-		start := bytes.LastIndexByte(data[:end], '\n') + 1
-		if l, err := record.Split(data[start:end]); err == nil {
-			f.end.sealed = l.Head()
-			return
-		}
-		end = start - 1
-	}
+	return bytes.LastIndexByte(b, '\n') + 1
 }

@@ -17,8 +17,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
-
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 )
@@ -230,21 +228,29 @@ func (f *File) peek() error {
 		}
 		defer file.Close()
 	}
-	lines := bufio.NewReaderSize(io.NewSectionReader(file, 0, 2*record.MaxLine), 512)
-	if magic, _ := lines.Peek(2); isGzip(magic) {
-		if unzipped, err := gzip.NewReader(lines); err == nil {
-			lines = bufio.NewReaderSize(io.LimitReader(unzipped, 2*record.MaxLine), 512)
+	// An archive is unzipped a window at a time, unless it seems to end sooner.
+	for _, size := range [...]int64{512, 2 * record.MaxLine} {
+		if f.peekIn(io.NewSectionReader(file, 0, size)); f.First > 0 {
+			break
 		}
 	}
+	return nil
+}
+
+func (f *File) peekIn(start io.Reader) {
+	b := spareBuffers.Get().(*buffers)
+	defer spareBuffers.Put(b)
+	unzipped, _ := b.unzipper.of(start)
+	lines := bufio.NewReaderSize(io.LimitReader(unzipped, 2*record.MaxLine), 256)
 	for atStart := true; ; {
 		line, err := lines.ReadSlice('\n')
 		if seq, ts := record.Peek(Unpad(line)); atStart && seq > 0 {
 			f.First, f.FirstDay = seq, string(ts[:len(time.DateOnly)])
-			return nil
+			return
 		}
 		atStart = err == nil
 		if !atStart && !errors.Is(err, bufio.ErrBufferFull) {
-			return nil
+			return
 		}
 	}
 }
@@ -256,8 +262,6 @@ func Unpad(line []byte) []byte {
 	}
 	return bytes.Trim(bytes.TrimPrefix(line, []byte(bom)), " \t\r\n")
 }
-
-func isGzip(start []byte) bool { return bytes.HasPrefix(start, []byte{0x1f, 0x8b}) }
 
 // open returns the file itself, which the caller closes.
 func (f *File) open() (*os.File, error) {
@@ -308,39 +312,4 @@ func (f *File) FirstLine() *record.Line {
 		return nil
 	}
 	return &l
-}
-
-// unzip returns r's bytes, unzipped if they are gzip's.
-func unzip(r io.Reader) (unzipped io.Reader, zipped bool) {
-	buffered := bufio.NewReader(r)
-	if magic, _ := buffered.Peek(2); !isGzip(magic) {
-		return buffered, false
-	}
-	z, err := gzip.NewReader(buffered)
-	if err != nil {
-		return failed{err}, true
-	}
-	return z, true
-}
-
-type failed struct{ err error }
-
-func (f failed) Read([]byte) (int, error) { return 0, f.err }
-
-// UntilBroken reads a damaged archive as if it ended where it breaks off. A failure of the disk is still an error.
-func UntilBroken(r io.Reader) *Salvage { return &Salvage{from: r} }
-
-// Salvage is the reader that UntilBroken returns.
-type Salvage struct {
-	// Broken says that the archive has broken off.
-	Broken bool
-	from   io.Reader
-}
-
-func (s *Salvage) Read(b []byte) (int, error) {
-	n, err := s.from.Read(b)
-	if err != nil && !errors.Is(err, io.EOF) && !errors.As(err, new(*fs.PathError)) {
-		s.Broken, err = true, io.EOF
-	}
-	return n, err
 }

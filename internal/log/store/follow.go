@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 )
 
@@ -104,22 +102,4 @@ func (s *Source) since(end *position, read []*File) ([]*File, error) {
 		return files, err
 	}
 	return s.files()
-}
-
-// reopen returns the file at path and its size, if it is the one that was read and has only grown.
-func (p *position) reopen(path string) (*os.File, int64) {
-	f, err := disk.OpenRead(path)
-	if err != nil {
-		return nil, 0
-	}
-	// Inodes are reused, so the bytes before the offset must agree too.
-	mark := p.last[max(0, len(p.last)-256):]
-	found := make([]byte, len(mark))
-	if info, err := f.Stat(); err == nil && os.SameFile(info, p.info) && p.offset > 0 {
-		if _, err := f.ReadAt(found, p.offset-int64(len(mark))); err == nil && bytes.Equal(found, mark) {
-			return f, info.Size()
-		}
-	}
-	_ = f.Close()
-	return nil, 0
 }

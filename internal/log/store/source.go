@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -217,12 +218,10 @@ func (s Source) Records(ctx context.Context, visit func(*record.Record) error) e
 // Select is Records for the lines that keep accepts. Keep runs on several
 // goroutines, before a line is decoded, and may be nil.
 func Select(ctx context.Context, s Source, keep func(line []byte) bool, visit func(*record.Record) error) error {
-	spare := make(chan []record.Record, maxChunks)
-	return Scan(ctx, s, func(c *Chunk) (records []record.Record) {
-		select {
-		case records = <-spare:
-		default:
-		}
+	spare := sync.Pool{New: func() any { return new([]record.Record) }}
+	return Scan(ctx, s, func(c *Chunk) *[]record.Record {
+		decoded := spare.Get().(*[]record.Record)
+		records := (*decoded)[:0]
 		for at, line := range c.Lines() {
 			if keep != nil && !keep(line) {
 				continue
@@ -233,16 +232,14 @@ func Select(ctx context.Context, s Source, keep func(line []byte) bool, visit fu
 				c.Damaged(at, err)
 			}
 		}
-		return records
-	}, func(_ *Chunk, records []record.Record) error {
-		for i := range records {
-			if err := visit(&records[i]); err != nil {
+		*decoded = records
+		return decoded
+	}, func(_ *Chunk, decoded *[]record.Record) error {
+		defer spare.Put(decoded)
+		for i := range *decoded {
+			if err := visit(&(*decoded)[i]); err != nil {
 				return err
 			}
-		}
-		select {
-		case spare <- records[:0]:
-		default:
 		}
 		return nil
 	})
