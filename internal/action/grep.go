@@ -2,19 +2,20 @@ package action
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/search"
 )
 
 func (f *Filter) inAction(a *Action) bool {
 	if f.inRecord(a.First) {
 		return true
 	}
-	if a.Result == nil || !mayOccur(f.Grep, a.Result.Line) {
+	if a.Result == nil || !f.MayHoldText(a.Result.Line) {
 		return false
 	}
 	wanted := strings.ToLower(f.Grep)
@@ -23,7 +24,7 @@ func (f *Filter) inAction(a *Action) bool {
 }
 
 func (f *Filter) inRecord(r *record.Record) bool {
-	return f.Grep == "" || mayOccur(f.Grep, r.Line) && occursIn(strings.ToLower(f.Grep), r)
+	return f.Grep == "" || f.MayHoldText(r.Line) && occursIn(strings.ToLower(f.Grep), r)
 }
 
 func occursIn(wanted string, r *record.Record) bool {
@@ -50,38 +51,15 @@ func occurs(wanted string, decoded any) bool {
 	return occurs(wanted, fmt.Sprint(decoded))
 }
 
-// caseBit is what tells the two cases of an ASCII letter apart.
-const caseBit = 0x20
-
-// disguises are what may stand for an ASCII letter in a line: an escape, and two capitals whose small letters are k and i.
-var disguises = [...][]byte{[]byte(`\u`), []byte("\u212a"), []byte("\u0130")}
-
-// mayOccur rules out, without decoding it, most lines of JSON that do not hold a text in any letter case.
-func mayOccur(text string, line []byte) bool {
-	var window [4096]byte
-	part := record.Verbatim(text)
-	part = part[:min(len(part), 64)]
-	if len(part) == 0 || len(line) == 0 {
-		return true
-	}
-	var folded [64]byte
-	wanted := fold(folded[:], []byte(part))
-	for at := 0; at < len(line); at += len(window) - len(wanted) {
-		if bytes.Contains(fold(window[:], line[at:min(len(line), at+len(window))]), wanted) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(disguises[:], func(d []byte) bool { return bytes.Contains(line, d) })
+// MayHoldText rules out, without decoding them, most lines of JSON that do not hold Grep's text in any letter case.
+func (f *Filter) MayHoldText(line []byte) bool {
+	part := record.Verbatim(f.Grep)
+	return len(line) == 0 || search.ContainsFold(line, []byte(part)) || search.Odd(line) < len(line) ||
+		hasCapitalOf(line, part, 'k', "\u212a") || hasCapitalOf(line, part, 'i', "\u0130")
 }
 
-// fold copies text with the case bit set in every byte, which makes some other characters alike too.
-func fold(into, text []byte) []byte {
-	i := 0
-	for ; i+8 <= len(text); i += 8 {
-		binary.LittleEndian.PutUint64(into[i:], binary.LittleEndian.Uint64(text[i:])|caseBit*0x0101010101010101)
-	}
-	for ; i < len(text); i++ {
-		into[i] = text[i] | caseBit
-	}
-	return into[:len(text)]
+// hasCapitalOf reports whether a text has an ASCII letter, and a line another capital whose small letter that is.
+func hasCapitalOf(line []byte, text string, letter rune, capital string) bool {
+	isLetter := func(r rune) bool { return unicode.ToLower(r) == letter }
+	return strings.ContainsFunc(text, isLetter) && bytes.Contains(line, []byte(capital))
 }

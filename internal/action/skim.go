@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/search"
 )
 
 // Mentions returns a quick test that passes every line in which some field may hold value.
@@ -17,7 +18,7 @@ func Mentions(value string) func(line []byte) bool {
 		return r < ' ' || r > '~' || strings.ContainsRune(`<>&`, r)
 	})
 	return func(line []byte) bool {
-		return !portable || bytes.Contains(line, literal) || !bytes.HasPrefix(line, []byte(record.Opening))
+		return !portable || search.Index(line, literal) >= 0 || !bytes.HasPrefix(line, []byte(record.Opening))
 	}
 }
 

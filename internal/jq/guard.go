@@ -161,21 +161,28 @@ func (g *Guard) Of(ctx context.Context, o Object) Verdict {
 	}
 	g.credit++
 	if g.known == nil || !bytes.Equal(g.key, g.lastKey) {
-		g.last = g.lookUp(ctx, o)
-		g.key, g.lastKey = g.lastKey, g.key
+		verdict, ok := g.lookUp(ctx, o.Text)
+		if !ok {
+			return Verdict{}
+		}
+		g.last, g.key, g.lastKey = verdict, g.lastKey, g.key
 	}
 	return g.last
 }
 
-func (g *Guard) lookUp(ctx context.Context, o Object) Verdict {
+func (g *Guard) lookUp(ctx context.Context, line []byte) (Verdict, bool) {
 	found, ok := g.known[string(g.key)]
 	if ok {
-		return found
+		return found, true
 	}
 	g.credit -= 2
+	o, err := Scan(line, nil)
+	if err != nil {
+		return found, false // a search does not see all damage
+	}
 	result, more := g.code.RunWithContext(ctx, o.decode(g.needs, nil), g.values...).Next()
 	if ctx.Err() != nil {
-		return Verdict{} // the run is over, and it was not the filter that failed
+		return found, false // the run is over, and it was not the filter that failed
 	}
 	found.Drop = !more
 	found.Err, _ = result.(error)
@@ -183,5 +190,5 @@ func (g *Guard) lookUp(ctx context.Context, o Object) Verdict {
 		g.known = map[string]Verdict{}
 	}
 	g.known[string(g.key)] = found
-	return found
+	return found, true
 }

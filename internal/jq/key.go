@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/search"
 )
 
 // maxKey bounds what a guard remembers of a record.
@@ -60,7 +61,7 @@ func (n *need) appendProbes(key, raw []byte) ([]byte, bool) {
 	if n.whole || len(n.fields) > 0 || !isString && (len(raw) > 9 || bytes.ContainsFunc(raw, isNoDigit)) {
 		return nil, false
 	}
-	if isString && n.failsEveryProbe(raw) {
+	if isString && n.lacksEveryText(raw) && search.Odd(raw) == len(raw) {
 		return append(append(key, '"'), make([]byte, len(n.probes))...), true
 	}
 	number := 0
@@ -83,14 +84,14 @@ func (n *need) appendProbes(key, raw []byte) ([]byte, bool) {
 	return key, true
 }
 
-// failsEveryProbe tells that of most long strings without decoding them.
-func (n *need) failsEveryProbe(raw []byte) bool {
+// lacksEveryText reports whether a string in some JSON without \u is sure to fail every probe, and is only probed.
+func (n *need) lacksEveryText(raw []byte) bool {
 	for i := range n.probes {
-		if p := &n.probes[i]; p.test == compares || bytes.Contains(raw, p.verbatim) {
+		if p := &n.probes[i]; p.test == compares || search.Index(raw, p.verbatim) >= 0 {
 			return false
 		}
 	}
-	return !bytes.Contains(raw, []byte(`\u`))
+	return !n.whole && len(n.fields) == 0
 }
 
 func unquoted(raw []byte) []byte {

@@ -1,7 +1,6 @@
 package jq
 
 import (
-	"bytes"
 	"math/rand/v2"
 	"reflect"
 	"strings"
@@ -38,33 +37,4 @@ func FuzzDecode(f *testing.F) {
 			t.Fatalf("%q gave the record %#v, %v, want %#v", text, got, err, want)
 		}
 	})
-}
-
-// A skip may stop early only near the end, and never late. This covers the portable ones on every machine.
-func TestSkipsStopAtTheFirstPlace(t *testing.T) {
-	r := rand.New(rand.NewPCG(3, 3))
-	name := []byte(`"tool"`)
-	for range 20000 {
-		b := bytes.Repeat([]byte("é"), r.IntN(150))
-		for range r.IntN(4) {
-			copy(b[r.IntN(len(b)+1):], []string{`"tool"`, `"toad"`, `\u`, `\n`, "u", "\n", "\x1f", " ", "\x00"}[r.IntN(9)])
-		}
-		odd, named := len(b), len(b)
-		for i := len(b) - 1; i >= 0; i-- {
-			if b[i] < ' ' || bytes.HasPrefix(b[i:], []byte(`\u`)) {
-				odd = i
-			}
-			if i+6 <= len(b) && b[i+1] == 't' && b[i+4] == 'l' && b[i+5] == '"' {
-				named = i
-			}
-		}
-		for i, c := range [][2]int{{skipToOdd(b), odd}, {skipWordsToOdd(b), odd}, {skipToName(b, name), named}, {skipWordsToName(b, name), named}} {
-			if got, want := c[0], c[1]; got > want || got < want && got < len(b)-70 {
-				t.Fatalf("skip %d stopped at %d in %q, want %d", i, got, b, want)
-			}
-		}
-		if indexOdd(b) != odd || indexName(b, name) != named {
-			t.Fatalf("%q: found %d and %d, want %d and %d", b, indexOdd(b), indexName(b, name), odd, named)
-		}
-	}
 }

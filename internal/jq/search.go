@@ -2,11 +2,10 @@ package jq
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 	"strings"
 
 	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/search"
 )
 
 // fieldSearch finds a guard's fields by searching a whole chunk for their names,
@@ -14,7 +13,7 @@ import (
 //
 // In valid JSON without a \u escape, a name of letters and digits has one
 // spelling. So a line without it lacks the field, and where it stands once,
-// between "," and ":" and before any nested object, it is the field. Every other
+// between "," and ":" and outside any nested object, it is the field. Every other
 // line is left to Scan. What the search cannot see is damage elsewhere in a line.
 type fieldSearch struct {
 	names   []needle
@@ -24,6 +23,7 @@ type fieldSearch struct {
 
 // needle is a name in quotes, and where it next occurs.
 type needle struct {
+	need *need
 	text []byte
 	next int
 }
@@ -35,7 +35,7 @@ func newFieldSearch(n *need) *fieldSearch {
 		if field.name == "" || strings.Trim(field.name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 			return nil
 		}
-		s.names = append(s.names, needle{text: []byte(`"` + field.name + `"`)})
+		s.names = append(s.names, needle{need: field, text: []byte(`"` + field.name + `"`)})
 	}
 	if len(s.names) > 6 {
 		return nil
@@ -51,8 +51,9 @@ func (s *fieldSearch) reset(data []byte) {
 }
 
 // line returns the line that starts at an offset, with only the guard's members, if it is sure of them.
+// They serve only to make a key: a long string that fails every probe is cut short after its opening quote.
 func (s *fieldSearch) line(start int) (o Object, sure bool) {
-	end := start + indexOdd(s.data[start:])
+	end := start + search.Odd(s.data[start:])
 	line := s.data[start:end]
 	ended := end < len(s.data) && s.data[end] == '\n'
 	if !ended || !bytes.HasPrefix(line, []byte(record.Opening)) || line[len(line)-1] != '}' {
@@ -71,11 +72,11 @@ func (s *fieldSearch) line(start int) (o Object, sure bool) {
 		colon := at + len(n.text)
 		n.seek(s.data, n.next+1)
 		repeated := n.next < end
-		if repeated || line[at-1] != ',' || line[colon] != ':' || bytes.IndexByte(line[1:at], '{') >= 0 {
+		if repeated || line[at-1] != ',' || line[colon] != ':' || mayBeNested(line[:at]) {
 			return o, false
 		}
-		after := record.CheckedEnd(line, colon+1)
-		if after < 0 || after == len(line) || line[after] != ',' && after != len(line)-1 {
+		after := n.valueEnd(line, colon+1)
+		if after < 0 {
 			return o, false
 		}
 		s.members = append(s.members, record.Member{
@@ -85,64 +86,37 @@ func (s *fieldSearch) line(start int) (o Object, sure bool) {
 	return Object{line, s.members}, true
 }
 
+// mayBeNested reports whether the start of a line may end inside another object. It sees past "params".
+func mayBeNested(front []byte) bool {
+	brace := 1 + bytes.IndexByte(front[1:], '{')
+	if brace == 0 {
+		return false
+	}
+	if !bytes.HasSuffix(front[:brace], []byte(`,"params":`)) {
+		return true
+	}
+	end := record.ValueEnd(front, brace)
+	return end < 0 || bytes.IndexByte(front[end:], '{') >= 0
+}
+
+// valueEnd returns the end of the member's value that starts at line[at], or -1.
+func (n *needle) valueEnd(line []byte, at int) int {
+	const short = 64
+	isLongString := line[at] == '"' && len(line) > at+short && line[record.NextSpecial(line[:at+short], at+1)] != '"'
+	if isLongString && n.need.lacksEveryText(line[at:]) {
+		return at + 1
+	}
+	end := record.CheckedEnd(line, at)
+	if end < 0 || end == len(line) || line[end] != ',' && end != len(line)-1 {
+		return -1
+	}
+	return end
+}
+
 // seek moves to the first occurrence from an offset on, or to the end of data.
 func (n *needle) seek(data []byte, from int) {
-	for n.next = from; ; n.next++ {
-		n.next += indexName(data[n.next:], n.text)
-		if n.next == len(data) || bytes.HasPrefix(data[n.next:], n.text) {
-			return
-		}
+	n.next = len(data)
+	if i := search.Index(data[from:], n.text); i >= 0 {
+		n.next = from + i
 	}
-}
-
-// indexOdd returns the index of the first control character or \u, or len(b).
-func indexOdd(b []byte) int {
-	i := skipToOdd(b)
-	for i < len(b) && b[i] >= ' ' && (b[i] != '\\' || i+1 == len(b) || b[i+1] != 'u') {
-		i++
-	}
-	return i
-}
-
-// indexName returns the first index where a quoted name may start, or len(b).
-// It compares three bytes: no single one is rare, since our lines are half hex and full of quotes.
-func indexName(b, name []byte) int {
-	last := len(name) - 2
-	for i := skipToName(b, name); i+len(name) <= len(b); i++ {
-		if b[i+1] == name[1] && b[i+last] == name[last] && b[i+last+1] == '"' {
-			return i
-		}
-	}
-	return len(b)
-}
-
-// ones and highs have the lowest and the highest bit of each byte set.
-const ones, highs = 0x0101010101010101, 0x8080808080808080
-
-// The skip functions pass over bytes at which the index functions would not
-// stop. These two take eight at a time, on any processor.
-
-func skipWordsToOdd(b []byte) (i int) {
-	for ; i+9 <= len(b); i += 8 {
-		w := binary.LittleEndian.Uint64(b[i:])
-		escape := (w ^ '\\'*ones) | (binary.LittleEndian.Uint64(b[i+1:]) ^ 'u'*ones)
-		if m := ((w-' '*ones)&^w | (escape-ones)&^escape) & highs; m != 0 {
-			return i + bits.TrailingZeros64(m)>>3
-		}
-	}
-	return i
-}
-
-func skipWordsToName(b, name []byte) (i int) {
-	last := len(name) - 2
-	first, final := uint64(name[1])*ones, uint64(name[last])*ones
-	for ; i+last+9 <= len(b); i += 8 {
-		end := b[i+last : i+last+9]
-		differs := (binary.LittleEndian.Uint64(b[i+1:]) ^ first) |
-			(binary.LittleEndian.Uint64(end) ^ final) | (binary.LittleEndian.Uint64(end[1:]) ^ '"'*ones)
-		if m := (differs - ones) &^ differs & highs; m != 0 {
-			return i + bits.TrailingZeros64(m)>>3
-		}
-	}
-	return i
 }

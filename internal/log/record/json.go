@@ -2,7 +2,6 @@ package record
 
 import (
 	"bytes"
-	"strings"
 	"unicode/utf8"
 
 	json "github.com/goccy/go-json"
@@ -55,10 +54,12 @@ func String(raw []byte) string {
 
 // Verbatim returns the longest part of a text that JSON can only spell as it is, or with \u.
 func Verbatim(text string) (longest string) {
-	escaped := func(r rune) bool { return r < ' ' || r >= utf8.RuneSelf || r == '"' || r == '\\' || r == '/' }
-	for part := range strings.FieldsFuncSeq(text, escaped) {
-		if len(part) > len(longest) {
-			longest = part
+	start := 0
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c >= utf8.RuneSelf || c == '"' || c == '\\' || c == '/' {
+			start = i + 1
+		} else if i-start >= len(longest) {
+			longest = text[start : i+1]
 		}
 	}
 	return longest

@@ -74,6 +74,11 @@ func (p *printing) addLine(b *batch, at int) (end int) {
 
 // leavesOut reports whether a line is a record that the one filter does not pass.
 func (p *printing) leavesOut(line []byte) bool {
+	if p.Only.Grep != "" && !p.Only.MayHoldText(line) {
+		if _, err := record.Split(line); err == nil {
+			return true
+		}
+	}
 	var r record.Record
 	return r.Decode(line) == nil && !p.Only.Record(p.Model, &r)
 }
