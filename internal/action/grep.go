@@ -1,11 +1,9 @@
 package action
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/search"
@@ -18,17 +16,30 @@ func (f *Filter) inAction(a *Action) bool {
 	if a.Result == nil || !f.MayHoldText(a.Result.Line) {
 		return false
 	}
-	wanted := strings.ToLower(f.Grep)
 	// A host's packaging may escape quotes and line breaks.
-	return !a.ResultOnly() && occursIn(wanted, a.Result) || occurs(wanted, a.Output())
+	return !a.ResultOnly() && f.inContent(a.Result) || occurs(strings.ToLower(f.Grep), a.Output())
 }
 
 func (f *Filter) inRecord(r *record.Record) bool {
-	return f.Grep == "" || f.MayHoldText(r.Line) && occursIn(strings.ToLower(f.Grep), r)
+	return f.Grep == "" || f.MayHoldText(r.Line) && f.inContent(r)
 }
 
-func occursIn(wanted string, r *record.Record) bool {
-	return occurs(wanted, r.Text()) || occurs(wanted, r.Output()) || occurs(wanted, r.ErrorText()) || occurs(wanted, r.Params())
+func (f *Filter) inContent(r *record.Record) bool {
+	if f.inString(r.Raw("output")) || f.inString(r.Raw("text")) || f.inString(r.Raw("error")) {
+		return true
+	}
+	return f.MayHoldText(r.Raw("params")) && occurs(strings.ToLower(f.Grep), r.Params())
+}
+
+// inString decodes a JSON string only if its spelling leaves a doubt.
+func (f *Filter) inString(raw []byte) bool {
+	if len(raw) == 0 || raw[0] != '"' {
+		return false
+	}
+	if record.Verbatim(f.Grep) == f.Grep && search.Unescaped(raw, search.IndexFold(raw, []byte(f.Grep))) {
+		return true
+	}
+	return f.MayHoldText(raw) && occurs(strings.ToLower(f.Grep), record.String(raw))
 }
 
 // occurs reports whether text in lower case is in a value of decoded JSON. The names of arguments are not searched.
@@ -54,12 +65,11 @@ func occurs(wanted string, decoded any) bool {
 // MayHoldText rules out, without decoding them, most lines of JSON that do not hold Grep's text in any letter case.
 func (f *Filter) MayHoldText(line []byte) bool {
 	part := record.Verbatim(f.Grep)
-	return len(line) == 0 || search.ContainsFold(line, []byte(part)) || search.Odd(line) < len(line) ||
-		hasCapitalOf(line, part, 'k', "\u212a") || hasCapitalOf(line, part, 'i', "\u0130")
+	return len(line) == 0 || search.IndexFold(line, []byte(part)) >= 0 || search.Odd(line) < len(line) ||
+		hasCapitalOf(line, part, "kK", "\u212a") || hasCapitalOf(line, part, "iI", "\u0130")
 }
 
 // hasCapitalOf reports whether a text has an ASCII letter, and a line another capital whose small letter that is.
-func hasCapitalOf(line []byte, text string, letter rune, capital string) bool {
-	isLetter := func(r rune) bool { return unicode.ToLower(r) == letter }
-	return strings.ContainsFunc(text, isLetter) && bytes.Contains(line, []byte(capital))
+func hasCapitalOf(line []byte, text, letter, capital string) bool {
+	return strings.ContainsAny(text, letter) && search.Index(line, []byte(capital)) >= 0
 }

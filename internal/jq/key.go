@@ -65,8 +65,9 @@ func (n *need) appendProbes(key, raw []byte) ([]byte, bool) {
 		return append(append(key, '"'), make([]byte, len(n.probes))...), true
 	}
 	number := 0
+	text := record.Opt[[]byte]{} // decoded once a probe needs it
 	if isString {
-		key, raw = append(key, '"'), unquoted(raw)
+		key = append(key, '"')
 	} else {
 		key = append(key, '0')
 		number, _ = strconv.Atoi(string(raw))
@@ -75,8 +76,13 @@ func (n *need) appendProbes(key, raw []byte) ([]byte, bool) {
 		switch p := &n.probes[i]; {
 		case isString != (p.text != nil):
 			return nil, false
+		case isString && p.isPlainlyIn(raw):
+			key = append(key, 1)
 		case isString:
-			key = append(key, p.ofString(raw))
+			if !text.Set {
+				text = record.Some(unquoted(raw))
+			}
+			key = append(key, p.ofString(text.Value))
 		default:
 			key = append(key, byte(cmp.Compare(number, p.number)))
 		}
@@ -92,6 +98,11 @@ func (n *need) lacksEveryText(raw []byte) bool {
 		}
 	}
 	return !n.whole && len(n.fields) == 0
+}
+
+// isPlainlyIn reports whether a JSON string passes "contains" as it is spelled.
+func (p *probe) isPlainlyIn(raw []byte) bool {
+	return p.test == "contains" && len(p.verbatim) == len(p.text) && search.Unescaped(raw, search.Index(raw, p.text))
 }
 
 func unquoted(raw []byte) []byte {

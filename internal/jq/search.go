@@ -99,12 +99,15 @@ func mayBeNested(front []byte) bool {
 	return end < 0 || bytes.IndexByte(front[end:], '{') >= 0
 }
 
-// valueEnd returns the end of the member's value that starts at line[at], or -1.
+// valueEnd returns the end of the member's value that starts at line[at], or -1 to leave the line to Scan.
 func (n *needle) valueEnd(line []byte, at int) int {
 	const short = 64
 	isLongString := line[at] == '"' && len(line) > at+short && line[record.NextSpecial(line[:at+short], at+1)] != '"'
 	if isLongString && n.need.lacksEveryText(line[at:]) {
 		return at + 1
+	}
+	if isLongString {
+		return -1 // Scan would read it again
 	}
 	end := record.CheckedEnd(line, at)
 	if end < 0 || end == len(line) || line[end] != ',' && end != len(line)-1 {

@@ -9,8 +9,13 @@ import "bytes"
 // Index returns the index of the first occurrence of text in b, or -1.
 func Index(b, text []byte) int { return index(b, text, bytes.Equal) }
 
-// ContainsFold reports whether b has a text of ASCII in any letter case.
-func ContainsFold(b, text []byte) bool { return index(b, text, bytes.EqualFold) >= 0 }
+// IndexFold is Index for a text of ASCII in any letter case.
+func IndexFold(b, text []byte) int { return index(b, text, bytes.EqualFold) }
+
+// Unescaped reports whether an index that was found in a JSON string is sure to lie inside it, and in no escape.
+func Unescaped(raw []byte, at int) bool {
+	return at > 0 && bytes.IndexByte(raw[max(0, at-len(`\u000`)):at], '\\') < 0
+}
 
 func index(b, text []byte, equal func(a, b []byte) bool) int {
 	n := len(text)

@@ -30,8 +30,11 @@ func check(t *testing.T, b, text []byte) {
 	for folded+len(text) <= len(b) && !bytes.EqualFold(b[folded:folded+len(text)], text) {
 		folded++
 	}
-	if got, want := ContainsFold(b, text), folded+len(text) <= len(b); got != want {
-		t.Fatalf("ContainsFold(%q, %q) = %t", b, text, got)
+	if folded+len(text) > len(b) {
+		folded = -1
+	}
+	if got, want := IndexFold(b, text), folded; got != want {
+		t.Fatalf("IndexFold(%q, %q) = %d, want %d", b, text, got, want)
 	}
 	m := marksOf(text)
 	marked := 0
