@@ -66,10 +66,11 @@ func occurs(wanted string, decoded any) bool {
 func (f *Filter) MayHoldText(line []byte) bool {
 	part := record.Verbatim(f.Grep)
 	return len(line) == 0 || search.IndexFold(line, []byte(part)) >= 0 || search.Odd(line) < len(line) ||
-		hasCapitalOf(line, part, "kK", "\u212a") || hasCapitalOf(line, part, "iI", "\u0130")
+		hasCapitalOf(line, part, 'k', "\u212a") || hasCapitalOf(line, part, 'i', "\u0130")
 }
 
 // hasCapitalOf reports whether a text has an ASCII letter, and a line another capital whose small letter that is.
-func hasCapitalOf(line []byte, text, letter, capital string) bool {
-	return strings.ContainsAny(text, letter) && search.Index(line, []byte(capital)) >= 0
+func hasCapitalOf(line []byte, text string, letter byte, capital string) bool {
+	return (strings.IndexByte(text, letter) >= 0 || strings.IndexByte(text, letter-'a'+'A') >= 0) &&
+		search.Index(line, []byte(capital)) >= 0
 }

@@ -6,8 +6,8 @@ import "bytes"
 // text[Name:NameEnd] has no quotes, and text[Value:End] is raw JSON.
 type Member struct {
 	Name, NameEnd, Value, End int32
-	// Escaped says that the name may hold escapes. Plain says that the value is known to be a string with none.
-	Escaped, Plain bool
+	// Escaped says that the name may hold escapes.
+	Escaped bool
 }
 
 // Cursor steps through a JSON object or array without building values. Every walk over JSON uses it.
@@ -34,9 +34,6 @@ func OpenChecked(text []byte, at int) Cursor {
 	c.depth = 1
 	return c
 }
-
-// shortString is the length up to which a string is read word by word. IndexByte is quicker on longer ones.
-const shortString = 96
 
 // Next moves to the next member. It returns false at the closing bracket, or at a fault.
 func (c *Cursor) Next() bool { return c.advance(nil) }
@@ -89,14 +86,14 @@ func (c *Cursor) advance(all *[]Member) bool {
 			}
 			i = SkipSpace(b, i+1)
 		}
-		m.Value, m.Plain = int32(i), false
+		m.Value = int32(i)
 		switch {
 		case i == len(b) || b[i] != '"':
 			i = c.valueEnd(i)
 		case c.depth > 0:
 			i = checkedStringEnd(b, i+1)
 		default:
-			i, m.Plain = uncheckedStringEnd(b, i)
+			i = stringEnd(b, i)
 		}
 		if i < 0 {
 			return c.stop(-1)
@@ -107,16 +104,6 @@ func (c *Cursor) advance(all *[]Member) bool {
 			return true
 		}
 	}
-}
-
-// uncheckedStringEnd is stringEnd, and also reports whether the string is known to hold no escape.
-func uncheckedStringEnd(b []byte, i int) (end int, plain bool) {
-	near := b[:min(len(b), i+shortString)]
-	stop := NextSpecial(near, i+1)
-	if stop < len(near) && b[stop] == '"' {
-		return stop + 1, true
-	}
-	return stringEnd(b, i), false
 }
 
 func (c *Cursor) stop(at int) bool {

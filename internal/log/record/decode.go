@@ -48,28 +48,18 @@ func (r *Record) Decode(line []byte) error {
 // DecodeFields fills an empty envelope from what Line.Fields returned.
 func (e *Envelope) DecodeFields(fields []byte) error {
 	text := string(fields) // one allocation serves every string
-	c := Open(fields, 0)
-	c.Next() // "v"
+	const version = `{"v":1`
+	return e.setRest(fields, text, e.setCompact(fields, text, len(version)))
+}
+
+// setRest takes the members from fields[at] on, however they are written.
+func (e *Envelope) setRest(fields []byte, text string, at int) error {
+	c := Cursor{Member: Member{End: int32(at)}, text: fields, at: at, closer: '}'}
 	for int(c.End) < len(fields) {
-		if c.End <= 0 || fields[c.End] != ',' || !c.Next() {
+		if fields[c.End] != ',' || !c.Next() {
 			return ErrFraming
 		}
-		name, raw := text[c.Name:c.NameEnd], text[c.Value:c.End]
-		if c.Escaped {
-			name = string(c.Key())
-		}
-		switch field := e.field(name).(type) {
-		case nil:
-			e.addRaw(name, raw)
-		case *string:
-			if c.Plain {
-				*field = raw[1 : len(raw)-1]
-			} else {
-				setField(field, raw)
-			}
-		default:
-			setField(field, raw)
-		}
+		e.set(string(c.Key()), text[c.Value:c.End])
 	}
 	return nil
 }
@@ -112,16 +102,24 @@ func setField(p any, raw string) {
 			*p = raw
 		}
 	case *int64:
-		*p, _ = strconv.ParseInt(raw, 10, 64)
+		*p = integer(raw).Value
 	case *Opt[int64]:
-		n, err := strconv.ParseInt(raw, 10, 64)
-		*p = Opt[int64]{n, err == nil}
+		*p = integer(raw)
 	case *Opt[float64]:
 		f, err := strconv.ParseFloat(raw, 64)
 		*p = Opt[float64]{f, err == nil}
 	case *Opt[bool]:
 		*p = Opt[bool]{raw == "true", raw == "true" || raw == "false"}
 	}
+}
+
+// integer tries Atoi first, which is several times as quick, but on some systems reads only 32 bits.
+func integer(raw string) Opt[int64] {
+	if n, err := strconv.Atoi(raw); err == nil {
+		return Some(int64(n))
+	}
+	n, err := strconv.ParseInt(raw, 10, 64)
+	return Opt[int64]{n, err == nil}
 }
 
 func unquote(raw string) string {

@@ -7,6 +7,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+
+	"audit-logger/internal/log/search"
 )
 
 const (
@@ -157,20 +159,17 @@ func SplitEnvelope(line []byte) (Line, error) {
 	return Split(append(bytes.Clone(line[:end]), '}'))
 }
 
-// sigIndex finds the first sigMark. It hunts for the "g", which hex never
-// holds: several times faster than bytes.Index, which stops at every comma.
+// sigIndex finds the first sigMark. It searches for the start of it, since every name ends alike.
 func sigIndex(line []byte) int {
-	const g = len(`,"si`)
-	for i := g; i < len(line); i++ {
-		n := bytes.IndexByte(line[i:], 'g')
+	for at := 0; ; at++ {
+		n := search.Index(line[at:], []byte(sigMark[:len(`,"sig`)]))
 		if n < 0 {
-			break
+			return -1
 		}
-		if i += n; i+g <= len(line) && string(line[i-g:i+g]) == sigMark {
-			return i - g
+		if at += n; bytes.HasPrefix(line[at:], []byte(sigMark)) {
+			return at
 		}
 	}
-	return -1
 }
 
 // cutLast takes a string member of a fixed size off the end of b, if it is there.

@@ -7,17 +7,17 @@ package search
 import "bytes"
 
 // Index returns the index of the first occurrence of text in b, or -1.
-func Index(b, text []byte) int { return index(b, text, bytes.Equal) }
+func Index(b, text []byte) int { return index(b, text, false) }
 
 // IndexFold is Index for a text of ASCII in any letter case.
-func IndexFold(b, text []byte) int { return index(b, text, bytes.EqualFold) }
+func IndexFold(b, text []byte) int { return index(b, text, true) }
 
 // Unescaped reports whether an index that was found in a JSON string is sure to lie inside it, and in no escape.
 func Unescaped(raw []byte, at int) bool {
 	return at > 0 && bytes.IndexByte(raw[max(0, at-len(`\u000`)):at], '\\') < 0
 }
 
-func index(b, text []byte, equal func(a, b []byte) bool) int {
+func index(b, text []byte, fold bool) int {
 	n := len(text)
 	if n == 0 {
 		return 0
@@ -28,7 +28,7 @@ func index(b, text []byte, equal func(a, b []byte) bool) int {
 		if at+n > len(b) {
 			return -1
 		}
-		if m.fit(b[at:]) && equal(b[at:at+n], text) {
+		if found := b[at : at+n]; bytes.Equal(found, text) || fold && m.fit(found) && bytes.EqualFold(found, text) {
 			return at
 		}
 	}
