@@ -43,6 +43,8 @@ func (o Object) decode(n *need, into map[string]any) map[string]any {
 			var room [8]record.Member
 			inner, _ := Scan(raw, room[:0])
 			into[field.name] = inner.decode(field, nil)
+		case field.onlyProbed() && len(field.probes) == 1 && field.probes[0].isPlainlyIn(raw):
+			into[field.name] = string(field.probes[0].text) // the filter cannot tell it from the whole string
 		default:
 			d := decoder{text: string(raw)}
 			into[field.name] = d.whole()

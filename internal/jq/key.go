@@ -58,7 +58,7 @@ func (n *need) appendKey(key []byte, o Object) []byte {
 // appendProbes appends how a value stands to each literal, if nothing else can be learnt of it.
 func (n *need) appendProbes(key, raw []byte) ([]byte, bool) {
 	isString := raw[0] == '"'
-	if n.whole || len(n.fields) > 0 || !isString && (len(raw) > 9 || bytes.ContainsFunc(raw, isNoDigit)) {
+	if !n.onlyProbed() || !isString && (len(raw) > 9 || bytes.ContainsFunc(raw, isNoDigit)) {
 		return nil, false
 	}
 	if isString && n.lacksEveryText(raw) && search.Odd(raw) == len(raw) {
@@ -76,7 +76,7 @@ func (n *need) appendProbes(key, raw []byte) ([]byte, bool) {
 		switch p := &n.probes[i]; {
 		case isString != (p.text != nil):
 			return nil, false
-		case isString && p.isPlainlyIn(raw):
+		case p.isPlainlyIn(raw):
 			key = append(key, 1)
 		case isString:
 			if !text.Set {
@@ -97,12 +97,15 @@ func (n *need) lacksEveryText(raw []byte) bool {
 			return false
 		}
 	}
-	return !n.whole && len(n.fields) == 0
+	return n.onlyProbed()
 }
 
-// isPlainlyIn reports whether a JSON string passes "contains" as it is spelled.
+// isPlainlyIn reports whether a JSON value is a string that passes "contains" as it is spelled.
 func (p *probe) isPlainlyIn(raw []byte) bool {
-	return p.test == "contains" && len(p.verbatim) == len(p.text) && search.Unescaped(raw, search.Index(raw, p.text))
+	if raw[0] != '"' || p.test != "contains" || len(p.verbatim) < len(p.text) {
+		return false
+	}
+	return search.Unescaped(raw, search.Index(raw, p.text))
 }
 
 func unquoted(raw []byte) []byte {

@@ -21,6 +21,9 @@ type need struct {
 // all reports whether the value must be decoded in full for gojq.
 func (n *need) all() bool { return n.whole || len(n.probes) > 0 }
 
+// onlyProbed reports whether nothing is learnt of a string but how it compares with literals.
+func (n *need) onlyProbed() bool { return !n.whole && len(n.fields) == 0 }
+
 func (n *need) reads(name string) bool {
 	return n.all() || slices.ContainsFunc(n.fields, func(f *need) bool { return f.name == name })
 }

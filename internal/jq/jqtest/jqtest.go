@@ -20,7 +20,7 @@ func StandardDecode(text string) (v any, ok bool) {
 var grammar = map[string][]string{
 	"NAME": {"tool", "tool", "sender", "sender", "event", "params", "seq", "id", "missing"},
 	"PATH": {".<NAME>", ".<NAME>", ".<NAME>", ".<NAME>.<NAME>", `.["<NAME>"]`, `."<NAME>"?`, ".<NAME>[0]", ".<NAME>[]?", `(.<NAME> // "")`, ".<NAME>[.<NAME>]?"},
-	"TEXT": {`"exec"`, `"exec"`, `"ex"`, `"1001"`, `""`, `"é"`, `"a/b"`, `"a\"b"`, `"\ufffd"`, `"tool"`, "$who"},
+	"TEXT": {`"exec"`, `"exec"`, `"ex"`, `"1001"`, `""`, `"é"`, `"a/b"`, `"a\"b"`, `"\ufffd"`, `"tool"`, `"next"`, `"0e9"`, "$who"},
 	"LIT":  {"<TEXT>", "<TEXT>", "<TEXT>", "1001", "3", "0", "null", "true", "100000000000000000001", "1.5"},
 	"OP":   {"==", "==", "==", "!=", "<", ">="},
 	"COND": {
@@ -50,10 +50,12 @@ var grammar = map[string][]string{
 	},
 
 	"KEY":    {`"<NAME>"`, `"<NAME>"`, `"<NAME>"`, `"<NAME>"`, `"<NAME>"`, `"<NAME>"`, `"t\u006fol"`, `"x\"tool"`, `"Tool"`, `"subtool"`, "\"\xff\""},
-	"STRING": {`"exec"`, `"exec"`, `"1001"`, `"read"`, `"\u0065xec"`, `"executor"`, `"re-exec"`, `""`, `"é"`, `"\u00e9"`, `"a\/b"`, `"a\"b"`, `"\ud83d"`, `"\ud83d\ude00"`, "\"\xff\"", `"tool"`, `",\"tool\":\"exec\"}"`, `"{\\"`, `"a\\u0065"`, "\"\x7f\\b\\n\""},
+	"STRING": {`"exec"`, `"exec"`, `"<LONG><BIT>"`, `"<BIT><LONG><BIT>"`, `"1001"`, `"read"`, `"\u0065xec"`, `"executor"`, `"re-exec"`, `""`, `"é"`, `"\u00e9"`, `"a\/b"`, `"a\"b"`, `"\ud83d"`, `"\ud83d\ude00"`, "\"\xff\"", `"tool"`, `",\"tool\":\"exec\"}"`, `"{\\"`, `"a\\u0065"`, "\"\x7f\\b\\n\""},
+	"LONG":   {strings.Repeat("long ", 14), strings.Repeat(`\"a\n`, 14)},
+	"BIT":    {"", "exec", "next", `\next`, `\\next`, `\u00e9`, `\u0065x`, "é", `a\/b`},
 	"JSON":   {"<STRING>", "<STRING>", "<STRING>", "<STRING>", "1001", "3", "2", "1.001e3", "-0", "100000000000000000001", "100000000000000000002", "null", "true", "false", "{}", "[]", "{<MORE>}", "{<MORE>}", "[<JSON>,<JSON>]", " <JSON> "},
 	"MORE":   {"<KEY>:<JSON>", "<KEY>:<JSON>,<MORE>", "<KEY>:<JSON>,<MORE>", `"tool":<STRING>,"sender":<STRING>`, "<KEY> :<JSON>, <MORE>", `"pad":"` + strings.Repeat("0123456789", 7) + `",<MORE>`},
-	"SEALED": {record.Opening + `2,<MORE>}`, record.Opening + `3,"event":"x",<MORE>}`, record.Opening + `4,<MORE>,<MORE>}`, record.Opening + `6,"params":{"a":1,"<NAME>":<STRING>,"z":0}}`},
+	"SEALED": {record.Opening + `2,<MORE>}`, record.Opening + `3,"event":"x",<MORE>}`, record.Opening + `4,<MORE>,<MORE>}`, record.Opening + `6,"params":{"a":1,"<NAME>":<STRING>,"z":0}}`, record.Opening + `7,"params":<JSON>,<MORE>}`},
 	"LINE": {
 		"<SEALED>", "<SEALED>", "<SEALED>", "<SEALED>", "<SEALED>", "<SEALED>", "<SEALED>", "<SEALED>", "{<MORE>}", " {<MORE>}\r", "\ufeff<SEALED>", "{}", "", "<DAMAGE>",
 	},

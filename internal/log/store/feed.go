@@ -121,6 +121,9 @@ func (f *feed) fill(c *Chunk) {
 			end := linesEnd(buf)
 			c.Data, f.carry = buf[:end], append(f.carry, buf[end:]...)
 			f.end.advance(c.Data)
+			if f.regular && len(f.carry) == 0 && errors.Is(err, io.EOF) {
+				f.close()
+			}
 			return
 		}
 		switch {

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"audit-logger/internal/log/disk"
@@ -205,17 +206,31 @@ func order(files []*File) error {
 		}
 		return 0
 	}
-	for _, f := range files {
-		if !f.Legacy() {
-			if err := f.peek(); err != nil {
-				return err
-			}
-		}
+	if err := peekAll(files); err != nil {
+		return err
 	}
 	slices.SortStableFunc(files, func(a, b *File) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.First, b.First))
 	})
 	return nil
+}
+
+// peekAll peeks into all but the adopted files, many of them side by side.
+func peekAll(files []*File) error {
+	const share = 64
+	failures := make([]error, len(files))
+	var peeking sync.WaitGroup
+	for start := 0; start < len(files); start += share {
+		peeking.Go(func() {
+			for i := start; i < min(start+share, len(files)); i++ {
+				if !files[i].Legacy() {
+					failures[i] = files[i].peek()
+				}
+			}
+		})
+	}
+	peeking.Wait()
+	return cmp.Or(failures...)
 }
 
 // peek fills in First and FirstDay. A file that cannot be read is left for its reader to report.
