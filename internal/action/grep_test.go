@@ -18,7 +18,7 @@ func checkShortcut(t *testing.T, wanted, output string) (found bool) {
 		if err := r.Decode([]byte(`{"event":"tool_result","output":` + spelled + `}`)); err != nil {
 			t.Fatal(err)
 		}
-		found = occursIn(strings.ToLower(wanted), &r)
+		found = occurs(strings.ToLower(wanted), r.Output())
 		if got := (&Filter{Grep: wanted}).inRecord(&r); got != found {
 			t.Fatalf("%q in %s: got %v", wanted, spelled, got)
 		}
@@ -28,7 +28,10 @@ func checkShortcut(t *testing.T, wanted, output string) (found bool) {
 
 func TestGrepsShortcutChangesNoAnswer(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"a", "A", "k", "K", "\u212a", "i", "\u0130", "é", "É", " ", "\n", `"`, `\`, "/", "<", "[", "{", "u", "\x1b"}
+	pieces := []string{
+		"a", "A", "k", "K", "\u212a", "i", "\u0130", "é", "É", " ", "\n", `"`, `\`, "/", "<", "[", "{", "\x1b",
+		"n", "u", "0", "b", "c", // which are also in escapes
+	}
 	text := func(n int) (s string) {
 		for range n {
 			s += pieces[random.IntN(len(pieces))]
@@ -37,7 +40,7 @@ func TestGrepsShortcutChangesNoAnswer(t *testing.T) {
 	}
 	hits := 0
 	for range 20_000 {
-		padding := strings.Repeat("-", random.IntN(2)*(4040+random.IntN(40))) // across the end of a window
+		padding := strings.Repeat("-", random.IntN(2)*random.IntN(150)) // across the ends of words and vectors
 		if checkShortcut(t, text(1+random.IntN(3)), padding+text(6)) {
 			hits++
 		}
@@ -45,7 +48,7 @@ func TestGrepsShortcutChangesNoAnswer(t *testing.T) {
 	if hits < 1000 {
 		t.Errorf("only %d texts occurred", hits)
 	}
-	for n := 4000; n < 4200; n++ {
+	for n := range 200 {
 		checkShortcut(t, "Needle in a stack", strings.Repeat("-", n)+"nEEDLE IN A STACK")
 	}
 }
