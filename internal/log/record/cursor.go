@@ -1,6 +1,9 @@
 package record
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // Member is where a member of an object, or an item of an array, lies in a text:
 // text[Name:NameEnd] has no quotes, and text[Value:End] is raw JSON.
@@ -122,14 +125,19 @@ func (c *Cursor) valueEnd(i int) int {
 func (c *Cursor) Whole() bool { return c.at >= 0 && SkipSpace(c.text, c.at) == len(c.text) }
 
 // Key returns the member's name, decoded.
-func (c *Cursor) Key() []byte {
-	if c.Escaped {
-		return c.unescapedKey()
+func (c *Cursor) Key() []byte { return c.KeyIn(c.text) }
+
+// KeyIn returns the name of a member of a text, decoded.
+func (m *Member) KeyIn(text []byte) []byte {
+	if m.Escaped {
+		return m.unescapedKey(text)
 	}
-	return c.text[c.Name:c.NameEnd]
+	return text[m.Name:m.NameEnd]
 }
 
-func (c *Cursor) unescapedKey() []byte { return []byte(String(c.text[c.Name-1 : c.NameEnd+1])) }
+func (m *Member) unescapedKey(text []byte) []byte {
+	return []byte(String(text[m.Name-1 : m.NameEnd+1]))
+}
 
 // Raw returns the member's value as JSON.
 func (c *Cursor) Raw() []byte { return c.text[c.Value:c.End] }
@@ -174,7 +182,25 @@ func stringEnd(b []byte, i int) int {
 		if slashes%2 == 0 {
 			return i
 		}
+		i = skipEscapedQuotes(b, i)
 	}
+}
+
+// skipEscapedQuotes goes a short way on inside a string, past quotes that follow just one backslash.
+// Where there is one, as in quoted JSON, there are many, and IndexByte would stop at each.
+func skipEscapedQuotes(b []byte, i int) int {
+	const lows = 0x7f * ones
+	for end := min(len(b), i+256); i+8 <= end; i += 8 {
+		near := (*[10]byte)(b[i-2:])
+		quote := binary.LittleEndian.Uint64(near[2:]) ^ '"'*ones
+		before := binary.LittleEndian.Uint64(near[1:]) ^ '\\'*ones
+		twoBefore := binary.LittleEndian.Uint64(near[:]) ^ '\\'*ones
+		mayBeBare := before&lows + lows | before | (twoBefore-ones)&^twoBefore
+		if (quote-ones)&^quote&mayBeBare&highs != 0 {
+			break
+		}
+	}
+	return i
 }
 
 // ValueEnd returns the index after the JSON value that starts at b[i], or -1 if it does not end.
