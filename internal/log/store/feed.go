@@ -12,8 +12,8 @@ import (
 	"audit-logger/internal/log/record"
 )
 
-// chunkSize keeps a chunk within a core's cache between reading and scanning it.
-const chunkSize = 256 << 10
+// usualChunk keeps a chunk within a core's cache between reading and scanning it.
+const usualChunk = 256 << 10
 
 // feed cuts a file into chunks of whole lines.
 type feed struct {
@@ -91,7 +91,7 @@ func (f *feed) close() {
 
 // fill reads on until it has a whole line or the file ends.
 func (f *feed) fill(c *Chunk) {
-	buf := append(slices.Grow(c.buf[:0], chunkSize), f.carry...)
+	buf := append(slices.Grow(c.buf[:0], f.source.ChunkSize), f.carry...)
 	defer func() { c.buf = buf }()
 	f.carry = f.carry[:0]
 	for waited := false; ; {
@@ -99,7 +99,7 @@ func (f *feed) fill(c *Chunk) {
 			buf = slices.Grow(buf, min(len(buf), 1<<20))
 		}
 		old := len(buf)
-		n, err := f.read(buf[old:min(cap(buf), old+chunkSize)])
+		n, err := f.read(buf[old:min(cap(buf), old+f.source.ChunkSize)])
 		buf = buf[:old+n]
 		first := bytes.IndexByte(buf[old:], '\n')
 		if f.skipping || first < 0 && len(buf) > record.MaxLine || first >= 0 && old+first > record.MaxLine {

@@ -158,7 +158,7 @@ func (ls *lanes[T]) workOnce() bool {
 		ls.recycle(j)
 		return true
 	}
-	j.size = max(len(j.Data), chunkSize)
+	j.size = max(len(j.Data), ls.source.ChunkSize)
 	l.jobs, ls.held = append(l.jobs, j), ls.held+j.size
 	ls.changed.Broadcast()
 	ls.mu.Unlock()
@@ -202,9 +202,9 @@ func (ls *lanes[T]) pick() *lane[T] {
 }
 
 func (ls *lanes[T]) hasRoom(f *File) bool {
-	room := (2*ls.workers + 2) * chunkSize
+	room := (2*ls.workers + 2) * ls.source.ChunkSize
 	if strings.HasSuffix(f.Path, ".gz") {
-		room = zippedAhead
+		room = max(room, zippedAhead)
 	}
 	return ls.held < room
 }

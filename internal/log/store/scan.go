@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -22,6 +23,7 @@ func Scan[T any](ctx context.Context, s Source, work func(*Chunk) T, emit func(*
 		return err
 	}
 	s.reportOddFiles()
+	s.ChunkSize = cmp.Or(s.ChunkSize, usualChunk)
 	sc := &scanner[T]{source: &s, work: work, emit: emit, workers: min(runtime.GOMAXPROCS(0), maxWorkers)}
 	if s.Follow {
 		sc.end = &position{read: map[string]fs.FileInfo{}}

@@ -34,6 +34,9 @@ type Source struct {
 	// Identities decrypt content.
 	Identities []age.Identity
 
+	// ChunkSize, if set, is about how many bytes a chunk has, for work that costs much for each.
+	ChunkSize int
+
 	// Follow waits for more records at the end, across rotation, until the context is done.
 	Follow bool
 	// CaughtUp, if set, is called whenever a follower has read all that there is.

@@ -13,6 +13,9 @@ import (
 	"audit-logger/internal/log/store"
 )
 
+// chunkSize is large, since the last signature of each chunk is checked.
+const chunkSize = 1 << 20
+
 // input is what one pass reads, worked out from the options.
 type input struct {
 	State   store.Home
@@ -35,7 +38,7 @@ type input struct {
 func newInput(o Options) (*input, error) {
 	in := &input{State: o.State, Partial: o.Partial, publics: o.Keys, heads: slices.Clone(o.Heads)}
 	slices.SortFunc(in.heads, func(a, b Head) int { return cmp.Compare(a.Seq, b.Seq) })
-	in.source = store.Source{Stdin: o.Source.Stdin, Progress: o.Source.Progress}
+	in.source = store.Source{Stdin: o.Source.Stdin, Progress: o.Source.Progress, ChunkSize: chunkSize}
 	if len(o.Source.Paths) == 0 {
 		in.source.Dir = cmp.Or(o.Source.Dir, o.State.Logs())
 		return in, in.addFolder(in.source.Dir)

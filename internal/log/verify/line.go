@@ -5,7 +5,6 @@ import (
 	"crypto/ed25519"
 	"encoding/hex"
 	"errors"
-	"slices"
 	"sync"
 
 	"audit-logger/internal/log/record"
@@ -114,7 +113,7 @@ func resaved(line []byte) (clean []byte, cause string) {
 }
 
 // shapeFlaw finds what would let a signer show one thing to a verifier and another to a JSON reader.
-func shapeFlaw(line []byte, l *record.Line) (flaw string) {
+func shapeFlaw(line []byte, l *record.Line) string {
 	for i, c := range l.TS {
 		if want := record.TimeLayout[i]; c != want && (want-'0' > 9 || c-'0' > 9) {
 			return `"ts" is not a timestamp`
@@ -123,47 +122,46 @@ func shapeFlaw(line []byte, l *record.Line) (flaw string) {
 	if bytes.IndexByte(l.Event, '\\') >= 0 {
 		return `"event" has an escape in it`
 	}
-	var (
-		few    [48][]byte
-		names  = few[:0]
-		seen   [4]uint64 // spares nearly every comparison of names
-		many   map[string]bool
-		sealed bool
-	)
-	whole := record.Walk(line, func(name, value []byte) bool {
-		twice := false
-		if len(names) < len(few) {
-			var h uint8
-			if n := len(name); n > 0 {
-				h = uint8(n)*37 + name[0]*11 + name[n-1]*3 + name[n/2]
-			}
-			twice = seen[h>>6]&(1<<(h&63)) != 0 && hasName(names, name)
-			seen[h>>6] |= 1 << (h & 63)
-			names = append(names, name)
-		} else {
-			if many == nil {
-				many = map[string]bool{}
-			}
-			twice = many[string(name)] || hasName(names, name)
-			many[string(name)] = true
-		}
-		switch {
-		case twice:
-			flaw = "a name occurs twice in the record"
-		case !sealed && (value[0] == '{' || value[0] == '['):
-			flaw = "the envelope holds a value that is not a scalar"
-		}
-		sealed = sealed || string(name) == "sig"
-		return flaw == ""
-	})
-	if flaw == "" && (!whole || !sealed) {
+	var room [48]record.Member
+	c := record.Open(line, 0)
+	members := c.AppendRest(room[:0])
+	if !c.Whole() {
 		return "the line is not one JSON object"
 	}
-	return flaw
+	if hasNameTwice(line, members) {
+		return "a name occurs twice in the record"
+	}
+	for _, m := range members {
+		if line[m.Value] == '{' || line[m.Value] == '[' {
+			return "the envelope holds a value that is not a scalar"
+		}
+		if string(m.KeyIn(line)) == "sig" {
+			return ""
+		}
+	}
+	return "the line is not one JSON object"
 }
 
-func hasName(names [][]byte, name []byte) bool {
-	return slices.ContainsFunc(names, func(other []byte) bool { return bytes.Equal(other, name) })
+// hasNameTwice compares the names only if two of them have the same small hash.
+func hasNameTwice(line []byte, members []record.Member) bool {
+	var seen [64]uint64
+	alike := false
+	for _, m := range members {
+		h := 0
+		if name := m.KeyIn(line); len(name) > 0 {
+			h = (len(name)*997 + int(name[0])*131 + int(name[len(name)/2])*31 + int(name[len(name)-1])) % (64 * len(seen))
+		}
+		alike = alike || seen[h/64]&(1<<(h%64)) != 0
+		seen[h/64] |= 1 << (h % 64)
+	}
+	if !alike {
+		return false
+	}
+	names := map[string]bool{}
+	for _, m := range members {
+		names[string(m.KeyIn(line))] = true
+	}
+	return len(names) < len(members)
 }
 
 // isOwn reports whether an event changes what the verifier accepts.
