@@ -86,6 +86,6 @@ func (b *backlog) keepPausing(ctx context.Context) error {
 		if wasSure && !b.sure() {
 			return errUnsure
 		}
-		return b.Query.Pause(b.rest)
+		return b.Pause(b.rest)
 	})
 }

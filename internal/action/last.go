@@ -55,7 +55,7 @@ func (m *Model) newBacklog(source store.Source, q Query) *backlog {
 
 // settle takes in what is still open at the end of what has been read.
 func (b *backlog) settle() error {
-	if b.Query.Pause != nil {
+	if b.Pause != nil {
 		return b.settleForNow()
 	}
 	defer func() { b.final = b.settled }()
