@@ -58,9 +58,7 @@ func (s *skimmer) skim(line []byte) (parent int64, passOver bool) {
 	case record.ToolCall, record.ToolResult:
 	case record.Approval, record.Command, record.Cron:
 		return 0, false
-	case record.RunStart:
-		return 0, elsewhere || s.filter.Tool != "" && s.filter.Target == "" // only effects need its workspace
-	case record.LLMEnd, record.AgentError:
+	case record.RunStart, record.LLMEnd, record.AgentError:
 		return 0, elsewhere
 	default:
 		return 0, elsewhere || s.filter.Tool != ""

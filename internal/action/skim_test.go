@@ -32,6 +32,9 @@ func TestPassingOverLinesChangesNoEntry(t *testing.T) {
 				e.Event, e.Parent, e.Tool, e.Session = record.ToolResult, open[at].Seq, open[at].Tool, open[at].Session
 				open = slices.Delete(open, at, at+1)
 			}
+			if e.Run = e.Session; e.Event == record.RunStart {
+				e.Add("workspace", fmt.Sprint("/work/", i))
+			}
 			log.Must(tx.Append(&e, nil))
 			if e.Event == record.ToolCall {
 				open = append(open, e)
@@ -42,7 +45,11 @@ func TestPassingOverLinesChangesNoEntry(t *testing.T) {
 	read := func(q action.Query) (entries []string) {
 		q.Records = func(*record.Record) bool { return true }
 		log.Must(hosttest.Model(log.Paths).Read(t.Context(), log.Source(), q, func(e action.Entry) error {
-			entries = append(entries, fmt.Sprint(e.Record.Seq, e.Action != nil && e.Action.Result != nil))
+			entry := e.Record.Line
+			if e.Action != nil {
+				entry = e.Action.AppendJSON(nil, nil)
+			}
+			entries = append(entries, string(entry))
 			return nil
 		}))
 		return entries
