@@ -131,30 +131,20 @@ func shapeFlaw(line []byte, l *record.Line) string {
 	if hasNameTwice(line, members) {
 		return "a name occurs twice in the record"
 	}
-	for _, m := range members {
+	for i := range members {
+		m := &members[i]
 		if line[m.Value] == '{' || line[m.Value] == '[' {
 			return "the envelope holds a value that is not a scalar"
 		}
-		if string(m.KeyIn(line)) == "sig" {
+		if int(m.End) == len(l.Envelope) {
 			return ""
 		}
 	}
 	return "the line is not one JSON object"
 }
 
-// hasNameTwice compares the names only if two of them have the same small hash.
 func hasNameTwice(line []byte, members []record.Member) bool {
-	var seen [64]uint64
-	alike := false
-	for _, m := range members {
-		h := 0
-		if name := m.KeyIn(line); len(name) > 0 {
-			h = (len(name)*997 + int(name[0])*131 + int(name[len(name)/2])*31 + int(name[len(name)-1])) % (64 * len(seen))
-		}
-		alike = alike || seen[h/64]&(1<<(h%64)) != 0
-		seen[h/64] |= 1 << (h % 64)
-	}
-	if !alike {
+	if namesLookDistinct(line, members) {
 		return false
 	}
 	names := map[string]bool{}
@@ -162,6 +152,21 @@ func hasNameTwice(line []byte, members []record.Member) bool {
 		names[string(m.KeyIn(line))] = true
 	}
 	return len(names) < len(members)
+}
+
+// namesLookDistinct reports whether no name has an escape, and each has a small hash of its own.
+func namesLookDistinct(line []byte, members []record.Member) bool {
+	var seen [1024]bool
+	for i := range members {
+		m := &members[i]
+		first, last := uint(line[m.Name]), uint(line[m.NameEnd-1])
+		hash := (uint(m.NameEnd-m.Name)*59 + first*32 + last) % uint(len(seen))
+		if seen[hash] || m.Escaped {
+			return false
+		}
+		seen[hash] = true
+	}
+	return true
 }
 
 // isOwn reports whether an event changes what the verifier accepts.
