@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,13 +114,20 @@ func setField(p any, raw string) {
 	}
 }
 
-// integer tries Atoi first, which is several times as quick, but on some systems reads only 32 bits.
+// integer also reads 12.0, 12.4 and "12", which older loggers and other programs write.
+// It tries Atoi first, which is several times as quick, but on some systems reads only 32 bits.
 func integer(raw string) Opt[int64] {
 	if n, err := strconv.Atoi(raw); err == nil {
 		return Some(int64(n))
 	}
-	n, err := strconv.ParseInt(raw, 10, 64)
-	return Opt[int64]{n, err == nil}
+	raw = strings.Trim(raw, `"`)
+	if n, err := strconv.ParseInt(raw, 10, 64); err == nil {
+		return Some(n)
+	}
+	if f, err := strconv.ParseFloat(raw, 64); err == nil && math.Abs(f) < 1e15 {
+		return Some(int64(math.Round(f)))
+	}
+	return Opt[int64]{}
 }
 
 func unquote(raw string) string {

@@ -166,3 +166,16 @@ func FuzzWalk(f *testing.F) {
 		}
 	})
 }
+
+func TestOtherSpellingsOfAnInteger(t *testing.T) {
+	for spelled, want := range map[string]Opt[int64]{
+		`6`: Some[int64](6), `6.0`: Some[int64](6), `"6"`: Some[int64](6), `5.6`: Some[int64](6), `6e0`: Some[int64](6),
+		`"six"`: {}, `"NaN"`: {}, `1e300`: {}, `null`: {}, `""`: {},
+	} {
+		var r Record
+		err := r.Decode([]byte(`{"seq":` + spelled + `,"exit_code":` + spelled + `}`))
+		if err != nil || r.Seq != want.Value || r.ExitCode != want {
+			t.Errorf("%s gave %d and %+v, %v", spelled, r.Seq, r.ExitCode, err)
+		}
+	}
+}

@@ -2,9 +2,7 @@ package stats
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"audit-logger/internal/action"
@@ -107,13 +105,7 @@ func duration(result *record.Record) (ms int64, known bool) {
 	if result == nil {
 		return 0, false
 	}
-	if result.DurationMS.Set || result.Sealed {
-		return result.DurationMS.Value, result.DurationMS.Set && result.DurationMS.Value >= 0
-	}
-	// An older logger may have written 12.5 or "12".
-	raw := result.Raw("duration_ms")
-	f, err := strconv.ParseFloat(cmp.Or(record.String(raw), string(raw)), 64)
-	return int64(math.Round(f)), err == nil && f >= 0 && f < 1e15
+	return result.DurationMS.Value, result.DurationMS.Set && result.DurationMS.Value >= 0
 }
 
 func (t *tally) addRecord(r *record.Record, a *action.Action, _ any) error {
