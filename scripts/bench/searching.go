@@ -50,6 +50,7 @@ func byOutput() search {
 func (b *bench) selective() {
 	targets := map[string]float64{"duckdb": 3, "jq": 25}
 	b.ask(bySender(targets))
+	b.portable(bySender(map[string]float64{"duckdb": 2}))
 	b.ask(search{
 		"-c", `select(.event == "tool_call" and (.tool | startswith("email"))) | .seq`,
 		seqsWhere(`event = 'tool_call' AND starts_with(tool, 'email')`, "event", "tool"), targets,
@@ -58,6 +59,13 @@ func (b *bench) selective() {
 		"-c", `select(.tool == "cron" or .result == "error") | .seq`,
 		seqsWhere(`tool = 'cron' OR result = 'error'`, "tool", "result"), targets,
 	})
+}
+
+// portable asks as on a processor for which there is no assembly. The peers keep theirs.
+func (b *bench) portable(s search) {
+	ours := b.on(b.huge(), "query", s.filter)
+	ours.args = append([]string{"env", "GODEBUG=cpu.avx2=off"}, ours.args...)
+	b.compare("`query '"+s.filter+"'`, without AVX2", b.huge(), ours, answer(ours), search{sql: s.sql, targets: s.targets})
 }
 
 func (b *bench) content() {
@@ -104,6 +112,7 @@ func (b *bench) other() {
 	targets := map[string]float64{"jq": 2}
 	b.ask(search{"-c", `del(.sig, .prev)`, "", targets})
 	b.ask(search{"-c", `[.. | strings | length] | add`, "", targets})
+	b.ask(search{"-c", `select([.. | strings] | length > 20) | .seq`, "", targets})
 }
 
 func (b *bench) ask(s search) {
