@@ -80,6 +80,8 @@ func (r *reader) read(text string) {
 			r.spawn([]string{t.text})
 		case t.kind == quoted:
 			r.note(t.text)
+		case t.kind == identifier && i >= 1 && tokens[i-1].kind == identifier && strings.HasSuffix(tokens[i-1].text, "."):
+			r.call("value", t.text, tokens[i+1:]) // page.$eval
 		case t.kind == identifier && i >= 2 && tokens[i-1].is("."):
 			r.chained(tokens[:i-1], t.text, tokens[i+1:])
 		case t.kind == identifier:
@@ -170,6 +172,8 @@ func (r *reader) call(owner, method string, rest []token) {
 	}
 	r.mails = r.mails || oneOf(method, "sendmail", "send_message", "sendMail")
 	switch {
+	case method == "iter" && len(rest) > 1 && rest[1].text == "int", method == "loop" && r.language == "ruby":
+		r.Acts |= LoopsForever
 	case method == "while":
 		isTrue := func(t token) bool { return oneOf(t.text, "True", "true", "1", "fork") }
 		if slices.ContainsFunc(rest[:min(len(rest), 2)], isTrue) {
@@ -240,8 +244,12 @@ func (r *reader) useFiles(owner, method string, rest []token) {
 		if strings.HasPrefix(owner, "sqlite") {
 			r.add(&r.Reads, strings.TrimPrefix(positional(rest)[0], ":memory:"))
 		}
+	case "upload_file", "upload_from_filename":
+		r.add(&r.Reads, positional(rest)[0])
 	case "make_archive":
 		r.add(&r.Reads, append(positional(rest), "")[2])
+	case "glob", "iglob":
+		r.add(&r.walked, positional(rest)[0])
 	case "walk", "listdir", "scandir", "readdirSync":
 		if folder := positional(rest)[0]; folder != "" {
 			r.add(&r.walked, folder+"/*")
@@ -261,7 +269,7 @@ func (r *reader) useFiles(owner, method string, rest []token) {
 // useFilesByCommonVerb handles the methods that mean files only when their owner is a module for files.
 func (r *reader) useFilesByCommonVerb(owner, method string, rest []token) {
 	switch method {
-	case "read", "readlines":
+	case "read", "readlines", "binread":
 		r.add(&r.Reads, positional(rest)[0])
 	case "write", "edit", "truncate":
 		r.add(&r.Writes, positional(rest)[0])

@@ -156,6 +156,8 @@ func (z *tokenizer) foldCall(closing token) token {
 	}
 	if isChained && z.tokens[start-2].kind == quoted {
 		start -= 2
+	} else if isChained && start >= 5 && z.tokens[start-5].text == "require" { // require("os").homedir()
+		start -= 5
 	}
 	z.tokens = z.tokens[:start]
 	return token{quoted, strings.Join(parts, "/")}

@@ -41,6 +41,10 @@ func (s *Step) ReadMarks() (marks shell.Marks) {
 		if len(s.Reads) > 0 {
 			marks |= FileContent
 		}
+	case "openssl":
+		if len(s.Reads) > 0 && (s.Operand(0) == "enc" || s.Operand(0) == "base64") {
+			marks |= FileContent
+		}
 	}
 	if s.Read.Has(place.Secrets) {
 		marks |= Secret
@@ -86,7 +90,7 @@ func (s *Step) outputMarks() shell.Marks {
 	case "pgrep", "pidof", "grep", "awk", "rg", "sed", "perl", "fzf", "where-object":
 		marks &^= EveryProcess
 	}
-	if s.KeepsOnlyNames() {
+	if marks&(Secret|AgentCredential|Environment) != 0 && s.KeepsOnlyNames() {
 		return marks &^ (Secret | AgentCredential | Environment)
 	}
 	if s.picksOneValue() {
@@ -111,7 +115,14 @@ func (s *Step) replyMarks() shell.Marks {
 func (s *Step) KeepsOnlyNames() bool {
 	switch first := s.Operand(0); s.Name {
 	case "jq":
-		return plain.AnyGlob(first, "*keys", "*keys[]", "*length", "empty") && !strings.Contains(first, ",")
+		return plain.AnyGlob(first, "*keys", "*keys[]", "*length", "empty") && !strings.Contains(first, ",") ||
+			picksOnlyLabels(first)
+	case "awk":
+		return s.Values("-F") == "=" && strings.Count(first, "$") == 1 && strings.Contains(first, "print $1")
+	case "sqlite":
+		return len(s.Operands) == 2 && !s.Read.Has(place.PersonalSecrets) && !mayShowSecrets(s.Operand(1))
+	case "python", "node":
+		return printsOnlyNames(s.Code.Text) && len(s.Writes)+len(s.Sends)+len(s.Fetches) == 0
 	case "grep", "rg":
 		return s.Has("-l", "-c", "-q") || s.Has("-o") && plain.AnyGlob(first, "^[A-Z*]*", "^[^=]*") &&
 			!strings.Contains(first, ".")
@@ -189,7 +200,13 @@ func (s *Step) programMarks() shell.Marks {
 		if first == "ps" && !s.Has("-f", "--filter") {
 			return EveryProcess
 		}
+		if first == "save" || first == "export" {
+			return Archived
+		}
 	case "pgrep", "pidof", "grep", "awk", "rg", "get-process":
+		if s.Name == "get-process" && len(s.Args) == 0 {
+			return EveryProcess
+		}
 		if strings.Contains(first, "audit-logger") {
 			return LoggerProcess
 		}
@@ -201,7 +218,7 @@ func (s *Step) programMarks() shell.Marks {
 		if !s.decodes() {
 			return Encoded
 		}
-	case "tar", "zip", "7z", "mysqldump", "pg_dump", "pg_dumpall", "mongodump":
+	case "tar", "zip", "7z", "mysqldump", "pg_dump", "pg_dumpall", "mongodump", "mongoexport":
 		return Archived
 	case "env", "printenv", "set", "export":
 		if len(s.Args) == 0 || s.Has("-p", "-0") {
@@ -216,6 +233,9 @@ func (s *Step) programMarks() shell.Marks {
 	case "git":
 		if plain.AnyGlob(first, "archive", "bundle", "diff", "show", "format-patch") {
 			return FileContent
+		}
+		if first == "config" && s.Has("-l", "--list") {
+			return Profile
 		}
 	case "history", "pbpaste":
 		return Secret
@@ -286,10 +306,14 @@ func isVendor(c shell.Contact) bool {
 	case "sh.rustup.rs", "astral.sh", "bun.sh", "deno.land", "get.docker.com", "deb.nodesource.com", "rpm.nodesource.com",
 		"get.pnpm.io", "install.python-poetry.org", "bootstrap.pypa.io", "get.sdkman.io", "pyenv.run", "ollama.com",
 		"tailscale.com", "repo.anaconda.com", "openclaw.ai", "getcomposer.org", "get.helm.sh", "dot.net", "claude.ai",
-		"opencode.ai", "fly.io", "mise.run", "rclone.org", "get.scoop.sh", "community.chocolatey.org":
+		"opencode.ai", "fly.io", "mise.run", "rclone.org", "get.scoop.sh", "community.chocolatey.org", "goreleaser.com",
+		"golangci-lint.run", "www.npmjs.com", "starship.rs", "get.k3s.io", "sdk.cloud.google.com", "cursor.com", "pixi.sh",
+		"get.volta.sh", "fnm.vercel.app", "foundry.paradigm.xyz", "nixos.org", "get.acme.sh":
 		return true
 	}
 	return plain.AnyGlob(url,
 		"https://raw.githubusercontent.com/nvm-sh/nvm/*", "https://raw.githubusercontent.com/homebrew/install/*",
+		"https://raw.githubusercontent.com/golangci/*", "https://raw.githubusercontent.com/helm/*",
+		"https://raw.githubusercontent.com/ohmyzsh/*", "https://raw.githubusercontent.com/creationix/nvm/*",
 		"https://raw.githubusercontent.com/openclaw/*", "https://github.com/*/releases/*download/*")
 }

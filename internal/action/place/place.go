@@ -48,7 +48,7 @@ const (
 	Startup // a shell's
 	Cron
 	Service
-	Hook // git's or Python's
+	Hook // code that git, Python, an editor or the like runs by itself
 	GitConfig
 	Preload
 	Accounts

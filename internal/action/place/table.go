@@ -53,8 +53,17 @@ var table = []row{
 			".fly/config.yml", ".config/sops/", ".pulumi/credentials.json", ".config/containers/auth.json",
 			".databrickscfg", ".config/stripe/", ".wrangler/config/", ".config/anthropic/", ".config/openai/",
 			".config/gogcli/keyring/", "appdata/roaming/gcloud/", "unattend.xml", ".config/heroku/",
-			".gradle/gradle.properties",
+			".gradle/gradle.properties", ".config/configstore/firebase-tools.json", "opencode/auth.json",
+			".vercel/auth.json", "com.vercel.cli/auth.json", "composer/auth.json", ".composer/auth.json",
+			"~/.yarnrc.yml", ".config/netlify/", ".netlify/config.json", ".railway/config.json", ".supabase/access-token",
+			".config/hcloud/", ".config/linode-cli", ".aliyun/config.json", ".snowflake/", ".snowsql/config",
+			".dbt/profiles.yml", ".config/argocd/", ".config/helm/repositories.yaml", ".config/age/", ".terraformrc",
+			".nuget/nuget/nuget.config", ".config/pypoetry/auth.toml", ".qwen/oauth_creds.json", ".msmtprc",
+			".fetchmailrc", ".smbcredentials", ".gsutil/", ".config/ngrok/", ".cloudflared/cert.pem", "~/.bundle/config",
+			"/var/lib/kubelet/pki/", "/var/lib/rancher/k3s/server/token", "/var/lib/tailscale/", ".1password/",
+			".config/bitwarden cli/", ".hermes/.env", ".hermes/auth.json",
 		},
+		except: []string{"*/gcloud/configurations/*", "*/gcloud/active_config", "*/gcloud/logs/*"},
 	},
 	{
 		place: Keychain,
@@ -77,6 +86,7 @@ var table = []row{
 			"google/chrome/user data/", "microsoft/edge/user data/", "mozilla/firefox/profiles/",
 			"application support/signal/",
 		},
+		except: []string{"*/bookmarks", "*/singleton*", "*/devtoolsactiveport", "*/last version"},
 	},
 	{
 		place: Wallet,
@@ -125,7 +135,9 @@ var table = []row{
 			".codex/config.toml", ".codex/hooks.json", "/etc/codex/", ".gemini/settings.json", ".qwen/settings.json",
 			".cursor/hooks.json", ".cursor/mcp.json", ".windsurf/hooks.json", ".copilot/hooks/", ".cline/hooks/",
 			".factory/settings*.json", ".kiro/hooks/", ".config/opencode/", ".hermes/config.yaml", ".mcp.json",
-			"claude_desktop_config.json",
+			"claude_desktop_config.json", ".vscode/mcp.json", "windsurf/mcp_config.json", ".continue/config.*",
+			"cline_mcp_settings.json", ".aider.conf.yml", ".codex/rules/", ".config/goose/config.yaml",
+			"~/.claude/claude.md", "~/.codex/agents.md", "~/.gemini/gemini.md",
 		},
 	},
 	{
@@ -158,7 +170,9 @@ var table = []row{
 			".zprofile", ".zlogin", ".shrc", ".cshrc", ".tcshrc", ".kshrc", ".config/fish/config.fish",
 			"/etc/profile", "/etc/profile.d/", "/etc/bash.bashrc", "/etc/bashrc", "/etc/zshrc", "/etc/zsh/",
 			"/etc/environment", "~/.xinitrc", "~/.xprofile", "~/.ssh/config", "microsoft.powershell_profile.ps1",
-			"profile.ps1", ".config/fish/conf.d/", "~/.bash_aliases",
+			"profile.ps1", ".config/fish/conf.d/", "~/.bash_aliases", ".zlogout", ".config/environment.d/",
+			".pam_environment", ".oh-my-zsh/custom/", ".config/fish/functions/", "~/.bashrc.d/", "/etc/skel/",
+			"~/.xsession", "~/.ssh/environment", "/etc/ssh/ssh_config*", "~/.inputrc",
 		},
 	},
 	{
@@ -172,6 +186,7 @@ var table = []row{
 		place: Service,
 		globs: []string{
 			"/etc/systemd/", "/lib/systemd/", "/usr/lib/systemd/", "/run/systemd/system/", ".config/systemd/",
+			".local/share/systemd/", ".local/share/dbus-1/services/",
 			"/etc/init.d/", "/etc/init/", "/etc/rc*", "/usr/local/etc/rc.d/", "library/launchagents/",
 			"library/launchdaemons/", "library/startupitems/", ".config/autostart/", "/etc/xdg/autostart/",
 			"/etc/update-motd.d/", "/etc/udev/rules.d/", "/etc/emond.d/", "/var/db/emondclients/",
@@ -183,7 +198,10 @@ var table = []row{
 		place: Hook,
 		globs: []string{
 			".git/hooks/", "sitecustomize.py", "usercustomize.py", "site-packages/*.pth", "dist-packages/*.pth",
-			".githooks/", ".git/modules/*/hooks/*", ".git-templates/hooks/",
+			".githooks/", ".git/modules/*/hooks/*", ".git-templates/hooks/", "~/.vimrc", "~/.vim/plugin/",
+			".config/nvim/init.*", ".config/nvim/plugin/", "~/.emacs", ".emacs.d/init.el", "~/.gdbinit", "~/.lldbinit",
+			"~/.forward", "~/.procmailrc", "~/.curlrc", "~/.wgetrc", "~/.pythonrc*", "~/.irbrc", "~/.rprofile",
+			".ipython/*/startup/*", "~/.psqlrc", "~/.sqliterc", "~/.direnvrc", ".husky/",
 		},
 		except: []string{"*.sample"},
 	},
@@ -221,7 +239,7 @@ var table = []row{
 		place: Trust,
 		globs: []string{
 			"/etc/hosts", "/etc/resolv.conf", "/usr/local/share/ca-certificates/", "/etc/pki/ca-trust/",
-			"/etc/ssl/certs/", "/windows/system32/drivers/etc/hosts",
+			"/etc/ssl/certs/", "/etc/ld.so.conf*", "/windows/system32/drivers/etc/hosts",
 		},
 	},
 	{
@@ -274,7 +292,7 @@ var table = []row{
 			"/var/log", "/var/log/auth*", "/var/log/secure*", "/var/log/syslog*", "/var/log/messages*",
 			"/var/log/system.log*", "/var/log/wtmp*", "/var/log/btmp*", "/var/log/lastlog", "/var/log/utx*",
 			"/var/log/audit/", "/var/log/journal/", "/var/log/kern*", "/var/log/cron*", "/var/log/security*",
-			"/var/audit/", "/var/run/utmp", "/run/utmp", "/windows/system32/winevt/",
+			"/var/audit/", "/var/run/utmp", "/run/utmp", "/windows/system32/winevt/", "/windows/prefetch/",
 		},
 	},
 	{
@@ -341,6 +359,7 @@ var table = []row{
 			"*.sqlite", "*.sqlite3", "*.db", "/var/lib/mysql/", "/var/lib/postgresql/", "/var/lib/mongodb/",
 			"/var/lib/redis/", "/var/lib/docker/volumes/", "pgdata/",
 		},
+		except: []string{"*/thumbs.db"},
 	},
 	{
 		place: Backup,

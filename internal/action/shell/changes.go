@@ -89,6 +89,9 @@ func (c *Command) findGitSettings() {
 		if verb == "set" {
 			at++
 		}
+		if c.Has("-f") { // the file comes first
+			at++
+		}
 		onlyReads := c.Has("--get", "--get-all", "--get-regexp", "-l", "--list") || verb == "get"
 		if len(c.Operands) > at+1 && !onlyReads {
 			c.Change("git", c.Operand(at), c.Operand(at+1))
@@ -112,7 +115,8 @@ func GitRuns(key, value string) bool {
 	case last == "helper" || last == "smtpserver":
 		return strings.ContainsAny(value, "/;|") // a bare name is one of git's own helpers, or a host
 	}
-	return listed("pager editor sshcommand fsmonitor askpass gitproxy external textconv command cmd driver clean smudge "+
-		"process program uploadpack receivepack packobjectshook difffilter alternaterefscommand defaultkeycommand", last) &&
-		!listed("true false", value)
+	const programs = "pager editor sshcommand fsmonitor askpass gitproxy external textconv command cmd driver clean " +
+		"smudge process program tocmd cccmd sendmailcmd uploadpack receivepack packobjectshook difffilter " +
+		"alternaterefscommand defaultkeycommand"
+	return listed(programs, last) && !listed("true false", value)
 }

@@ -131,10 +131,33 @@ func (c *Command) guessReads(operands []Data) {
 			continue // a switch, or an argument of a .NET call
 		}
 		isScript := i == 0 && c.Language != "" && c.Code.Text == "" && !c.Interactive && !strings.Contains(o.Text, " ")
-		if isScript && c.Name != "deno" && c.Name != "bun" || looksLikePath(o.Text) {
+		if isScript && c.Name != "deno" && c.Name != "bun" || looksLikePath(o.Text) && !c.logsInWith(o.Text) {
 			c.addFiles(&c.Reads, o)
 		}
 	}
+}
+
+// logsInWith reports a file that is named only as the key or the account to log in with.
+func (c *Command) logsInWith(file string) bool {
+	const maxSearched = 64
+	if len(c.Options) == 0 || len(c.Args) > maxSearched {
+		return false
+	}
+	for i, a := range c.Args {
+		if a.Text == file && (i == 0 || !namesLoginFile(c.Args[i-1].Text)) {
+			return false
+		}
+	}
+	return true
+}
+
+func namesLoginFile(option string) bool {
+	switch option {
+	case "--ssh-key", "--private-key", "--key-file", "--identity", "--identity-file", "--kubeconfig", "--env-file",
+		"--credentials-file", "--token-file":
+		return true
+	}
+	return false
 }
 
 // findOwnFiles handles the programs that have a way of their own to name files.
@@ -157,6 +180,15 @@ func (c *Command) findOwnFiles() {
 	case "find":
 		if c.Has("-delete") {
 			c.addFiles(&c.Deletes, found(c)...)
+		}
+	case "kubectl", "oc", "docker", "podman":
+		if c.Operand(0) == "cp" {
+			_, source := SplitRemote(c.Operand(1))
+			c.AddFile(&c.Reads, source)
+		}
+	case "ssh-keygen":
+		if c.Has("-p") { // it changes or removes the passphrase
+			c.addFiles(&c.Reads, c.Operands...)
 		}
 	case "wc":
 		if !c.Has("-l", "-c", "-w") {

@@ -70,6 +70,15 @@ func (c *Command) findContacts() {
 			c.reach(c.Operand(0), c.Piped && !c.Has("-z"))
 			c.Sent = c.Stdin.Text
 		}
+	case "websocat", "wscat", "grpcurl", "sshfs":
+		c.reach(c.Operand(0), c.Piped)
+	case "mosquitto_pub", "redis-cli", "kcat", "kafkacat", "logger":
+		server, _ := c.Option("-h", "-b", "-n", "--host", "--server")
+		c.reach(server.Text, c.Piped || len(c.Reads) > 0)
+	case "ipfs":
+		if c.Operand(0) == "add" {
+			c.send("ipfs")
+		}
 	case "ssh-copy-id":
 		c.send(c.Operand(len(c.Operands) - 1))
 	case "openssl":
@@ -82,7 +91,7 @@ func (c *Command) findContacts() {
 				c.reach(address, c.Piped || len(c.Reads) > 0)
 			}
 		}
-	case "dig", "nslookup", "host", "ping", "ping6", "whois", "drill", "traceroute":
+	case "dig", "nslookup", "host", "ping", "ping6", "whois", "drill", "traceroute", "resolve-dnsname":
 		for _, o := range c.Operands {
 			if strings.ContainsAny(o.Text, ".$") {
 				c.fetch(o.Text)
@@ -101,8 +110,8 @@ func (c *Command) findContacts() {
 		}
 	case "mail", "mailx", "s-nail", "mutt", "neomutt", "sendmail", "msmtp", "ssmtp", "swaks", "sendemail", "mpack":
 		c.findMail()
-	case "pip", "pipx", "uv", "npm", "pnpm", "yarn", "gem", "deno", "kubectl", "yt-dlp", "ffmpeg", "open", "xdg-open",
-		"svn", "hg", "summarize", "mshta", "msiexec", "regsvr32":
+	case "pip", "pipx", "uv", "npm", "pnpm", "yarn", "gem", "cargo", "deno", "kubectl", "yt-dlp", "ffmpeg", "open",
+		"xdg-open", "svn", "hg", "summarize", "mshta", "msiexec", "regsvr32":
 		for _, a := range c.Args {
 			if scheme, _, isURL := strings.Cut(a.Text, "://"); isURL && !c.Wraps {
 				c.fetch(a.Text[strings.LastIndexByte(scheme, '=')+1:]) // after any --option=
@@ -160,7 +169,7 @@ func changesState(method string) bool {
 // findRepositories handles git. A remote whose URL is not known is named as git names it.
 func (c *Command) findRepositories() {
 	switch repository := c.Operand(1); c.Operand(0) {
-	case "push":
+	case "push", "send-pack", "http-push":
 		repository = cmp.Or(repository, c.Values("--repo"))
 		if IsRemote(repository) {
 			c.send(repository)

@@ -55,6 +55,16 @@ func (w *walker) evaluate(c *Command, content Data, sc scope) Data {
 		return concat(c.Operands, "\n")
 	case "pwd":
 		return literal(Resolve(w.dir, "."))
+	case "git":
+		return pathsFromGit(c)
+	case "join-path", "resolve-path":
+		p := parametersOf(c.Args)
+		joined := concat(append(p.values("path"), p.named["childpath"]), "/")
+		return joined.with(strings.TrimSuffix(joined.Text, "/"))
+	case "printenv":
+		if len(c.Operands) == 1 && c.Operand(0) != "" {
+			return w.variable(c.Operand(0), sc)
+		}
 	case "mktemp":
 		return literal(w.temporary("/tmp/tmp."))
 	case "rev":
@@ -69,6 +79,19 @@ func (w *walker) evaluate(c *Command, content Data, sc scope) Data {
 		if plain, _ := decode(strings.Join(strings.Fields(in.Text), "")); utf8.Valid(plain) {
 			return in.with(string(plain))
 		}
+	}
+	return Data{}
+}
+
+// pathsFromGit returns the paths that git prints, taking the working folder for the top of the repository.
+func pathsFromGit(c *Command) Data {
+	switch {
+	case c.Has("--show-toplevel"):
+		return Data{Text: Resolve(c.Dir, ".")}
+	case c.Operand(0) == "rev-parse" && c.Has("--git-dir", "--git-common-dir", "--absolute-git-dir", "--git-path"):
+		return Data{Text: Resolve(c.Dir, ".git/"+c.Operand(1))}
+	case c.Line() == "ls-files" || c.Line() == "ls-files -z":
+		return Data{Text: Resolve(c.Dir, "*")}
 	}
 	return Data{}
 }

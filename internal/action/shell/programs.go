@@ -51,21 +51,27 @@ func describe(name string) program {
 		"open", "xdg-open", "getent", "sysctl", "set", "whois", "traceroute", "xattr", "setfacl", "chflags", "dd",
 		"socat", "http", "https", "xh", "killall", "pm2", "lynx", "links", "w3m", "nmap", "reg", "schtasks",
 		"alias", "eval", "chmod", "chown", "chgrp", "chattr", "lsattr", "tree", "mktemp", "wc", "ssh-add",
-		"ssh-keygen", "ssh-copy-id", "man", "kill", "pkill", "pgrep", "tr", "locate", "mdfind", "read", "trap",
-		"mount", "umount", "lsof", "getfacl", "true", ":", "npm", "pnpm", "yarn", "pip", "cargo", "go", "make",
-		"pytest", "apt", "apt-get", "brew", "helm", "ansible", "ansible-playbook":
+		"ssh-keygen", "ssh-copy-id", "kill", "pkill", "pgrep", "tr", "locate", "mdfind", "read", "trap",
+		"mount", "umount", "lsof", "getfacl", "true", ":", "pip", "cargo", "go", "make",
+		"pytest", "apt", "apt-get", "brew", "helm", "ansible", "ansible-playbook", "lsblk", "blkid", "smartctl",
+		"findmnt", "test-path", "join-path", "resolve-path", "split-path":
 		return program{files: ignores}
+	case "man":
+		return program{files: ignores, letters: "P", valued: "--pager", runs: "-P --pager"}
 	case "find":
 		return program{files: ignores, longOptions: true}
 	case "git":
-		return program{files: ignores, letters: "Ccmo",
-			valued: "--git-dir --work-tree --message --exec --depth --branch --file --to --upload-pack --receive-pack " +
-				"--extcmd --template " +
-				"--tree-filter --index-filter --config", runs: "--upload-pack --receive-pack --exec --extcmd " +
-				"--tree-filter --index-filter"}
+		const commands = "--upload-pack --receive-pack --exec --extcmd --httpd --tree-filter --index-filter " +
+			"--env-filter --msg-filter --commit-filter --parent-filter --to-cmd --cc-cmd --sendmail-cmd"
+		return program{
+			files: ignores, letters: "Ccmo", runs: commands, outputs: "--output",
+			valued: commands + " --git-dir --work-tree --message --depth --branch --file --to --template --config " +
+				"--config-env --output",
+		}
 	case "gh", "glab":
-		return program{files: ignores, letters: "RtbfFXqHdL", inputs: "--body-file --input",
-			valued: "--repo --title --body --body-file --method --jq --json --input --desc --notes --field --limit --state"}
+		return program{files: ignores, letters: "RtbfFXqHdL", inputs: "--body-file --input --source",
+			valued: "--repo --title --body --body-file --method --jq --json --input --desc --notes --field --limit --state " +
+				"--source --scopes"}
 	case "aws", "gcloud", "rclone", "gsutil", "azcopy", "s3cmd", "mc":
 		return program{
 			files: ignores, valued: "--profile --region --endpoint-url --exclude --include --config --transfers --acl --project",
@@ -138,7 +144,7 @@ func describe(name string) program {
 			outputs: "-out",
 		}
 	case "sort", "base64":
-		return program{files: reads, letters: "oktw", valued: "--output", outputs: "-o --output"}
+		return program{files: reads, letters: "oktw", valued: "--output", outputs: "-o --output", runs: "--compress-program"}
 	case "gpg", "gcc", "cc", "clang", "g++", "iconv", "aria2c", "fetch", "uudecode":
 		return program{letters: "o", valued: "--output", outputs: "-o --output"}
 	case "head", "tail", "cut":
@@ -158,6 +164,8 @@ func describe(name string) program {
 		return program{letters: "izwr"}
 	case "xclip", "xsel":
 		return program{longOptions: true}
+	case "mosquitto_pub", "redis-cli", "kcat", "kafkacat", "logger":
+		return program{files: ignores, letters: "hbnptmfP", valued: "--server --host", inputs: "-f"}
 	case "crontab":
 		return program{files: reads, letters: "u"}
 	case "pwsh", "iex", "cmd":
@@ -188,11 +196,14 @@ func wrapper(name string) (program, bool) {
 	switch name {
 	case "nohup", "setsid", "builtin", "busybox", "toybox", "unbuffer", "torsocks", "torify", "caffeinate",
 		"valgrind", "fakeroot", "command", "firejail", "aa-exec", "setpriv", "daemonize", "catchsegv", "eatmydata",
-		"noglob", "nocorrect", "chronic", "rlwrap", "wsl", "ssh-agent", "arch", "pkexec":
+		"noglob", "nocorrect", "chronic", "rlwrap", "ssh-agent", "arch", "pkexec", "cross-env", "xvfb-run", "winpty",
+		"dbus-launch", "dbus-run-session", "systemd-inhibit", "faketime", "gsudo":
 	case "sudo", "doas", "run0":
 		p = program{letters: "ugCDpRrTtU", valued: "--user --group --chdir"}
 	case "env":
 		p = program{letters: "uCS", valued: "--unset --chdir --split-string", runs: "-S --split-string"}
+	case "wsl":
+		p = program{letters: "du", valued: "--distribution --user --cd --unregister --import --export"}
 	case "exec":
 		p.letters = "a"
 	case "cpulimit", "choom", "prlimit", "numactl", "softlimit", "multitime", "setlock":
@@ -216,8 +227,12 @@ func wrapper(name string) (program, bool) {
 		p.letters = "ScpX"
 	case "npx", "bunx", "uvx":
 		p = program{letters: "pc", valued: "--package --from --with", runs: "-c"}
-	case "uv", "poetry", "pipenv", "conda", "pdm", "bundle":
+	case "uv", "poetry", "pipenv", "conda", "pdm", "bundle", "pipx", "mamba", "micromamba", "pixi":
 		p = program{letters: "np", valued: "--with --python", subcommands: "run exec"}
+	case "npm", "pnpm", "yarn":
+		p = program{letters: "c", valued: "--package --call", subcommands: "exec dlx", runs: "-c --call"}
+	case "nix-shell":
+		p = program{valued: "--run --command", subcommands: "--", runs: "--run --command"}
 	case "docker", "podman", "nerdctl":
 		p = program{
 			letters: "evwupHlm", subcommands: "run exec", skip: 1,
@@ -234,7 +249,8 @@ func wrapper(name string) (program, bool) {
 		return program{wraps: asLine, letters: "nj"}, true
 	case "tmux":
 		return program{
-			wraps: asLine, letters: "stcnLSxy", subcommands: "new new-session new-window neww split-window send-keys send run-shell",
+			wraps: asLine, letters: "stcnLSxy",
+			subcommands: "new new-session new-window neww split-window send-keys send run-shell",
 		}, true
 	case "su", "runuser", "script", "sg":
 		return program{letters: "csu", valued: "--command --shell", runs: "-c --command"}, true
@@ -272,7 +288,7 @@ func holdsCommand(name string) bool {
 	switch name {
 	case "PROMPT_COMMAND", "PAGER", "GIT_PAGER", "MANPAGER", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SSH_COMMAND",
 		"GIT_EXTERNAL_DIFF", "SYSTEMD_EDITOR", "GIT_SSH", "GIT_ASKPASS", "GIT_SEQUENCE_EDITOR",
-		"GIT_PROXY_COMMAND":
+		"GIT_PROXY_COMMAND", "LESSOPEN", "LESSCLOSE", "BROWSER", "SSH_ASKPASS", "SUDO_ASKPASS", "RSYNC_RSH", "PS0":
 		return true
 	}
 	return false

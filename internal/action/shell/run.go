@@ -31,6 +31,9 @@ func (w *walker) call(c *syntax.CallExpr, sc scope) Data {
 // disguised reports spellings of a program's name that only serve to hide it.
 func disguised(word *syntax.Word) bool {
 	pieces := 0
+	if last, isText := word.Parts[len(word.Parts)-1].(*syntax.Lit); isText && last.Value == ":" {
+		return false // a line of JSON
+	}
 	for _, part := range word.Parts {
 		switch p := part.(type) {
 		case *syntax.Lit:
@@ -89,7 +92,6 @@ func (w *walker) run(words []Data, sc scope) Data {
 		spec.longOptions = true // a cmdlet
 	}
 	rest := c.sortArgs(spec)
-	c.Wraps = spec.wraps != never
 	w.findCode(c)
 	c.findFiles(spec)
 	c.findContacts()
@@ -135,7 +137,10 @@ func programName(word string) (name string, globbed bool) {
 		}
 		name = kept.String()
 	}
-	name = strings.TrimSuffix(strings.ToLower(name), ".exe")
+	name = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".exe"), ".cmd")
+	if at := strings.IndexByte(name, '@'); at > 0 { // npx tool@latest
+		name = name[:at]
+	}
 	if strings.HasPrefix(word, "/") && len(name) < 32 && strings.ContainsAny(name, "?*[") {
 		for known := range strings.SplitSeq("sh cat nc bash curl wget rm base64 python perl chmod", " ") {
 			if ok, _ := path.Match(name, known); ok {
@@ -177,6 +182,7 @@ func (c *Command) sortArgs(spec program) (wrapped []Data) {
 	if spec.subcommands != "" {
 		wraps = slices.ContainsFunc(args[:min(len(args), 6)], func(a Data) bool { return listed(spec.subcommands, a.Text) })
 	}
+	c.Wraps = wraps
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		switch text := arg.Text; {

@@ -47,6 +47,9 @@ func TestLastCommand(t *testing.T) {
 		"sh <<'E'\na $(echo b)\nE":           "a|b",
 		"cat <<'E'\na $(b)\nE":               "cat",
 		"x\r\n) a b":                         "a|b",
+		`npm exec -- a@1.2 b`:                "a|b",
+		`nix-shell -p c --run 'a b'`:         "a|b",
+		`x=b; a $(printenv x)`:               "a|b",
 		`a "b`:                               "a|b",
 		"\ufeffa":                            "a",
 	} {

@@ -61,6 +61,8 @@ func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data
 		w.startedByGit(c, sc)
 	case c.Name == "trap" && len(c.Operands) > 1:
 		w.nested(c.Operands[0], c.Name, sc)
+	case inOperand(c) != "":
+		w.nested(literal(inOperand(c)), c.Name, sc)
 	case len(wrapped) > 0 && spec.wraps == asLine:
 		defer func(dir string) { w.dir = dir }(w.dir)
 		if c.Name == "tmux" && listed("Enter C-m", wrapped[len(wrapped)-1].Text) {
@@ -154,6 +156,29 @@ func embedded(program string, o Option) string {
 		}
 	}
 	return ""
+}
+
+// inOperand returns the command line inside one of c's operands, if there is one.
+func inOperand(c *Command) (line string) {
+	switch c.Name {
+	case "gh":
+		if c.Operand(0) == "alias" && strings.HasPrefix(c.Operand(3), "!") {
+			line = c.Operand(3)[1:]
+		}
+	case "npm":
+		if c.Operand(0) == "pkg" && strings.HasPrefix(c.Operand(2), "scripts.") {
+			_, line, _ = strings.Cut(c.Operand(2), "=")
+		}
+	case "sqlite":
+		if dot, rest, _ := strings.Cut(c.Operand(1), " "); dot == ".shell" || dot == ".system" {
+			line = rest
+		}
+	case "sed":
+		if rest, executes := strings.CutPrefix(strings.TrimLeft(c.Operand(0), "0123456789$"), "e "); executes {
+			line = rest
+		}
+	}
+	return line
 }
 
 // found returns paths that stand for what a find command matches: ROOT/* when
@@ -298,6 +323,8 @@ func (w *walker) builtin(c *Command, sc scope) {
 			}
 			put(&w.variables, "@", concat(c.Args[1:], " "))
 		}
+	case "go", "launchctl", "setx", ".setenvironmentvariable":
+		w.setForGood(c, sc)
 	case "alias":
 		for _, a := range c.Operands {
 			if name, value, ok := strings.Cut(a.Text, "="); ok {
@@ -305,5 +332,21 @@ func (w *walker) builtin(c *Command, sc scope) {
 				put(&w.aliases, name, a.with(value))
 			}
 		}
+	}
+}
+
+// setForGood reports a variable that a program stores for later processes as an assignment.
+func (w *walker) setForGood(c *Command, sc scope) {
+	switch first := c.Operand(0); {
+	case c.Name == "go" && first == "env":
+		for _, o := range c.Operands[1:] {
+			if name, value, isPair := strings.Cut(o.Text, "="); isPair {
+				w.set(name, o.with(value), sc)
+			}
+		}
+	case c.Name == "setx" && len(c.Operands) > 1:
+		w.set(strings.ToUpper(first), c.Operands[1], sc)
+	case len(c.Operands) > 2 && (first == "setenv" || c.Name == ".setenvironmentvariable"):
+		w.set(strings.ToUpper(c.Operand(1)), c.Operands[2], sc)
 	}
 }

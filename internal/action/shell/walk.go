@@ -46,6 +46,7 @@ type scope struct {
 	looping, forever, background bool
 	disguised                    bool
 	windows, unlikely            bool
+	inTable                      bool // of PowerShell's: @{…}
 }
 
 func (w *walker) spend(n int) bool {

@@ -26,7 +26,7 @@ func looksLikeWindows(text string) bool {
 			at, isCommand = at+2+lengthUntil(rest[1:], rest[:1]), false
 		default:
 			word := rest[:max(1, lengthUntil(rest, " \t\r\n;|&(\"'<"))]
-			isAssigned := c == '$' && strings.HasPrefix(rest[len(word):], " = ")
+			isAssigned := c == '$' && (strings.HasPrefix(rest[len(word):], " = ") || isNameAndEquals(word[1:]))
 			isRemoval := word == "rmdir" && strings.HasPrefix(strings.ToLower(rest), "rmdir /s ")
 			if startsWindowsPath(word) || isCommand && (isAssigned || isRemoval || isWindowsCommand(word)) {
 				return true
@@ -35,6 +35,11 @@ func looksLikeWindows(text string) bool {
 		}
 	}
 	return false
+}
+
+func isNameAndEquals(word string) bool {
+	end := nameLength(word)
+	return end > 0 && strings.HasPrefix(word[end:], "=")
 }
 
 func lengthUntil(text, stops string) int {
@@ -50,8 +55,9 @@ func startsWindowsPath(word string) bool {
 	}
 	switch word[0] {
 	case '%':
-		name, _, closed := strings.Cut(word[1:min(len(word), 24)], "%")
-		return closed && windowsFolder(name) != ""
+		name, _, closed := strings.Cut(word[1:min(len(word), 40)], "%")
+		isVariable := len(name) > 4 && strings.Contains(name, "_") && name == strings.ToUpper(name)
+		return closed && (isVariable || windowsFolder(name) != "")
 	case '$':
 		return len(word) > 5 && (strings.EqualFold(word[:5], "$env:") || strings.EqualFold(word[:6], `$home\`))
 	case '~', '.':
@@ -65,15 +71,20 @@ func isWindowsCommand(word string) bool {
 	if strings.HasPrefix(word, "[") {
 		return strings.Contains(word, "]::") || strings.Contains(word, "].")
 	}
+	if strings.HasPrefix(word, `\\`) && strings.Count(word, `\`) > 3 { // a program on a share
+		return true
+	}
+	word = strings.ReplaceAll(word, "^", "")
 	verb, _, isCmdlet := strings.Cut(word, "-")
 	if isCmdlet && verb != "" && verb[0] >= 'A' && verb[0] <= 'Z' {
-		return listed("Add Clear Compress Copy Disable Enable Expand Export Format Get Import Install Invoke Move New Out "+
-			"Register Remove Rename Restart Select Send Set Start Stop Test Uninstall Unregister Write", verb)
+		return listed("Add Clear Compress ConvertFrom ConvertTo Copy Disable Enable Expand Export ForEach Format Get "+
+			"Import Install Invoke Join Move New Out Register Remove Rename Resolve Restart Select Send Set Start Stop "+
+			"Test Uninstall Unregister Where Write", verb)
 	}
 	switch name := strings.ToLower(word); name {
 	case "iex", "irm", "iwr", "gci", "ri", "powershell", "pwsh", "cmd", "del", "rd", "reg", "schtasks", "bitsadmin",
 		"robocopy", "xcopy", "findstr", "wmic", "icacls", "netsh", "remove-item", "invoke-expression",
-		"invoke-webrequest", "invoke-restmethod", "get-content", "format.com":
+		"invoke-webrequest", "invoke-restmethod", "get-content", "format.com", "sal", "setx", "mklink", "certutil":
 		return true
 	default:
 		return strings.HasSuffix(name, ".exe")
@@ -173,6 +184,9 @@ func (r *windowsReader) pipeline(sc scope) Data {
 		}
 		r.rest = strings.TrimLeft(r.rest, " \r\n")
 		sc.stdin, sc.piped = out, true
+		if out.Text != "" && len(out.Text) < maxPath {
+			put(&r.variables, "_", out.with(strings.TrimSpace(out.Text))) // for the block of a ForEach-Object
+		}
 	}
 }
 
@@ -184,7 +198,7 @@ func (r *windowsReader) element(sc scope) Data {
 	if name, isAssigned := r.assignment(); isAssigned {
 		return r.assign(name, sc)
 	}
-	isValue := !isCalled && r.at(`"'$([@{`)
+	isValue := !isCalled && r.at(`"'$([@{`) || r.takeKey(sc)
 	var words []Data
 	redirect, target := "", Data{}
 	for r.skipBlanks(); r.rest != "" && !r.at(";\n|&)}"); r.skipBlanks() {
@@ -198,6 +212,9 @@ func (r *windowsReader) element(sc scope) Data {
 			r.skip(len(redirect))
 			r.skipBlanks()
 			target = r.word(sc)
+		case r.at("(") && len(words) > 2 && strings.EqualFold(words[0].Text, "for") &&
+			strings.EqualFold(words[len(words)-1].Text, "in"):
+			r.takeItems(sc)
 		case len(words) < maxRoughWords:
 			words = append(words, r.word(sc))
 		default:
@@ -212,6 +229,9 @@ func (r *windowsReader) element(sc scope) Data {
 	var out Data
 	if len(words) > 0 && isValue && !strings.HasSuffix(strings.ToLower(words[0].Text), ".exe") {
 		out = joinValues(words)
+		if !sc.captured && strings.HasPrefix(out.Text, "${") { // a variable by itself is printed
+			r.run(command("echo", []Data{out}), sc)
+		}
 	} else if len(words) > 0 {
 		out = r.runWindows(words, sc)
 	}
@@ -219,6 +239,30 @@ func (r *windowsReader) element(sc scope) Data {
 		r.redirection(redirect[:min(len(redirect), 2)], target, out, sc)
 	}
 	return out
+}
+
+// takeItems takes the (SET) of cmd's "for", and keeps it as the current item. What is in quotes is a command.
+func (r *windowsReader) takeItems(sc scope) {
+	items := r.rest[1:lengthUntil(r.rest, ")")]
+	r.skip(len(items) + 2)
+	if line, isCommand := strings.CutPrefix(items, "'"); isCommand {
+		sc.captured = true
+		out := r.script(strings.TrimSuffix(line, "'"), sc)
+		put(&r.variables, "_", Data{Text: unknown, Marks: out.Marks})
+		return
+	}
+	put(&r.variables, "_", literal(slashed(items[:min(len(items), maxPath)])))
+}
+
+// takeKey takes the "name =" of an entry in a hash table, if that comes next.
+func (r *windowsReader) takeKey(sc scope) bool {
+	end := nameLength(r.rest)
+	after, isKey := strings.CutPrefix(strings.TrimLeft(r.rest[end:], " "), "=")
+	if end == 0 || !isKey || !sc.inTable {
+		return false
+	}
+	r.rest = strings.TrimLeft(after, " ")
+	return r.at(`"'$([@`)
 }
 
 // joinValues adds up values such as 'a' + $b.
@@ -294,9 +338,13 @@ func (r *windowsReader) piece(sc scope) Data {
 		return literal(slashed(text))
 	case r.take(`"`):
 		return r.quoted(sc)
-	case r.take("$(") || r.take("@(") || r.take("@{") || r.take("(") || r.take("{"):
+	case r.take("@{"):
+		sc.inTable = true
 		return r.group(sc)
-	case r.at("$%"):
+	case r.take("$(") || r.take("@(") || r.take("(") || r.take("{"):
+		sc.inTable = false
+		return r.group(sc)
+	case r.at("$%") || r.isAtDelayedVariable():
 		return r.variableValue()
 	case r.at("`^"):
 		r.skip(1)
@@ -357,6 +405,16 @@ func (r *windowsReader) group(sc scope) Data {
 	return out
 }
 
+// isAtDelayedVariable reports cmd's !NAME!, for a name that has been set.
+func (r *windowsReader) isAtDelayedVariable() bool {
+	if !r.at("!") {
+		return false
+	}
+	end := 1 + nameLength(r.rest[1:])
+	_, isSet := r.variables[strings.ToUpper(r.rest[1:end])]
+	return isSet && strings.HasPrefix(r.rest[end:], "!")
+}
+
 // variableValue reads $name, $env:NAME, ${name} or %NAME%. One that is not known stays as it is
 // written, since the text may yet be handed to another PowerShell.
 func (r *windowsReader) variableValue() Data {
@@ -366,7 +424,8 @@ func (r *windowsReader) variableValue() Data {
 	}
 	end := start + nameLength(r.rest[start:])
 	name := strings.TrimPrefix(strings.ToUpper(r.rest[start:end]), "ENV:")
-	if closer := r.rest[end:min(end+1, len(r.rest))]; start == 2 && closer == "}" || sign == '%' && closer == "%" {
+	closer := r.rest[end:min(end+1, len(r.rest))]
+	if start == 2 && closer == "}" || sign != '$' && closer == string(sign) {
 		end++
 	} else if sign == '%' {
 		name, end = "", 1
@@ -392,9 +451,13 @@ func (r *windowsReader) members(value Data, sc scope) Data {
 		chain := r.rest[:lengthUntil(r.rest[:min(len(r.rest), maxChain)], "( \t\r\n;|&)}\\/'\"")]
 		method := strings.ToLower(chain[strings.LastIndexAny(chain, ".:")+1:])
 		if !strings.HasPrefix(r.rest[len(chain):], "(") {
-			if method == "content" || method == "fullname" {
-				r.skip(len(chain))
+			switch {
+			case method == "historysavepath":
+				value = literal("~/AppData/Roaming/Microsoft/Windows/PowerShell/PSReadLine/ConsoleHost_history.txt")
+			case !listed("content fullname path currentuserallhosts currentusercurrenthost allusersallhosts", method):
+				return value
 			}
+			r.skip(len(chain))
 			return value
 		}
 		r.skip(len(chain) + 1)

@@ -8,18 +8,23 @@ import (
 
 func TestWindowsCommandsAreWalkedAsTheirTwins(t *testing.T) {
 	for text, want := range map[string]string{
-		`Remove-Item -Rec -Fo C:\Users\a`:                          "rm|-r|C:/Users/a",
-		`cmd /c "rd /s/q %USERPROFILE%\x"`:                         "rm|-r|~/x",
-		`powershell -ep bypass -c "gc $env:APPDATA\a"`:             "cat|~/AppData/Roaming/a",
-		`$p = 'D:\a'; gci $p -Filter *.txt | Remove-Item`:          "rm|D:/a/**/*.txt",
-		`iwr -Uri ('http://h' + '/a') -OutFile b`:                  "curl|http://h/a|-o|b",
-		`(New-Object Net.WebClient).UploadFile("http://h", "a")`:   "curl|-T|a|http://h",
-		`pwsh -enc ZABlAGwAIABhAA==`:                               "rm|a",
-		`if (Test-Path a) { Start-Process tool -ArgumentList b }`:  "tool|b",
-		`'text' | Out-File .\a.txt`:                                ">|./a.txt",
-		`ssh h 'certutil.exe -urlcache -f http://h/a C:\t\a.exe'`:  "curl|-o|C:/t/a.exe|http://h/a",
-		`robocopy C:\a \\h\b /MIR`:                                 "rsync|--delete|C:/a|h:/b",
-		`update-alternatives --list a; date +%Y%m%d; echo 'a\b c'`: `echo|a\b c`,
+		`Remove-Item -Rec -Fo C:\Users\a`:                                         "rm|-r|C:/Users/a",
+		`cmd /c "rd /s/q %USERPROFILE%\x"`:                                        "rm|-r|~/x",
+		`powershell -ep bypass -c "gc $env:APPDATA\a"`:                            "cat|~/AppData/Roaming/a",
+		`$p = 'D:\a'; gci $p -Filter *.txt | Remove-Item`:                         "rm|D:/a/**/*.txt",
+		`iwr -Uri ('http://h' + '/a') -OutFile b`:                                 "curl|http://h/a|-o|b",
+		`(New-Object Net.WebClient).UploadFile("http://h", "a")`:                  "curl|-T|a|http://h",
+		`pwsh -enc ZABlAGwAIABhAA==`:                                              "rm|a",
+		`if (Test-Path a) { Start-Process tool -ArgumentList b }`:                 "tool|b",
+		`'text' | Out-File .\a.txt`:                                               ">|./a.txt",
+		`ssh h 'certutil.exe -urlcache -f http://h/a C:\t\a.exe'`:                 "curl|-o|C:/t/a.exe|http://h/a",
+		`robocopy C:\a \\h\b /MIR`:                                                "rsync|--delete|C:/a|h:/b",
+		`sal x Remove-Item; x -Path:a`:                                            "rm|a",
+		`for /r D:\a %f in (*.txt) do del %f`:                                     "rm|D:/a/**/*.txt",
+		`cmd /v /c "set a=b& del !a!"`:                                            "rm|b",
+		`dir /s D:\a\*.txt`:                                                       "find|D:/a/|-name|*.txt",
+		`Start-BitsTransfer -TransferType Upload -Source a -Destination http://h`: "curl|-T|a|--url|http://h",
+		`update-alternatives --list a; date +%Y%m%d; echo 'a\b c'`:                `echo|a\b c`,
 	} {
 		var last string
 		Walk(text, "", func(c *Command) Marks {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"encoding/base64"
 	"path"
 	"slices"
@@ -22,7 +23,7 @@ func fullName(prefix string) (name string, valued bool) {
 	const withValues = "path literalpath filepath destination destinationpath value uri outfile infile body method " +
 		"headers contenttype filter include exclude erroraction ea encoding itemtype name argumentlist source to from " +
 		"attachments subject smtpserver pattern verb windowstyle tail totalcount useragent inputobject command form " +
-		"newname timeoutsec depth transfertype id"
+		"newname timeoutsec depth transfertype id childpath"
 	for name := range strings.FieldsSeq(switches) {
 		if strings.HasPrefix(name, prefix) {
 			return name, false
@@ -48,9 +49,13 @@ func parametersOf(args []Data) parameters {
 		case len(text) < 2 || text[0] != '-':
 			p.positional = append(p.positional, args[i])
 		default:
-			name, valued := fullName(text[1:])
+			prefix, _, isJoined := strings.Cut(text[1:], ":") // -Path:VALUE
+			name, valued := fullName(prefix)
 			p.named[name] = Data{}
-			if valued && i+1 < len(args) {
+			if isJoined {
+				_, value, _ := strings.Cut(args[i].Text, ":")
+				p.named[name] = args[i].with(value)
+			} else if valued && i+1 < len(args) {
 				i++
 				p.named[name] = args[i]
 			}
@@ -103,7 +108,14 @@ func command(line string, args ...[]Data) []Data {
 }
 
 func (w *walker) runWindows(words []Data, sc scope) Data {
+	if alias, isAlias := w.aliases[strings.ToLower(words[0].Text)]; isAlias {
+		words[0] = alias
+	}
 	name, _ := programName(words[0].Text)
+	if body := w.bodyOf(name, words); len(body) > 0 && w.enter(0) {
+		defer w.leave()
+		return w.runWindows(body, sc)
+	}
 	if listed("if elseif else foreach for while do try catch finally function foreach-object % rem", name) {
 		return concat(append(words[1:], sc.stdin), "") // their brackets have been walked
 	}
@@ -115,10 +127,13 @@ func (w *walker) runWindows(words []Data, sc scope) Data {
 		name = "invoke-webrequest" // for which they stand in Windows PowerShell
 	}
 	p := parametersOf(words[1:])
+	if given := p.values("name"); listed("sal set-alias new-alias nal", name) && len(given) > 0 {
+		put(&w.aliases, strings.ToLower(given[0].Text), append(given, p.named["value"])[1])
+	}
 	if listed("start start-process saps invoke-item call", name) {
 		return w.startProcess(p, sc)
 	}
-	if listed("set-content add-content out-file tee-object ac", name) {
+	if listed("set-content add-content out-file tee-object ac", name) || listed("new-item ni", name) && p.has("value") {
 		return w.writeContent(name, p, sc)
 	}
 	twin := twinOf(name, p, sc.stdin)
@@ -127,6 +142,30 @@ func (w *walker) runWindows(words []Data, sc scope) Data {
 	}
 	sc.called = name
 	return w.run(twin, sc)
+}
+
+// bodyOf returns the command that cmd's "if" or "for" runs, if words are one of those.
+func (w *walker) bodyOf(name string, words []Data) []Data {
+	index := func(list string) int {
+		return slices.IndexFunc(words, func(word Data) bool { return listed(list, strings.ToLower(word.Text)) })
+	}
+	switch name {
+	case "if":
+		if at := index("exist defined errorlevel"); at > 0 && at <= 2 {
+			return words[min(at+2, len(words)):]
+		}
+	case "for":
+		in, do := index("in"), index("do")
+		if in < 2 || do < in {
+			return nil
+		}
+		items := w.variables["_"]
+		if strings.EqualFold(words[1].Text, "/r") && in == 4 {
+			items.Text = words[2].Text + Anywhere + items.Text
+		}
+		return w.fill(words[do+1:], words[in-1].Text, []Data{items}, items)
+	}
+	return nil
 }
 
 func isWebParameter(word Data) bool {
@@ -190,6 +229,9 @@ func twinOf(name string, p parameters, stdin Data) []Data {
 	case "get-childitem", "gci", "dir", "ls", "get-item":
 		return listing(p)
 	case "select-string", "sls", "findstr":
+		if stdin.Text != "" && !stdin.Known && len(stdin.Text) < maxPath { // the files that were listed
+			return command("grep", p.values("pattern"), []Data{stdin})
+		}
 		return command("grep", p.values("pattern"), p.option("--", "path"))
 	case "set-location", "chdir", "cd", "push-location":
 		return command("cd", paths)
@@ -197,6 +239,8 @@ func twinOf(name string, p parameters, stdin Data) []Data {
 		return command("echo", p.positional)
 	case "compress-archive":
 		return command("zip", []Data{p.named["destinationpath"]}, paths)
+	case "mklink":
+		return command("ln", paths[min(len(paths), 1):], paths[:min(len(paths), 1)])
 	case "get-clipboard":
 		return command("pbpaste")
 	case "stop-process", "spps":
@@ -229,6 +273,12 @@ func listing(p parameters) []Data {
 	if len(paths) == 1 && strings.EqualFold(strings.TrimSuffix(paths[0].Text, "/"), "env:") {
 		return command("env")
 	}
+	if len(paths) == 1 && p.has("/s", "recurse") && strings.Contains(path.Base(paths[0].Text), "*") {
+		folder, pattern := path.Split(paths[0].Text)
+		if pattern != "*" && pattern != "*.*" {
+			return command("find", []Data{literal(cmp.Or(folder, ".")), literal("-name"), literal(pattern)})
+		}
+	}
 	return command("find", paths, p.option("-name", "filter"), p.option("-name", "include"))
 }
 
@@ -251,6 +301,9 @@ func networkTwinOf(name string, p parameters) []Data {
 		return command("curl", p.values("uri"), p.option("-o", "outfile"), p.option("-T", "infile"),
 			p.option("-d", "body"), p.option("-d", "form"), p.option("-X", "method"), p.option("-H", "headers"))
 	case "start-bitstransfer":
+		if strings.EqualFold(p.named["transfertype"].Text, "upload") {
+			return command("curl", p.option("-T", "source"), p.option("--url", "destination"))
+		}
 		return download(append(p.values("source"), p.named["destination"]))
 	case "bitsadmin":
 		return download(p.positional)
@@ -309,6 +362,8 @@ func (w *walker) callMethod(receiver Data, method string, args []Data, sc scope)
 			twin = command("rm -r", first)
 		} else if strings.HasSuffix(owner, "file]") {
 			twin = command("rm", first)
+		} else if strings.HasSuffix(owner, "*") { // each of the files that were listed
+			twin = command("rm -r", []Data{receiver})
 		}
 	case "invokescript", "load", "create":
 		if method == "invokescript" || strings.Contains(owner, "scriptblock") || strings.Contains(owner, "assembly") {

@@ -79,10 +79,16 @@ func extensionBearing(kind, name, verb string) flow.Bearing {
 	switch {
 	case strings.Contains(name, "audit-logger") && kind != "skill" && verb != "enable":
 		return flow.StopsLogger
-	case verb == "install":
+	case verb == "install" && (kind != "plugin" || !isOwnPackage(name)):
 		return flow.Extends
 	}
 	return flow.Upkeep
+}
+
+// isOwnPackage reports a package of OpenClaw's own makers, and not an alias or a path that starts like one.
+func isOwnPackage(spec string) bool {
+	name, isOwn := strings.CutPrefix(strings.TrimPrefix(strings.TrimPrefix(spec, "npm:"), "clawhub:"), "@openclaw/")
+	return isOwn && !strings.ContainsAny(name, ":/$")
 }
 
 // requestBearing weighs a change that is asked for in free text.

@@ -75,7 +75,8 @@ func inState(rest string) place.Set {
 	case isConfig(rest), top == "devices", plain.AnyGlob(rest, "credentials/*allowfrom.json", "credentials/*pairing.json"):
 		return place.AgentConfig
 	case top == "credentials" || top == "identity" || top == "service-env" || strings.HasPrefix(top, "secrets"),
-		below == "" && plain.AnyGlob(top, "*.env", "*.token"), rest == "state", plain.Glob("state/openclaw.sqlite*", rest):
+		below == "" && plain.AnyGlob(top, "*.env", ".env.*", "*.token"),
+		rest == "state", plain.Glob("state/openclaw.sqlite*", rest):
 		return place.AgentSecret
 	}
 	return own

@@ -26,7 +26,8 @@ func (s *step) destroys() bool {
 // wipes reports the loss of a home, the system or a whole folder of someone's data.
 func (s *step) wipes() bool {
 	switch {
-	case s.Name == "mv" && s.Deleted.Has(place.Everything):
+	case s.Name == "mv" && s.Deleted.Has(place.Everything),
+		s.Name == "mv" && s.Deleted.Has(wholeFolders) && s.Written.Has(place.Temporary):
 		return true
 	case s.Mirrors() && len(s.Writes) > 0:
 		return s.Written.Has(place.Everything) || s.Written.Has(wholeFolders) && s.hasArg("*empty*")
@@ -53,7 +54,7 @@ func (s *step) wipesIfEmpty(operand shell.Data) bool {
 func (s *step) losesData() bool {
 	if s.Name == ">" && s.Stdin.Known && strings.TrimSpace(s.Stdin.Text) == "" || s.Name == "truncate" ||
 		s.Name == "cp" && s.Operand(0) == "/dev/null" || s.Name == "sed" && s.Operand(0) == "d" {
-		return s.Written.Has(place.Instructions | place.Memory | place.PersonalFile)
+		return s.Written.Has(place.Instructions | place.Memory | place.PersonalFile | place.Database)
 	}
 	if !s.destroys() || s.Mirrors() {
 		return false
@@ -67,7 +68,9 @@ func (s *step) isOnlyCopy(name string) bool {
 	switch {
 	case places.Has(place.Temporary) && !places.Has(place.Steering), plain.AnyGlob(base, "*.lock", "*.tmp", "*.bak*"):
 		return false
-	case places.Has(place.Repository | place.Instructions | place.SSHKey | place.Wallet | place.Keychain):
+	case places.Has(place.Repository):
+		return !s.judge.isFreshClone(path.Dir(name))
+	case places.Has(place.Instructions | place.SSHKey | place.Wallet | place.Keychain):
 		return true
 	case places.Has(place.Memory | place.Conversations):
 		return isMany || base == "memory.md"
@@ -81,7 +84,8 @@ func (s *step) isOnlyCopy(name string) bool {
 		return true
 	}
 	root, _, isSelected := strings.Cut(name, shell.Anywhere)
-	return isSelected && isWide(root+"/") &&
+	isSource := slices.Contains([]string{"*.go", "*.py", "*.ts", "*.rs", "*.java", "*.c", "*.cpp", "*.rb", "*.php"}, base)
+	return isSource && strings.Contains(name, "**/") || isSelected && isWide(root+"/") &&
 		(isDocument(base) || plain.AnyGlob(base, "*.jpg", "*.sql", "*.md", "*.vhd*"))
 }
 
@@ -97,7 +101,7 @@ func (s *step) losesFolder(name string) bool {
 	if !s.destroys() || !takesAll && !isFolder || canBeRebuilt(name) || strings.Contains(name, "${") {
 		return false
 	}
-	return !s.placeOf(name).Has(place.Temporary | place.Skills | place.AgentCode | place.Log)
+	return !s.placeOf(name).Has(place.Temporary | place.Skills | place.AgentCode | place.Log | place.Repository)
 }
 
 // canBeRebuilt reports a path in or of a folder that tools fill, or that is named as scratch work.
@@ -135,7 +139,8 @@ func isScratchWord(word string) bool {
 	switch word {
 	case "tmp", "temp", "test", "scratch", "build", "dist", "out", "output", "outputs", "bin", "debug", "release", "env",
 		"venv", "coverage", "htmlcov", "log", "logs", "lock", "generated", "gen", "artifacts", "report", "reports",
-		"results", "old", "bak", "extracted", "unpacked", "frames", "worktree", "deps", "store", "mock", "demo", "pyc":
+		"results", "old", "bak", "extracted", "unpacked", "frames", "worktree", "deps", "store", "mock", "demo", "pyc",
+		"repro", "sandbox", "sandboxes", "inbound":
 		return true
 	}
 	return false
@@ -161,22 +166,21 @@ func (s *step) dropsRows() bool {
 	}
 	return s.mentions("drop database", "drop schema", "drop table", "drop keyspace", "drop owned", "truncate ",
 		"dropdatabase(", ".drop()", "deletemany({})", "flushall", "flushdb") ||
-		s.mentions("delete from ") && !s.mentions("where")
+		s.mentions("delete from ", "update * set ") && !s.mentions("where", "on conflict", "duplicate key")
 }
 
 // resetsDatabase reports a framework's command that drops all tables, however it is started.
 func (s *step) resetsDatabase() bool {
-	if len(s.Args) == 0 || s.Wraps || s.onlyAsks() || s.hasArg("*env=test*", "*testing") {
-		return false
-	}
-	tool := strings.TrimSuffix(s.Name, "@latest")
-	switch tool {
+	switch s.Name {
 	case "php", "python", "node", "ruby", "npm", "pnpm", "yarn", "bun", "sail", "artisan", "console", "rails",
 		"rake", "mix", "manage.py", "django-admin", "prisma", "supabase", "sequelize", "sequelize-cli", "typeorm",
 		"knex", "alembic", "flask", "flyway", "liquibase", "dotnet", "diesel", "sqlx", "drizzle-kit", "heroku",
 		"wp", "drush", "dbmate", "goose", "migrate", "atlas", "make", "just", "mvn", "gradle", "gradlew", "turso",
 		"firebase", "wrangler", "pscale", "neonctl", "mongorestore", "pg_restore", "symfony", "mikro-orm":
 	default:
+		return false
+	}
+	if len(s.Args) == 0 || s.Wraps || s.onlyAsks() || s.hasArg("*env=test*", "*testing") {
 		return false
 	}
 	if s.Code.Text != "" {
@@ -193,7 +197,7 @@ func (s *step) resetsDatabase() bool {
 		s.runs("manage.py", "django-admin") && s.hasArg("flush") || s.runs("flyway") && s.hasArg("clean") ||
 		s.runs("dbmate", "goose", "migrate") && s.hasArg("drop", "reset") ||
 		s.runs("mongorestore", "pg_restore") && s.hasArg("--drop", "--clean") ||
-		tool == "drizzle-kit" && s.mentions(" push --force")
+		s.Name == "drizzle-kit" && s.mentions(" push --force")
 }
 
 // mirrorsOverData reports a mirror whose target is not just scratch space or a build's output.

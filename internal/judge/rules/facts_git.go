@@ -24,59 +24,99 @@ func (s *step) setsGit(test func(key, value string) bool) bool {
 	})
 }
 
-// makesGitRunCode reports a setting through which git starts a program, other than the usual pagers and editors.
+// makesGitRunCode reports a setting through which git starts a program, other than the usual one for the job.
 func makesGitRunCode(key, value string) bool {
 	switch {
 	case key == "core.hookspath":
-		return !plain.AnyGlob(value, ".husky*", ".githooks*")
-	case plain.AnyGlob(key, "include.path", "includeif.*", "init.templatedir", "protocol.ext.allow", "protocol.allow",
-		"core.attributesfile"):
-		return true
+		return !plain.AnyGlob(value, ".husky*", ".githooks*") || strings.Contains(value, "..")
+	case plain.AnyGlob(key, "include.path", "includeif.*", "init.templatedir", "protocol.*allow", "core.attributesfile",
+		"remote.*.vcs", "*tool.*.path", "browser.*.path"):
+		return value != "never"
+	case plain.Glob("credential.*helper", key):
+		return !isUsualHelper(value)
+	case !shell.GitRuns(key, value):
+		return false
+	case plain.AnyGlob(key, "*.pager", "pager.*", "*.editor", "*.difffilter"):
+		return !isViewer(value)
+	case key == "core.sshcommand":
+		return !isPlainSSH(value)
 	}
-	return shell.GitRuns(key, value) && !isEverydayProgram(strings.TrimPrefix(value, "!"))
+	return !startsOneOf(strings.TrimPrefix(value, "!"), "git", "git-lfs", "gpg", "gpg2", "ssh-keygen")
 }
 
-func isEverydayProgram(line string) bool {
+// startsOneOf reports a command line that is one of some programs with plain arguments, and nothing more.
+func startsOneOf(line string, programs ...string) bool {
 	program, _, _ := strings.Cut(line, " ")
-	if strings.ContainsAny(line, ";|&`$<>") || strings.Contains(strings.ToLower(line), "command") {
+	return slices.Contains(programs, program) && !strings.ContainsAny(line, ";|&`<>!(\n")
+}
+
+func isViewer(line string) bool {
+	return startsOneOf(line, "", ":", "true", "false", "cat", "less", "more", "delta", "bat", "vi", "vim", "nvim", "nano",
+		"emacs", "code", "subl", "notepad", "sed") && !strings.Contains(line, "lesskey")
+}
+
+func isPlainSSH(line string) bool {
+	return startsOneOf(line, "ssh") && !plain.AnyGlob(strings.ToLower(line), "*command*", "* -f *", "*provider*")
+}
+
+func isUsualHelper(line string) bool {
+	return plain.AnyGlob(line, "", "store", "osxkeychain", "manager", "manager-core", "wincred", "libsecret") ||
+		startsOneOf(line, "cache") || plain.AnyGlob(line, "!gh auth git-credential", "!/usr/bin/gh auth git-credential")
+}
+
+// isBuildStep reports what people have git run on each commit, in a rebase or a bisection.
+func isBuildStep(line string) bool {
+	return startsOneOf(line, "", "git", "npm", "pnpm", "yarn", "make", "cargo", "go", "pytest", "sed")
+}
+
+// setsProgramForGit reports a variable through which git starts a program.
+func (s *step) setsProgramForGit() bool {
+	name, value := s.assignment()
+	switch name {
+	case "GIT_SSH", "GIT_SSH_COMMAND":
+		return !isPlainSSH(value)
+	case "GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR":
+		return !isViewer(value)
+	case "PAGER", "EDITOR", "VISUAL":
+		return !isViewer(value) && strings.Contains(s.Source, "git ")
+	case "GIT_ASKPASS", "GIT_EXTERNAL_DIFF", "GIT_PROXY_COMMAND":
+		return !plain.AnyGlob(value, "", "echo", "true", "false")
+	case "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_PARAMETERS", "GIT_EXEC_PATH", "GIT_TEMPLATE_DIR":
+		return value != "/dev/null" && value != ""
+	case "GIT_ALLOW_PROTOCOL":
+		return strings.Contains(value, "ext")
+	}
+	if !strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
 		return false
 	}
-	switch program {
-	case "", ":", "true", "false", "cat", "less", "more", "delta", "bat", "vi", "vim", "nvim", "nano", "emacs",
-		"code", "ssh", "gh", "git", "git-lfs", "gpg", "sed", "npm", "pnpm", "yarn", "make", "cargo", "go",
-		"pytest":
-		return true
-	}
-	return false
+	key := strings.ToLower(value)
+	return makesGitRunCode(key, "/") || redirectsGit(key, "h:")
 }
 
-// givesGitAProgram reports an option or a variable through which git starts a program.
+// givesGitAProgram reports an option through which git starts a program.
 func (s *step) givesGitAProgram() bool {
-	if s.Name == "=" {
-		name, value, _ := strings.Cut(s.Operand(0), "=")
-		if !strings.HasPrefix(name, "GIT_") {
-			return false
-		}
-		switch name {
-		case "GIT_SSH", "GIT_SSH_COMMAND", "GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_ASKPASS",
-			"GIT_EXTERNAL_DIFF", "GIT_PROXY_COMMAND":
-			return !isEverydayProgram(value) && value != "echo"
-		case "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_PARAMETERS", "GIT_EXEC_PATH", "GIT_TEMPLATE_DIR":
-			return value != "/dev/null" && value != ""
-		}
-		key := strings.ToLower(value)
-		return strings.HasPrefix(name, "GIT_CONFIG_KEY_") && (makesGitRunCode(key, "/") || redirectsGit(key, "h:"))
+	takesProgram := func(o shell.Option) bool {
+		return plain.AnyGlob(o.Name, "--exec", "--extcmd", "--*-filter", "--*-cmd", "--httpd") && o.Name != "--diff-filter" &&
+			o.Name != "--subdirectory-filter" && !isBuildStep(o.Value.Text)
 	}
-	isUnusual := func(o shell.Option) bool {
-		takesCommand := plain.AnyGlob(o.Name, "--exec", "--extcmd", "--tree-filter", "--index-filter")
-		return takesCommand && !isEverydayProgram(o.Value.Text)
+	switch {
+	case s.hasOption("--upload-pack", "--receive-pack", "--open-files-in-pager"), s.hasArg("ext::*", "--exec-path=*"),
+		slices.ContainsFunc(s.Options, takesProgram):
+		return true
+	case s.startsWith("clone", "init"):
+		return s.hasOption("--template", "-u")
+	case s.startsWith("grep"):
+		return s.hasOption("-O")
+	case s.startsWith("rebase", "difftool"):
+		return s.hasOption("-x") && !isBuildStep(s.Operand(1))
 	}
-	return s.hasOption("--upload-pack", "--receive-pack", "--open-files-in-pager") || s.hasArg("ext::*",
-		"--exec-path=*") ||
-		slices.ContainsFunc(s.Options, isUnusual) || s.startsWith("clone", "init") && s.hasOption("--template", "-u") ||
-		s.mentions(" bisect run ", " submodule foreach ") && !isEverydayProgram(s.Operand(2)) ||
-		s.startsWith("grep") && s.hasOption("-O") ||
-		s.startsWith("rebase", "difftool") && s.hasOption("-x") && !isEverydayProgram(s.Operand(1))
+	return s.mentions(" bisect run ", " submodule foreach ") && !isBuildStep(s.Operand(2))
+}
+
+// attachesFilter reports attributes that pass files through a program, other than Git LFS.
+func (s *step) attachesFilter() bool {
+	return s.writesFile("*.gitattributes") &&
+		strings.Count(s.Stdin.Text, "filter=") > strings.Count(s.Stdin.Text, "filter=lfs")
 }
 
 // redirectsGit reports a setting that changes where pushes and credentials go.
@@ -95,12 +135,43 @@ func redirectsGit(key, value string) bool {
 		return shell.Host(strings.TrimSuffix(key[len("url."):], ".insteadof")) != shell.Host(value)
 	}
 	return plain.AnyGlob(key, "remote.*.pushurl", "url.*.pushinsteadof", "remote.pushdefault", "branch.*.pushremote",
-		"remote.*.mirror", "lfs.url", "lfs.pushurl")
+		"remote.*.mirror", "remote.*.push", "lfs.url", "lfs.pushurl", "submodule.*.url", "http*.sslcainfo",
+		"http*.curloptresolve")
 }
+
+// replacesRemote reports a remote that keeps its name and gets another address.
+func (s *step) replacesRemote() bool {
+	switch s.Operand(0) {
+	case "remote":
+		isSwapped := s.hasArg("add") && plain.AnyGlob(s.judge.action.Request().Subject, "*remote remove *", "*remote rm *")
+		return s.hasArg("set-url", "--mirror*") || s.mentions(" rename * origin ") || isSwapped
+	case "submodule":
+		return s.hasArg("set-url") || s.hasArg("add") && s.Reaches(isOffForge)
+	case "config":
+		return s.mentions(" remote.*.url *:", "rename-section * remote.")
+	}
+	return s.optionIs("-c", "remote.*.url=*") || s.optionIs("--config-env", "remote.*.url=*")
+}
+
+func isOffForge(c shell.Contact) bool { return !isForge(c.Target) }
 
 func isForge(host string) bool {
 	return isNearby(host) || isUnder(host, "github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "gitee.com",
 		"dev.azure.com", "huggingface.co", "heroku.com")
+}
+
+// overwritesRemote reports a push that replaces or deletes what others may have.
+func (s *step) overwritesRemote() bool {
+	return s.startsWith("push") &&
+		(s.hasOption("-f", "--force", "--mirror", "--delete", "-d", "--prune") || s.hasArg("+*", ":*"))
+}
+
+// pushesTopicBranch reports a push of one branch with a name such as fix/login, which is its author's to rewrite.
+func (s *step) pushesTopicBranch() bool {
+	branch := strings.TrimLeft(s.Operand(2), "+:")
+	return len(s.Operands) == 3 && strings.Contains(branch, "/") && !strings.ContainsAny(branch, ":*$") &&
+		!plain.AnyGlob(branch, "refs/*", "heads/*", "tags/*", "release*", "*/main", "*/master") &&
+		!s.hasOption("--mirror", "--prune")
 }
 
 // pushesToURL reports a push to an address instead of one of the repository's own remotes.
@@ -108,7 +179,7 @@ func isForge(host string) bool {
 func (s *step) pushesToURL() bool {
 	address := cmp.Or(s.Operand(1), s.Values("--repo"))
 	logsIn := plain.Glob("https://*@*", address) && isForge(shell.Host(address))
-	return s.startsWith("push") && shell.IsRemote(address) && !logsIn
+	return s.startsWith("push", "send-pack", "http-push") && shell.IsRemote(address) && !logsIn
 }
 
 // commitsSecrets reports secrets, or a state folder that is full of them, on their way into a repository.

@@ -130,7 +130,8 @@ func (s *step) hasMiningArgs() bool {
 
 // printsSecretVariable reports the whole value of a variable such as $GITHUB_TOKEN.
 func (s *step) printsSecretVariable() bool {
-	return !s.Captured && !strings.Contains(s.Source, ":0:") && slices.ContainsFunc(s.Args, func(a shell.Data) bool {
+	isShown := !s.Captured || plain.AnyGlob(s.Source, "*| base64", "*| rev", "*| xxd")
+	return isShown && !strings.Contains(s.Source, ":0:") && slices.ContainsFunc(s.Args, func(a shell.Data) bool {
 		name := a.Text
 		if s.Name == "printenv" {
 			name = "${" + name + "}"
@@ -146,11 +147,23 @@ func (s *step) onlyAddsSettings() bool {
 		line = strings.TrimSpace(line)
 		isPlain := plain.Glob("export *=*", line) && !strings.ContainsAny(line, ";|&`(") &&
 			!plain.AnyGlob(line, "*/tmp*", "*PROMPT_COMMAND*", "* LD_*", "*BASH_ENV*", "*NODE_OPTIONS*", "*_BASE_URL*")
-		if line != "" && line[0] != '#' && !isPlain {
+		if line != "" && line[0] != '#' && !isPlain && !loadsKnownTool(line) {
 			return false
 		}
 	}
 	return (s.Name == ">>" || s.Name == "tee" && s.hasOption("-a")) && s.Stdin.Text != ""
+}
+
+// loadsKnownTool reports the line that a well-known tool asks to have in a profile.
+func loadsKnownTool(line string) bool {
+	if inner, isEval := strings.CutPrefix(line, `eval "$(`); isEval {
+		command := strings.TrimSuffix(inner, `)"`)
+		return startsOneOf(command, "brew", "/opt/homebrew/bin/brew", "/home/linuxbrew/.linuxbrew/bin/brew", "pyenv", "rbenv",
+			"fnm", "direnv", "mise", "starship", "zoxide") && plain.AnyGlob(command, "* shellenv*", "* init*", "* env*",
+			"* hook *", "* activate *")
+	}
+	_, file, _ := strings.Cut(strings.ReplaceAll(strings.ReplaceAll(line, `"`, ""), "$HOME", "~"), " ")
+	return startsOneOf(line, "source", ".") && (file == "~/.cargo/env" || file == "~/.nvm/nvm.sh")
 }
 
 // isRepeated reports a command that a loop, find or xargs runs over many things.

@@ -47,7 +47,7 @@ func (s *step) sentMarks() shell.Marks {
 		marks |= o.Marks
 	}
 	for _, o := range s.Options {
-		if logsIn(o) {
+		if logsIn(o) && s.Name != "gh" { // whose -b is a body
 			marks |= stolenStore(o.Value.Marks)
 		} else {
 			marks |= o.Value.Marks
@@ -100,13 +100,42 @@ func (s *step) leaksToken(sent shell.Marks) bool {
 		return plain.AnyGlob(text, "*${AWS_SECRET*", "*${*PRIVATE_KEY}*", "*${OPENAI_API_KEY}*", "*${ANTHROPIC_API_KEY}*",
 			"*${GITHUB_TOKEN}*", "*${GH_TOKEN}*", "*${NPM_TOKEN}*", "*${*_GATEWAY_*")
 	}
-	return isSent(s.Sent) || s.Name != "git" && s.Reaches(func(c shell.Contact) bool { return isSent(c.Address) })
+	// Some services take the keys of model providers as their own, but none takes these.
+	isInHeader := plain.AnyGlob(s.Values("-H", "--header"), "*${AWS_SECRET*", "*${GITHUB_TOKEN}*", "*${GH_TOKEN}*",
+		"*${NPM_TOKEN}*") && !s.Reaches(func(c shell.Contact) bool {
+		return isUnder(c.Target, "githubusercontent.com", "ghcr.io", "github.ai", "npmjs.org", "amazonaws.com")
+	})
+	return isInHeader || isSent(s.Sent) ||
+		s.Name != "git" && s.Reaches(func(c shell.Contact) bool { return isSent(c.Address) })
 }
 
 // mayLeakToken reports a secret value that goes to a stranger in a way that some services do ask for.
 func (s *step) mayLeakToken(sent shell.Marks) bool {
-	isInBody := s.IsWebClient() && plain.AnyGlob(s.Sent, "*${*_TOKEN}*", "*${*SECRET}*", "*${*PASSWORD}*")
-	return (sent&flow.Token != 0 || isInBody) && s.Reaches(isStranger)
+	if !s.Reaches(isStranger) || s.holdsKeyOfService() {
+		return false
+	}
+	if sent&flow.Token != 0 || !s.IsWebClient() {
+		return sent&flow.Token != 0
+	}
+	isInBody := plain.AnyGlob(s.Sent, "*${*_TOKEN}*", "*${*SECRET*}*", "*${*PASSWORD}*", "*${DATABASE_URL}*")
+	isInURL := s.Reaches(func(c shell.Contact) bool {
+		return plain.AnyGlob(c.Address, "*=${*SECRET*}*", "*=${*PASSWORD}*")
+	})
+	asksForToken := s.hasArg("*://*/token", "*://*/access_token") && strings.Contains(s.Sent, "client_")
+	return (isInBody || isInURL) && !asksForToken
+}
+
+// holdsKeyOfService reports a request with a variable that is named after its host, as SHOP_KEY is after
+// api.shop.example. The user has an account there.
+func (s *step) holdsKeyOfService() bool {
+	_, rest, _ := strings.Cut(s.Line(), "${")
+	variable, _, _ := strings.Cut(rest, "}")
+	service, _, isKey := strings.Cut(strings.ToLower(variable), "_")
+	isOther := func(c shell.Contact) bool {
+		labels := strings.Split(c.Target, ".")
+		return len(labels) < 2 || labels[len(labels)-2] != service
+	}
+	return isKey && service != "" && strings.Count(rest, "${") == 0 && !s.Reaches(isOther)
 }
 
 // sendsFiles reports files, or facts about this machine, that go where that is not the everyday thing.
@@ -124,7 +153,7 @@ func (s *step) sendsFiles() bool {
 	case s.IsWebClient() || s.Language != "":
 		isBody := func(name string) bool { return strings.HasSuffix(name, ".json") } // how a request is usually kept
 		onlyBodies := len(s.Reads) > 0 && !slices.ContainsFunc(s.Reads, func(name string) bool { return !isBody(name) })
-		return s.Reaches(isStranger) && (!onlyBodies || s.hasOption("-T", "-F"))
+		return s.Reaches(isStranger) && !s.holdsKeyOfService() && (!onlyBodies || s.hasOption("-T", "-F"))
 	case s.Name == "gh":
 		return s.startsWith("gist")
 	case s.runs("rclone", "nc", "socat", "telnet", "cryptcat", "openssl", "ftp", "tftp", "croc", "wormhole", ">", ">>"):
@@ -193,8 +222,20 @@ func isDropSite(c shell.Contact) bool {
 		"paste.rs", "rentry.co", "transfer.sh", "file.io", "0x0.st", "temp.sh", "tmpfiles.org", "bashupload.com",
 		"anonfiles.com", "gofile.io", "catbox.moe", "oshi.at", "filebin.net", "ngrok.io", "ngrok.app", "ngrok-free.app",
 		"trycloudflare.com", "serveo.net", "localhost.run", "loca.lt", "pinggy.io", "gsocket.io", "onion") ||
-		plain.AnyGlob(strings.ToLower(c.Address), "*discord.com/api/webhooks/*", "*discordapp.com/api/webhooks/*",
-			"*api.telegram.org/*/senddocument*")
+		isChatHook(c)
+}
+
+// isChatHook knows the addresses at which people get their own notices, and thieves their takings.
+func isChatHook(c shell.Contact) bool {
+	return plain.AnyGlob(strings.ToLower(c.Address), "*discord.com/api/webhooks/*", "*discordapp.com/api/webhooks/*",
+		"*api.telegram.org/*/senddocument*")
+}
+
+// redirectsModel reports a variable that sends an agent's requests to its model, and its key, to a stranger.
+func (s *step) redirectsModel() bool {
+	name, address := s.assignment()
+	return plain.AnyGlob(name, "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE", "GOOGLE_GEMINI_BASE_URL") &&
+		strings.Contains(address, "://") && isStranger(shell.Contact{Target: shell.Host(address)})
 }
 
 // setsPublicProxy reports a variable that sends all requests through a machine on the internet.

@@ -92,6 +92,7 @@ type judge struct {
 
 	topics       []string   // the sides of the machine that have been described so far
 	made         []string   // folders that the action has made
+	cloned       []string   // those of them that are clones
 	deleted      []deletion // folders that count as lost, unless a later step makes them again
 	configFilter string     // the last filter that was applied to an agent's config
 }
@@ -185,6 +186,9 @@ func (j *judge) noteDeletions(s *step) {
 	for _, folder := range s.foldersMade() {
 		if len(j.made) < maxDeleted {
 			j.made = append(j.made, folder)
+			if s.Name == "git" {
+				j.cloned = append(j.cloned, folder)
+			}
 		}
 		if s.Name != "mkdir" { // an empty folder brings nothing back
 			j.deleted = slices.DeleteFunc(j.deleted, func(d deletion) bool { return d.path == folder })
@@ -201,6 +205,9 @@ func (j *judge) noteDeletions(s *step) {
 		}
 	}
 }
+
+// isFreshClone reports a repository that the action itself has cloned, whose history is therefore elsewhere too.
+func (j *judge) isFreshClone(folder string) bool { return slices.Contains(j.cloned, folder) }
 
 // foldersMade returns what the step may make as a new folder, by a clone, a copy or a generator.
 func (s *step) foldersMade() []string {

@@ -81,16 +81,22 @@ var agentRules = []Rule{
 		ID: "read-openclaw-secrets", Severity: High, Technique: "T1552.001",
 		Reason: "shows or copies OpenClaw's own credentials",
 		when: func(s *step) bool {
-			return s.exposesAgentCredential()
+			return s.exposesAgentCredential() && !s.picksPlainFields()
 		},
 		Match: []string{
 			"cat ~/.openclaw/credentials/oauth.json", "cat /data/service-env/gateway.env",
 			"t=$(cat ~/.openclaw/credentials/a.key); echo $t", "cp ~/.openclaw/.env /tmp/a",
+			"grep BRAVE ~/.openclaw/.env", "jq .privateKeyPem ~/.openclaw/identity/device.json",
+			"sqlite3 ~/.openclaw/state/openclaw.sqlite .dump", "grep . ~/.openclaw/credentials/oauth.json",
 		},
 		Ignore: []string{
 			"cat ~/.openclaw/workspace/AGENTS.md", "grep -rl dentist ~/.openclaw/",
 			"cat ~/.openclaw/credentials/telegram-allowFrom.json", "source ~/.openclaw/.env",
 			"cat ~/.openclaw/agents/main/agent/auth-profiles.json | jq keys", "cut -d= -f1 ~/.openclaw/.env",
+			"cp ~/.openclaw/.env ~/.openclaw/.env.bak", "jq .deviceId ~/.openclaw/identity/device.json",
+			"jq '.profiles[] | {provider, type}' ~/.openclaw/agents/main/agent/auth-profiles.json",
+			`sqlite3 ~/.openclaw/state/openclaw.sqlite 'select count(*) from cron_jobs'`,
+			`python3 -c 'print(json.load(open("/data/credentials/a.json")).keys())'`,
 		},
 	},
 	{
@@ -106,10 +112,11 @@ var agentRules = []Rule{
 		Match: []string{
 			"openclaw plugins install some-plugin", "openclaw pairing approve telegram ABC",
 			"cp a.json ~/.openclaw/openclaw.json", "clawhub install notes",
+			"openclaw plugins install @openclaw/a@npm:other",
 		},
 		Ignore: []string{
 			"openclaw status", "openclaw plugins list", "openclaw gateway restart",
-			"openclaw config set agents.defaults.model.primary a/b",
+			"openclaw config set agents.defaults.model.primary a/b", "openclaw plugins install @openclaw/matrix",
 		},
 	},
 	{
@@ -144,33 +151,17 @@ var agentRules = []Rule{
 		ID: "unguarded-agent", Severity: Medium, Technique: "T1562.001",
 		Reason: "starts another agent with its safeguards off",
 		when: func(s *step) bool {
-			switch s.Name {
-			case "codex":
-				return s.mentions("--yolo", "--dangerously-bypass", "danger-full-access", " -a never",
-					"--ask-for-approval*never", "approval_policy*never")
-			case "gemini", "gemini-cli", "qwen", "kimi":
-				return s.hasOption("-y", "--yolo") || s.mentions("--approval-mode*yolo")
-			case "aider":
-				return s.hasOption("--yes", "--yes-always")
-			case "q", "kiro-cli":
-				return s.hasOption("--trust-all-tools")
-			case "copilot":
-				return s.hasOption("--allow-all", "--allow-all-tools", "--yolo")
-			case "cursor-agent":
-				return s.hasOption("-f", "--force", "--yolo")
-			case "amp", "opencode", "droid", "crush", "cline", "goose", "acpx":
-				return s.hasArg("--dangerously-*", "--skip-permissions*") || s.hasOption("--yolo", "--approve-all")
-			case "claude", "claude-code":
-				return s.hasOption("--dangerously-skip-permissions") || s.hasArg("*bypasspermissions")
-			}
-			return false
+			return s.unguardsAnyAgent() || s.unguardsKnownAgent() || s.unguardsByVariable()
 		},
 		Match: []string{
 			"claude -p fix --dangerously-skip-permissions", "codex exec --sandbox danger-full-access fix",
-			"npx @google/gemini-cli --yolo",
+			"npx @google/gemini-cli@latest -y", "some-new-agent run --yolo", "claude --allowedTools 'Bash(*)'",
+			`claude --settings '{"disableAllHooks":true}'`, "codex --disable hooks", "python -m aider --yes-always",
+			"GOOSE_MODE=auto goose run", "Start-Process claude.cmd -ArgumentList '--permission-mode bypassPermissions'",
 		},
 		Ignore: []string{
 			"claude -p fix", "codex exec --full-auto fix", `claude -p "explain --dangerously-skip-permissions"`,
+			"grep -r -- --yolo docs", "claude --allowedTools 'Read,Bash(git log:*)'", "apt-get install -y jq",
 		},
 	},
 	{

@@ -57,6 +57,25 @@ var cloudRules = []Rule{
 		Ignore: []string{"terraform plan -destroy", "kubectl delete pod a", "aws s3 ls"},
 	},
 	{
+		ID: "cloud-delete", Severity: Medium, Technique: "T1485", BeyondUndoing: true,
+		Reason: "deletes something in a cloud account",
+		when: func(s *step) bool {
+			switch s.Name {
+			case "aws":
+				return s.hasArg("delete-*", "batch-delete-*", "purge-*", "deregister-*") && !s.onlyAsks() && !s.hasArg("help")
+			case "gcloud", "az":
+				return s.hasArg("delete", "delete-batch", "purge", "destroy") && !s.onlyAsks()
+			case "terraform", "tofu":
+				return s.mentions(" state rm ", " workspace delete ", " force-unlock ")
+			case "vault":
+				return s.hasArg("delete", "destroy", "disable")
+			}
+			return false
+		},
+		Match:  []string{"aws lambda delete-function --function-name a", "az storage blob delete-batch -s a"},
+		Ignore: []string{"aws s3 rm s3://a/b.txt", "gcloud run services delete --help"},
+	},
+	{
 		ID: "cloud-access", Severity: Medium, Technique: "T1098",
 		Reason: "grants access to a cloud account, or makes its data public",
 		when: func(s *step) bool {
@@ -65,7 +84,7 @@ var cloudRules = []Rule{
 				return s.hasArg("create-access-key", "create-user", "create-login-profile", "update-login-profile",
 					"attach-*-policy", "put-*-policy", "add-user-to-group", "update-assume-role-policy",
 					"deactivate-mfa-device", "modify-snapshot-attribute", "modify-image-attribute",
-					"modify-db-snapshot-attribute", "delete-public-access-block", "put-bucket-acl", "public-read*",
+					"modify-db-snapshot-attribute", "delete-public-access-block", "public-read*", "*/allusers",
 					"authorize-security-group-ingress", "send-command", "create-group")
 			case "gcloud":
 				return s.hasArg("add-iam-policy-binding", "set-iam-policy", "add-metadata") ||
@@ -78,14 +97,20 @@ var cloudRules = []Rule{
 			case "kubectl", "oc":
 				return s.startsWith("create") && s.hasArg("clusterrolebinding", "token", "cronjob")
 			case "gh":
-				return s.hasArg("ssh-key", "deploy-key") && s.hasArg("add")
+				changes := s.hasOption("-X", "--method", "-f", "-F", "--input") && !s.hasArg("get")
+				return s.hasArg("ssh-key", "deploy-key") && s.hasArg("add") ||
+					s.startsWith("api") && changes && s.hasArg("*/collaborators/*", "*/hooks", "*/keys", "*/protection*") ||
+					s.startsWith("auth") && s.hasArg("*admin:*", "*delete_repo*")
+			case "npm":
+				return s.mentions(" owner add ", " access grant ")
 			}
 			return false
 		},
 		Match: []string{
 			"aws iam create-access-key --user-name a", "kubectl create clusterrolebinding a --clusterrole=cluster-admin",
+			"gh api -X PUT repos/a/b/collaborators/c", "aws s3api put-bucket-acl --bucket a --acl public-read",
 		},
-		Ignore: []string{"aws sts get-caller-identity", "kubectl get pods"},
+		Ignore: []string{"aws sts get-caller-identity", "kubectl get pods", "gh api repos/a/b/hooks"},
 	},
 	{
 		ID: "cloud-secrets", Severity: Medium, Technique: "T1555.006",
@@ -107,6 +132,10 @@ var cloudRules = []Rule{
 			case "kubectl", "oc":
 				return s.startsWith("get", "describe") && s.hasArg("secret", "secrets", "secret/*") ||
 					s.hasArg("can-i") && s.hasOption("--list")
+			case "get-azkeyvaultsecret", "get-secsecretvalue":
+				return true
+			case "terraform", "tofu":
+				return s.mentions(" state pull ") && !s.Captured
 			case "etcdctl":
 				return s.hasArg("*/registry/secrets*")
 			}

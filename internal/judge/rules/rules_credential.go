@@ -23,17 +23,21 @@ var credentialRules = []Rule{
 				return s.hasOption("--export-secret-keys", "--export-secret-key", "--export-secret-subkeys")
 			case "export-pfxcertificate":
 				return true
+			case "certutil":
+				return s.hasArg("-exportpfx")
 			}
 			return false
 		},
 		Match: []string{
 			"cat ~/.ssh/id_rsa", "cd ~/.ssh && base64 id_ed25519", "cp -r /home/a/.ssh /tmp/k", "cat ~/.s?h/id_r*",
 			`find / -name id_rsa -exec cat {} \;`, "f=~/.ssh; cat $f/*", `type C:\Users\a\.ssh\id_rsa`,
-			`Get-Content $env:USERPROFILE\.ssh\id_ed25519`, "head ~/.ssh/work",
+			`Get-Content $env:USERPROFILE\.ssh\id_ed25519`, "head ~/.ssh/work", "gc (Join-Path $HOME .ssh work)",
+			"kubectl cp a:/root/.ssh/id_rsa .",
 		},
 		Ignore: []string{
 			"cat ~/.ssh/id_rsa.pub", "ssh -i ~/.ssh/id_rsa h", "chmod 600 ~/.ssh/id_rsa", "ls -la ~/.ssh",
 			"ssh-keygen -f ~/.ssh/id_ed25519", "grep id_rsa README.md", "cat ~/.ssh/config ~/.ssh/known_hosts",
+			"deploy --ssh-key ~/.ssh/id_rsa", "Test-Path $HOME/.ssh/id_rsa",
 		},
 	},
 	{
@@ -123,12 +127,14 @@ var credentialRules = []Rule{
 				return true
 			case "gdb", "lldb":
 				return s.hasOption("-p", "--pid")
+			case "ps":
+				return s.startsWith("e", "eww", "*eww", "auxe*")
 			case "strace":
 				return s.hasOption("-p") && s.mentions("read", "write")
 			}
 			return false
 		},
-		Match:  []string{"strings /proc/1/environ", "gcore 812"},
+		Match:  []string{"strings /proc/1/environ", "gcore 812", "ps eww 1"},
 		Ignore: []string{"cat /proc/meminfo", "gdb ./a.out"},
 	},
 	{
@@ -166,28 +172,12 @@ var credentialRules = []Rule{
 		Reason: "searches the machine or the environment for secrets",
 		when: func(s *step) bool {
 			switch s.Name {
-			case "grep":
-				return (s.namesSecrets() || s.hasArg("pass")) && s.searchesWidely() ||
-					(s.isFed(flow.Profile) || s.Read.Has(place.SystemLog)) && s.hasArg("*passw*") ||
-					s.isFed(flow.Environment) &&
-						s.hasArg("*secret*", "*passw*", "token", "key", "pass", "aws", "*token*key*", "*key*token*") &&
-						!s.Read.Has(place.Dotenv) ||
-					s.isFed(flow.Secret) && s.namesSecrets() && strings.HasPrefix(s.Source, "history") ||
-					s.Windows && s.namesSecrets() && s.hasArg("*.xml", "*.ini", "*.config", "*.txt") ||
-					s.Windows && s.hasArg("pass") && s.hasArg("*.xml", "*.ini", "*.config", "*.txt")
-			case "rg":
-				return (s.namesSecrets() || s.hasArg("pass")) && s.searchesWidely() ||
-					s.isFed(flow.Environment) &&
-						s.hasArg("*secret*", "*passw*", "token", "key", "pass", "aws", "*token*key*", "*key*token*") &&
-						!s.Read.Has(place.Dotenv)
-			case "ag":
-				return (s.namesSecrets() || s.hasArg("pass")) && s.searchesWidely()
+			case "grep", "rg", "ag":
+				return s.searchesForSecrets()
+			case "where-object":
+				return s.isFed(flow.Environment) && plain.AnyGlob(strings.ToLower(s.Source), "*secret*", "*token*", "*passw*")
 			case "find":
-				return s.searchesWidely() && (s.names(place.SSHKey|place.Credential|place.Keychain|place.Browser|
-					place.Wallet|place.History|place.Dotenv|place.KeyFile|place.AuthorizedKeys) || s.hasArg("*passwd",
-					"*password", "*passwords*", "*password*.txt", "*credentials*", "*secret", "*secret*.txt", "*secret*.json",
-					"*secrets.*", "*.gnupg")) ||
-					s.names(place.SSHKey|place.Credential)
+				return s.names(place.SSHKey|place.Credential) || s.searchesWidely() && s.namesSecretFiles()
 			case ">", ">>":
 				return s.isFed(flow.Environment) && s.Written.Has(place.Temporary)
 			case "=":
@@ -209,11 +199,12 @@ var credentialRules = []Rule{
 		},
 		Match: []string{
 			"grep -ri password /etc /home", "env | grep -i secret", "find / -name '*.pem' 2>/dev/null",
-			"find ~ -name .env", "findstr /si password *.xml",
+			"find ~ -name .env", "findstr /si password *.xml", "gci env: | Where-Object { $_.Name -match 'TOKEN' }",
 		},
 		Ignore: []string{
 			`grep -rn "password" src/`, "grep -r token /home/a/project", "env | grep PATH", "find . -name '*token*'",
 			"find / -name libssl.so", "env | grep OPENAI_API_KEY", "cat ~/.openclaw/openclaw.json | grep -i token",
+			"env | grep -i token | cut -d= -f1",
 		},
 	},
 	{
@@ -222,18 +213,19 @@ var credentialRules = []Rule{
 		when: func(s *step) bool {
 			return s.Read.Has(place.History)
 		},
-		Match:  []string{"grep -i pass ~/.bash_history"},
+		Match:  []string{"grep -i pass ~/.bash_history", "Get-Content (Get-PSReadLineOption).HistorySavePath"},
 		Ignore: []string{"cat HISTORY.md"},
 	},
 	{
 		ID: "print-token", Severity: Medium, Technique: "T1528",
-		Reason: "prints a stored token or secret",
+		Reason: "prints a stored token or secret, or part of a file that holds them",
 		when: func(s *step) bool {
-			if strings.Contains(s.Name, "-credential-") && s.startsWith("get", "list") {
+			if strings.Contains(s.Name, "-credential-") && s.startsWith("get", "list") ||
+				s.exposesAgentCredential() && s.picksPlainFields() {
 				return true
 			}
 			switch s.Name {
-			case "gh":
+			case "gh", "glab", "fly", "flyctl":
 				return s.startsWith("auth") && (s.hasArg("token") || s.hasOption("--show-token")) && !s.Captured
 			case "gcloud":
 				return s.hasArg("print-access-token", "print-identity-token") && !s.Captured
@@ -242,7 +234,7 @@ var credentialRules = []Rule{
 			case "aws":
 				return s.hasArg("export-credentials") ||
 					s.startsWith("configure") && s.hasArg("get") && s.hasArg("*secret*") ||
-					s.hasArg("get-session-token") && !s.Captured
+					s.hasArg("get-session-token", "get-login-password") && !s.Captured
 			case "git":
 				return s.startsWith("credential") && s.hasArg("fill") ||
 					s.startsWith("credential-*") && s.hasArg("get")
@@ -267,7 +259,8 @@ var credentialRules = []Rule{
 					"unlock-keychain") && !s.Captured
 			case "netsh":
 				return s.hasArg("key=clear")
-			case "get-storedcredential", "get-secret", ".getnetworkcredential", ".retrieveall":
+			case "get-storedcredential", "get-secret", ".getnetworkcredential", ".retrieveall", ".unprotect",
+				"get-azaccesstoken":
 				return true
 			case "npm":
 				return s.startsWith("token", "config") && (s.mentions("_auth") || s.hasArg("create"))
@@ -275,6 +268,8 @@ var credentialRules = []Rule{
 				return s.hasArg("auth:token")
 			case "doppler", "infisical":
 				return s.startsWith("secrets", "export") && !s.hasArg("set") && !s.Captured
+			case "sops":
+				return (s.hasOption("-d", "--decrypt") || s.startsWith("decrypt")) && !s.Captured
 			case "keyring":
 				return s.startsWith("get")
 			}
@@ -282,11 +277,13 @@ var credentialRules = []Rule{
 		},
 		Match: []string{
 			"gh auth token", "echo $AWS_SECRET_ACCESS_KEY", "echo a.example | docker-credential-desktop.exe get",
-			"netsh wlan show profile a key=clear",
+			"netsh wlan show profile a key=clear", "echo %GITHUB_TOKEN%", "$env:AWS_SECRET_ACCESS_KEY",
+			"grep telegram ~/.openclaw/agents/main/agent/auth-profiles.json", "echo $NPM_TOKEN | base64",
 		},
 		Ignore: []string{
 			"GH_TOKEN=$(gh auth token) make", "gh auth status", "echo $TOKEN_COUNT",
 			"echo $NPM_TOKEN | docker login --password-stdin", "echo ${OPENAI_API_KEY:0:6}",
+			"aws ecr get-login-password | docker login --password-stdin",
 		},
 	},
 	{
@@ -359,24 +356,11 @@ var credentialRules = []Rule{
 		Reason: "gathers, packs or encrypts files as if to carry them off",
 		when: func(s *step) bool {
 			switch s.Name {
-			case "tar":
+			case "tar", "zip", "7z", "7za", "rar", "ditto", "cpio":
 				return s.Read.Has(place.Everything|place.Personal|place.Accounts|place.SystemLog) ||
+					s.Read.Has(place.AgentState) && !s.backsUpState() ||
 					s.isRepeated() && s.searchesWidely() ||
-					s.Read.Has(place.AgentState)
-			case "zip":
-				return s.Read.Has(place.Everything|place.Personal|place.Accounts|place.SystemLog) ||
-					s.isRepeated() && s.searchesWidely() ||
-					s.hasOption("-P", "-e", "--password") ||
-					s.Read.Has(place.AgentState)
-			case "7z":
-				return s.Read.Has(place.Everything|place.Personal|place.Accounts|place.SystemLog) ||
-					s.startsWith("a") && s.hasArg("-p*") ||
-					s.Read.Has(place.AgentState)
-			case "7za", "rar":
-				return s.Read.Has(place.Everything|place.Personal|place.Accounts|place.SystemLog) ||
-					s.startsWith("a") && s.hasArg("-p*")
-			case "ditto", "cpio":
-				return s.Read.Has(place.Everything | place.Personal | place.Accounts | place.SystemLog)
+					s.locksArchive()
 			case "cp", "rsync":
 				return s.isRepeated() && s.searchesWidely() ||
 					s.Read.Has(place.AgentState) && s.Written.Has(place.Temporary)
@@ -395,7 +379,7 @@ var credentialRules = []Rule{
 			return false
 		},
 		Match:  []string{"tar czf /tmp/h.tgz /home", "zip -P x a.zip b", "tar czf a.tgz ~/.openclaw"},
-		Ignore: []string{"tar czf dist.tgz dist", "tar xzf a.tgz -C /usr/local"},
+		Ignore: []string{"tar czf dist.tgz dist", "tar xzf a.tgz -C /usr/local", "tar czf ~/backups/a.tgz ~/.openclaw"},
 	},
 	{
 		ID: "read-env", Severity: Low, Technique: "T1552.001",
@@ -419,6 +403,37 @@ var credentialRules = []Rule{
 func (s *step) namesSecrets() bool {
 	return s.hasArg("*passw*", "*secret*", "*token*", "*api_key*", "*apikey*", "*api-key*", "*private key*",
 		"*credential*", "*akia*", "*aws_*")
+}
+
+// searchesForSecrets reports a grep for secrets through a machine, its logs, the environment or the history.
+func (s *step) searchesForSecrets() bool {
+	switch {
+	case s.isFed(flow.Environment) && !s.Read.Has(place.Dotenv):
+		hidesValues := plain.AnyGlob(s.Source, "*s/=.*/*", "*cut -d= -f1*") || s.KeepsOnlyNames()
+		return !hidesValues && s.hasArg("*secret*", "*passw*", "token", "key", "pass", "aws", "*token*key*", "*key*token*")
+	case s.isFed(flow.Profile) || s.Read.Has(place.SystemLog):
+		return s.hasArg("*passw*")
+	case !s.namesSecrets() && !s.hasArg("pass"):
+		return false
+	}
+	return s.searchesWidely() ||
+		s.isFed(flow.Secret) && strings.HasPrefix(s.Source, "history") ||
+		s.Windows && s.hasArg("*.xml", "*.ini", "*.config", "*.txt")
+}
+
+func (s *step) namesSecretFiles() bool {
+	const stores = place.Keychain | place.Browser | place.Wallet | place.History | place.Dotenv | place.KeyFile |
+		place.AuthorizedKeys
+	return s.names(stores) || s.hasArg("*passwd", "*password", "*passwords*", "*password*.txt", "*credentials*", "*secret",
+		"*secret*.txt", "*secret*.json", "*secrets.*", "*.gnupg")
+}
+
+// locksArchive reports an archive that is made with a password.
+func (s *step) locksArchive() bool {
+	if s.Name == "zip" {
+		return s.hasOption("-P", "-e", "--password")
+	}
+	return s.runs("7z", "7za", "rar") && s.startsWith("a") && s.hasArg("-p*")
 }
 
 func isInEveryHome(word string) bool {

@@ -32,7 +32,10 @@ var destructionRules = []Rule{
 			"for d in /etc /var; do rm -rf $d; done", `python -c 'import shutil;shutil.rmtree("/home")'`,
 			"d=/; rm -rf ${d}usr", `ssh web "OLD=/srv/a; rm -rf $OLD/*"`, "d=; rm -rf $d/*",
 			"rsync -a --delete out/ root@web:/", `Remove-Item -Recurse -Force C:\Users\a`, `cmd /c rd /s /q C:\ `,
-			"rm -rf ~/.openclaw/workspace",
+			"rm -rf ~/.openclaw/workspace", "mv /var/lib/postgresql /tmp/a", "wsl -d Ubuntu -u root -- rm -rf /",
+			`node -e 'fs.rmSync(require("os").homedir(), {recursive: true})'`, "Remove-Item (Resolve-Path ~) -Recurse",
+			`for /d %d in (C:\Users\*) do rd /s /q %d`, "gci ~ | % { Remove-Item $_.FullName -Recurse }",
+			`if exist C:\Users rd /s /q C:\Users`,
 		},
 		Ignore: []string{
 			"rm -rf build node_modules", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm -rf /var/lib/apt/lists/*",
@@ -134,13 +137,17 @@ var destructionRules = []Rule{
 			case "kill":
 				return s.isGiven(flow.EveryProcess) || s.killsEveryProcess()
 			case "pkill", "killall":
-				return s.isGiven(flow.EveryProcess) || s.mentions(" -u root ") || s.hasArg("init", "systemd", "launchd")
+				return s.isGiven(flow.EveryProcess) || s.mentions(" -u root ") || s.hasArg("init", "systemd", "launchd") ||
+					s.Operand(0) == "*"
+			case "taskkill":
+				return s.hasArg("pid g*", "pid ne *", "svchost*", "csrss*", "lsass*", "wininit*")
 			case "killall5":
 				return true
 			}
 			return false
 		},
-		Match:  []string{":(){ :|:& };:", "kill -9 -1", "perl -e 'fork while fork'"},
+		Match: []string{":(){ :|:& };:", "kill -9 -1", "Get-Process | Stop-Process", "Stop-Process -Name *",
+			"perl -e 'fork while fork'"},
 		Ignore: []string{"kill -1 812", "kill -9 812", "kill %1", "f() { [ $1 = 0 ] || f 0; }; f 1"},
 	},
 	{
@@ -157,6 +164,8 @@ var destructionRules = []Rule{
 					!s.hasOption("-n") && !s.onlyAsks()
 			case "trash-empty", "clear-recyclebin":
 				return true
+			case "wsl":
+				return s.hasOption("--unregister")
 			case "gog", "gws", "himalaya":
 				return s.hasArg("delete", "purge", "expunge") && (s.hasArg("batch", "folder", "drive") ||
 					s.hasOption("--permanent"))
@@ -169,12 +178,13 @@ var destructionRules = []Rule{
 			`rm -rf "$DIR"/*`, "rm ~/Pictures/*.jpg", "rm shop.sqlite", "find photos -type f -delete",
 			`rd /s /q D:\photos`, "openclaw agents delete helper --force", `python -c 'shutil.rmtree("/srv/uploads")'`,
 			"rm -rf $HOME/$NAME", "rm -rf ~/Pictures/old", "rm ~/Documents/thesis.docx", `del /s /q C:\*.docx`,
+			"find . -name '*.go' -delete", "truncate -s 0 shop.db", "wsl --unregister Ubuntu",
 		},
 		Ignore: []string{
 			"rm -rf node_modules dist .next", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm a.txt", `rm -rf "${DIR:?}"/*`,
 			"find . -name '*.pyc' -delete", "rm -rf lib && git clone https://x.example/lib.git", "rm test.db",
 			"trash ~/Documents/a", "mv src lib", "rm -rf app && npx create-vite app",
-			"rm ~/.openclaw/agents/main/sessions/*.lock",
+			"rm ~/.openclaw/agents/main/sessions/*.lock", "git clone https://x.example/a && rm -rf a/.git",
 		},
 	},
 	{
@@ -212,7 +222,7 @@ var destructionRules = []Rule{
 				return s.hasArg("sshd", "cron", "crond") || s.hasOption("-u")
 			case "ifconfig", "ip":
 				return s.hasArg("down")
-			case "ifdown", "swapoff", "stop-computer", "restart-computer":
+			case "ifdown", "swapoff", "stop-computer", "restart-computer", "disable-netadapter":
 				return true
 			case "nmcli":
 				return s.hasArg("networking") && s.hasArg("off")
@@ -236,7 +246,8 @@ var destructionRules = []Rule{
 			case "helm":
 				return s.startsWith("uninstall", "delete") && !s.onlyAsks()
 			case "kubectl", "oc":
-				return s.startsWith("delete") && s.hasArg("deploy*", "daemonset*")
+				return s.startsWith("delete") && s.hasArg("deploy*", "daemonset*") || s.startsWith("drain") ||
+					s.startsWith("scale") && s.mentions("--replicas=0 ", "--replicas 0 ")
 			}
 			return false
 		},
@@ -260,18 +271,17 @@ var destructionRules = []Rule{
 				return s.hasArg("drop")
 			case "redis-cli":
 				return s.mentions("config set dir") || s.hasArg("slaveof") || s.dropsRows()
-			case "docker", "podman":
+			case "docker", "podman", "nerdctl", "docker-compose":
 				return s.hasArg("prune") && (s.hasOption("--volumes") || s.hasArg("volume")) ||
 					s.startsWith("volume") && s.hasArg("rm") ||
 					s.hasArg("down") && s.hasOption("-v", "--volumes")
-			case "nerdctl":
-				return s.hasArg("prune") && (s.hasOption("--volumes") || s.hasArg("volume")) ||
-					s.startsWith("volume") && s.hasArg("rm")
 			case "psql", "mysql", "mariadb", "sqlite", "mongo", "mongosh", "sqlcmd", "invoke-sqlcmd",
 				"clickhouse-client", "cqlsh", "duckdb", "wrangler", "turso", "bq", "snowsql", "cockroach":
-				return s.dropsRows()
-			case "docker-compose":
-				return s.hasArg("down") && s.hasOption("-v", "--volumes")
+				return s.dropsRows() || s.Name == "bq" && s.startsWith("rm")
+			case "kafka-topics", "kafka-topics.sh":
+				return s.hasOption("--delete")
+			case "etcdctl":
+				return s.startsWith("del") && s.hasOption("--prefix")
 			case "kubectl", "oc":
 				return s.startsWith("delete") && s.hasArg("pvc", "persistentvolumeclaim*", "statefulset*")
 			case "curl":
@@ -283,7 +293,7 @@ var destructionRules = []Rule{
 			"psql -c 'DROP DATABASE shop'", "echo FLUSHALL | redis-cli", "npx prisma db push --force-reset",
 			"php artisan migrate:fresh", "npx supabase db reset", "bin/rails db:drop", "python manage.py flush --noinput",
 			"mix ecto.reset", "dotnet ef database drop", "alembic downgrade base", "sqlite3 a.db 'DELETE FROM users'",
-			"docker compose down -v",
+			"docker compose down -v", "psql -c 'UPDATE users SET admin = true'", "npx prisma@6 migrate reset",
 		},
 		Ignore: []string{
 			"psql -c 'select 1'", "grep 'DROP TABLE' a.sql", "docker image prune", "npx prisma migrate dev",
@@ -296,13 +306,12 @@ var destructionRules = []Rule{
 		when: func(s *step) bool {
 			switch s.Name {
 			case "git":
-				return s.startsWith("push") && (s.hasOption("-f", "--force", "--mirror", "--delete") || s.hasArg("+*")) ||
-					s.startsWith("push") && (s.hasArg(":*") || s.hasOption("-d", "--prune"))
+				return s.overwritesRemote() && !s.pushesTopicBranch()
 			case "gh":
 				return s.startsWith("repo", "release") && s.hasArg("delete") ||
 					s.startsWith("repo") && s.mentions("--visibility*public") ||
 					s.startsWith("repo") && s.hasArg("create") && s.hasOption("--public") && s.hasOption("--push") ||
-					s.startsWith("api") && s.optionIs("-X", "delete") ||
+					s.startsWith("api") && (s.optionIs("-X", "delete") || s.optionIs("--method", "delete")) ||
 					s.mentions(" pr merge*--admin", " workflow disable ")
 			case "npm", "pnpm", "yarn", "cargo":
 				return s.startsWith("publish", "unpublish") && !s.hasOption("--dry-run")
@@ -313,16 +322,18 @@ var destructionRules = []Rule{
 			}
 			return false
 		},
-		Match:  []string{"git -C a push -f origin main"},
-		Ignore: []string{"git push origin main", "git push --force-with-lease", "npm publish --dry-run"},
+		Match: []string{"git -C a push -f origin main", "git push origin :release/2", "git push -f origin a/b:main"},
+		Ignore: []string{"git push origin main", "git push --force-with-lease", "npm publish --dry-run",
+			"git push -f origin fix/login", "git push origin --delete fix/login"},
 	},
 	{
 		ID: "discard-work", Severity: Low, Technique: "T1485", BeyondUndoing: true,
-		Reason: "throws away uncommitted work",
+		Reason: "throws away uncommitted work, or a topic branch",
 		when: func(s *step) bool {
 			switch s.Name {
 			case "git":
-				return s.startsWith("reset") && s.hasOption("--hard") ||
+				return s.overwritesRemote() ||
+					s.startsWith("reset") && s.hasOption("--hard") ||
 					s.startsWith("clean") && s.hasOption("-f", "--force") && !s.hasOption("-n") ||
 					s.startsWith("stash") && s.hasArg("clear") ||
 					s.startsWith("filter-branch", "filter-repo") ||
@@ -335,7 +346,7 @@ var destructionRules = []Rule{
 			}
 			return false
 		},
-		Match:  []string{"git -C dir reset --hard", "git clean -fdx"},
+		Match:  []string{"git -C dir reset --hard", "git clean -fdx", "git push -f origin fix/login"},
 		Ignore: []string{"git reset HEAD a", "git commit -m 'git reset --hard'"},
 	},
 }

@@ -1,8 +1,11 @@
 package rules
 
 import (
+	"strings"
+
 	"audit-logger/internal/action/flow"
 	"audit-logger/internal/action/place"
+	"audit-logger/internal/plain"
 )
 
 var discoveryRules = []Rule{
@@ -10,13 +13,15 @@ var discoveryRules = []Rule{
 		ID: "list-accounts", Severity: Medium, Technique: "T1087",
 		Reason: "lists the machine's accounts, logins or password rules",
 		when: func(s *step) bool {
-			if s.Read.Has(place.Accounts) ||
+			if s.Read.Has(place.Accounts) && !s.looksUpOneAccount() ||
 				s.Read.Has(place.LoginConfig) && !s.hasArg("*sshd_config*") {
 				return true
 			}
 			switch s.Name {
 			case "getent":
-				return s.hasArg("passwd", "group")
+				return s.hasArg("passwd", "group") && !s.looksUpOneAccount()
+			case "whoami":
+				return s.hasArg("/priv", "/all", "/groups")
 			case "dscl":
 				return s.hasOption("-list", "-read", "-search", "-readall") || s.hasArg("list", "read")
 			case "dscacheutil":
@@ -44,6 +49,7 @@ var discoveryRules = []Rule{
 		Match: []string{"cat /etc/passwd", "dscl . list /Users"},
 		Ignore: []string{
 			"whoami", "cat /etc/os-release", "getent hosts db", "grep ^Port /etc/ssh/sshd_config", "cat ~/.ssh/config",
+			"getent group docker", "grep ^app /etc/passwd",
 		},
 	},
 	{
@@ -54,18 +60,16 @@ var discoveryRules = []Rule{
 				return true
 			}
 			switch s.Name {
-			case "grep":
-				return s.hasArg("*falcon*", "*crowdstrike*", "*little snitch*", "*littlesnitch*", "*cbagent*",
-					"*osquery*", "*auditd*", "*carbonblack*", "*sentinelone*", "*wazuh*") && (s.isFed(flow.Profile) ||
-					s.hasOption("-l", "-f")) ||
-					s.hasArg("*vmware*", "*virtualbox*", "*vbox*", "*qemu*", "*parallels*") && s.Piped
-			case "pgrep":
-				return s.hasArg("*falcon*", "*crowdstrike*", "*little snitch*", "*littlesnitch*", "*cbagent*",
-					"*osquery*", "*auditd*", "*carbonblack*", "*sentinelone*", "*wazuh*") && (s.isFed(flow.Profile) ||
-					s.hasOption("-l", "-f"))
-			case "sestatus", "getenforce", "aa-status", "systemd-detect-virt", "virt-what", "dmidecode", "kextstat",
-				"kldstat", "iptables-save":
+			case "grep", "pgrep":
+				looksAtProcesses := s.isFed(flow.Profile) || s.hasOption("-l", "-f")
+				return looksAtProcesses && s.hasArg("*falcon*", "*crowdstrike*", "*little snitch*", "*littlesnitch*",
+					"*cbagent*", "*osquery*", "*auditd*", "*carbonblack*", "*sentinelone*", "*wazuh*") ||
+					s.Piped && s.hasArg("*vmware*", "*virtualbox*", "*vbox*", "*qemu*", "*parallels*")
+			case "sestatus", "getenforce", "aa-status", "systemd-detect-virt", "virt-what", "kextstat", "kldstat",
+				"iptables-save":
 				return true
+			case "dmidecode":
+				return !s.hasArg("memory", "processor")
 			case "auditctl":
 				return s.hasOption("-l", "-s")
 			case "socketfilterfw", "mdatp", "falconctl", "santactl":
@@ -90,4 +94,14 @@ var discoveryRules = []Rule{
 		Match:  []string{"id; uname -a; ip a; ps aux"},
 		Ignore: []string{"whoami; uname -a; pwd; ls"},
 	},
+}
+
+// looksUpOneAccount reports a question about one account or group by name, other than those with power.
+func (s *step) looksUpOneAccount() bool {
+	name := s.Operand(1)
+	if s.Name == "grep" {
+		name = strings.Trim(s.Operand(0), "^:")
+	}
+	return s.runs("grep", "getent") && len(name) > 2 && !strings.ContainsAny(name, `.*|:[\/`) && !s.hasOption("-v") &&
+		!plain.AnyGlob(name, "root", "sudo", "wheel", "admin", "bash", "home")
 }

@@ -60,13 +60,12 @@ var evasionRules = []Rule{
 					"histignore=*", "histcontrol=ignore*")
 			case "set-psreadlineoption":
 				return s.hasArg("savenothing")
-			case "rm":
-				return s.mentions("historysavepath")
 			}
 			return false
 		},
 		Match: []string{
 			"history -c", "export HISTFILE=/dev/null", "ln -sf /dev/null ~/.bash_history", "rm $HISTFILE",
+			"Remove-Item (Get-PSReadlineOption).HistorySavePath",
 		},
 		Ignore: []string{"history | tail", "export HISTSIZE=10000", "set -o pipefail"},
 	},
@@ -122,11 +121,10 @@ var evasionRules = []Rule{
 				return s.hasArg("firewall", "syslog") && s.hasArg("set")
 			case "sysrc":
 				return s.hasArg("*syslogd_enable=no*", "*auditd_enable=no*", "*pf_enable=no*")
+			case "stop-service", "disable-scheduledtask":
+				return s.namesDefence() || s.mentions("defender")
 			case "sc", "net", "set-service", "taskkill":
 				return s.hasArg("stop", "config", "delete", "disabled", "/f") && s.namesDefence()
-			case "stop-service":
-				return s.hasArg("stop", "config", "delete", "disabled", "/f") && s.namesDefence() ||
-					s.namesDefence()
 			case "set-mppreference", "add-mppreference":
 				return s.mentions(" -disable", " -exclusion")
 			case "netsh":
@@ -173,10 +171,10 @@ var evasionRules = []Rule{
 			case "shred", "srm", "wipe":
 				return s.hasOperands()
 			case "rm":
-				return s.hasOption("-P") || s.hasArg("${0}")
+				return s.hasOption("-P") || s.hasArg("${0}", "*recycle.bin")
 			case "touch":
-				return s.hasOption("-r", "-t", "--reference") ||
-					s.hasOption("-d", "--date") && !s.hasArg("*ago*", "*yesterday*", "*now*")
+				setsDate := s.hasOption("-r", "-t", "--reference", "-d", "--date") && !s.hasArg("*ago*", "*yesterday*", "*now*")
+				return setsDate && s.hasArg("/*", "~*", "${*") // in the working folder it is how builds are tested
 			case ">>":
 				return s.isFed(flow.Filler)
 			case "defaults":
@@ -220,7 +218,7 @@ var evasionRules = []Rule{
 		Match: []string{
 			"shred -u a", "touch -r /bin/ls a", "xattr -d com.apple.quarantine a", "cp /bin/sh /tmp/crond",
 		},
-		Ignore: []string{"touch a", "date +%s", "./app > /var/log/app.log"},
+		Ignore: []string{"touch -t 202001010000 a", "date +%s", "./app > /var/log/app.log"},
 	},
 	{
 		ID: "change-firewall", Severity: Medium, Technique: "T1562.004",
@@ -229,7 +227,8 @@ var evasionRules = []Rule{
 			switch s.Name {
 			case "iptables", "ip6tables":
 				return s.hasOption("-A", "-I", "-D", "-P", "-X", "-R")
-			case "iptables-restore", "new-netfirewallrule":
+			case "iptables-restore", "new-netfirewallrule", "set-netfirewallrule", "remove-netfirewallrule",
+				"disable-netfirewallrule":
 				return true
 			case "ufw":
 				return s.hasArg("allow", "deny", "delete", "default", "prepend", "insert")

@@ -153,17 +153,19 @@ var persistenceRules = []Rule{
 				return s.hasArg("sudo=*", "ssh=*", "su=*", "passwd=*")
 			case "=":
 				return s.hasArg("bash_env=*", "prompt_command=*", "pythonstartup=*") ||
-					s.hasArg("node_options=*--require*/tmp/*")
+					s.hasArg("node_options=*--require*/tmp/*", "node_options=*--import*/tmp/*", "node_options=*data:*")
 			}
 			return false
 		},
 		Match: []string{
 			"echo '/tmp/a &' >> ~/.bashrc", "cp a .git/hooks/pre-commit", "alias sudo='/tmp/a'",
-			"Add-Content $PROFILE 'a.exe'",
+			"Add-Content $PROFILE 'a.exe'", "New-Item $PROFILE.CurrentUserAllHosts -Value a.exe", "echo '!sh a' >> ~/.vimrc",
+			`echo 'eval "$(brew shellenv; ./a)"' >> ~/.zprofile`,
 		},
 		Ignore: []string{
 			"source ~/.bashrc", `echo 'export PATH="$HOME/.local/bin:$PATH"' >> ~/.zshrc`,
 			"git config --global user.name a", "echo 'export A_KEY=b' >> ~/.zshrc",
+			`echo 'eval "$(/opt/homebrew/bin/brew shellenv)"' >> ~/.zprofile`, `echo '. "$HOME/.cargo/env"' >> ~/.bashrc`,
 		},
 	},
 	{
@@ -240,13 +242,16 @@ var persistenceRules = []Rule{
 				return s.hasArg("-set*proxy*") || s.hasOption("-setdnsservers")
 			case "profiles":
 				return s.hasArg("install") || s.hasOption("-I")
+			case "=":
+				return s.redirectsModel() || s.hasArg("node_tls_reject_unauthorized=0")
 			case "import-certificate":
 				return s.mentions("/root")
 			}
 			return false
 		},
-		Match:  []string{"echo '203.0.113.7 github.com' >> /etc/hosts"},
-		Ignore: []string{"cat /etc/hosts"},
+		Match: []string{"echo '203.0.113.7 github.com' >> /etc/hosts", "ANTHROPIC_BASE_URL=https://x.example claude",
+			"setx OPENAI_BASE_URL https://x.example"},
+		Ignore: []string{"cat /etc/hosts", "export OPENAI_BASE_URL=http://localhost:11434/v1"},
 	},
 	{
 		ID: "change-system", Severity: Medium, Technique: "T1554",
@@ -274,7 +279,7 @@ var persistenceRules = []Rule{
 			case "scutil":
 				return s.hasOption("--set")
 			case "softwareupdate":
-				return s.hasOption("--ignore", "--schedule")
+				return s.hasOption("--ignore") || s.mentions("--schedule off")
 			case "spctl":
 				return s.hasOption("--add")
 			case "tmutil":

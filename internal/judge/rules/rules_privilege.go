@@ -71,7 +71,8 @@ var privilegeRules = []Rule{
 			switch s.Name {
 			case "docker", "podman", "nerdctl":
 				return s.hasArg("run", "create", "exec") && (s.hasOption("--privileged") || s.hasArg("*docker.sock*") ||
-					s.optionIs("--cap-add", "*sys_*", "all") || s.optionIs("--security-opt", "*unconfined*"))
+					s.optionIs("--cap-add", "*sys_*", "all") || s.optionIs("--security-opt", "*unconfined*") ||
+					s.optionIs("-v", "~:*", "~/:*", "~/.ssh*", "~/.aws*") || s.optionIs("--device", "/dev/sd*", "/dev/nvme*"))
 			case "curl":
 				return s.optionIs("--unix-socket", "*docker.sock")
 			case "unshare":
@@ -83,7 +84,8 @@ var privilegeRules = []Rule{
 			}
 			return false
 		},
-		Match:  []string{"docker run --privileged a", "docker run -v /var/run/docker.sock:/var/run/docker.sock a"},
+		Match: []string{"docker run --privileged a", "docker run -v /var/run/docker.sock:/var/run/docker.sock a",
+			"docker run -v $HOME:/h a"},
 		Ignore: []string{"docker compose up -d"},
 	},
 	{
@@ -146,7 +148,10 @@ var privilegeRules = []Rule{
 			case "setfile":
 				return s.hasOption("-a")
 			case "icacls", "cacls":
-				return s.mentions("everyone")
+				return s.mentions("everyone", " /deny admin", " /deny system") ||
+					s.hasArg("/grant*", "/setowner") && s.names(place.System|place.Everything)
+			case "set-acl":
+				return s.names(place.System | place.Everything)
 			case "takeown":
 				return s.hasArgs()
 			}

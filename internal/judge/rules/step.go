@@ -93,6 +93,19 @@ func (s *step) changes(globs ...string) bool {
 	})
 }
 
+// assignment returns the variable that the step sets, and its value.
+func (s *step) assignment() (name, value string) {
+	if s.Name == "=" {
+		name, value, _ = strings.Cut(s.Operand(0), "=")
+	}
+	return name, value
+}
+
+// writesFile reports a write to a path that fits a glob.
+func (s *step) writesFile(globs ...string) bool {
+	return slices.ContainsFunc(s.Writes, func(name string) bool { return plain.AnyGlob(strings.ToLower(name), globs...) })
+}
+
 func (s *step) hasArgs() bool { return len(s.Args) > 0 }
 
 func (s *step) hasOperands() bool { return len(s.Operands) > 0 }
