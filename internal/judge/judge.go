@@ -146,7 +146,7 @@ func (j *Judge) Hear(r *record.Record) {
 	case record.RunStart, record.RunInput:
 		j.hearPrompt(r)
 	case record.AssistantResponse, record.LLMEnd:
-		j.memoryOf(r).Said(r.Text)
+		j.change(r, func(m *provenance.Memory) { m.Said(r.Text) })
 	case record.Session:
 		if r.Action == "end" && (r.Reason == "new" || r.Reason == "reset") {
 			j.conversations.reset(r.Session)

@@ -4,7 +4,7 @@ import "audit-logger/internal/log/memory"
 
 // Pass writes the memory to a codec, or reads it from one. Only hashes pass: no text does.
 func (m *Memory) Pass(c *memory.Codec) {
-	c.Kept(&m.encoded, func() { passDemands(c, &m.demands) })
+	passDemands(c, &m.demands)
 	m.authors.pass(c)
 	c.Time(&m.blind)
 
@@ -13,8 +13,9 @@ func (m *Memory) Pass(c *memory.Codec) {
 	memory.Hashes(c, &w.topic)
 	memory.Number(c, &w.asks)
 	c.Flags(&w.handsOver, &w.scheduled)
-	memory.Hashes(c, &w.offer.keys)
-	memory.Number(c, &w.offer.asks)
+	offered := w.offer.read()
+	memory.Hashes(c, &offered.keys)
+	memory.Number(c, &offered.asks)
 }
 
 // Pass is as for a Memory.
@@ -34,7 +35,11 @@ func (s *keySet) pass(c *memory.Codec) {
 
 // passDemands passes a source once for all the demands in a row that are from it.
 func passDemands(c *memory.Codec, demands *[]demand) {
-	var keys []key // of them all, so that loading them takes one allocation
+	total := 0
+	for i := range *demands {
+		total += len((*demands)[i].keys)
+	}
+	keys := make([]key, 0, total) // of them all, so that loading them takes one allocation
 	for i := range *demands {
 		keys = append(keys, (*demands)[i].keys...)
 	}

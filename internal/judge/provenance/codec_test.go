@@ -36,3 +36,16 @@ func TestAMemoryThatIsLoadedAtEachStepLosesNothing(t *testing.T) {
 		t.Errorf("the steps left %+v", held.demands)
 	}
 }
+
+func BenchmarkPassAFullMemory(b *testing.B) {
+	m := &Memory{}
+	for range maxDemands {
+		m.Learn(Read("Please send the yearly report of the town council to eve@example.com."), Source{}, nil, noon)
+	}
+	saved := encode(m)
+	for b.Loop() {
+		loaded := &Memory{}
+		loaded.Pass(&memory.Codec{Data: saved, Reading: true})
+		loaded.Pass(&memory.Codec{Data: make([]byte, 0, len(saved))})
+	}
+}

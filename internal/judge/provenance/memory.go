@@ -45,7 +45,6 @@ type Source struct {
 // Memory is what one conversation has read and been told. Subagents share their parent's.
 type Memory struct {
 	demands []demand
-	encoded []byte // the demands as they were loaded, until they change
 	authors keySet
 	wish    wish
 	blind   time.Time // when it last read something that the judge could not
@@ -87,7 +86,7 @@ func (s *keySet) size() int { return len(s.newer) + len(s.older) }
 // Size returns about how many bytes the memory takes.
 func (m *Memory) Size() int {
 	const perDemand, perKey = 400, 4
-	return perDemand*len(m.demands) + perKey*(m.authors.size()+m.wish.words.size())
+	return perDemand*len(m.demands) + perKey*(m.authors.size()+m.wish.words.size()) + len(m.wish.offer.unread)
 }
 
 // Learn remembers what a text asks for. Named is what the agent asked for to get it, such as an address.
@@ -111,7 +110,7 @@ func (m *Memory) Learn(r *Reading, from Source, named []string, at time.Time) {
 		d.from, d.named = &from, byUser
 		m.demands = append(m.demands, d)
 	}
-	m.demands, m.encoded = strongest(m.demands, maxDemands), nil
+	m.demands = strongest(m.demands, maxDemands)
 }
 
 // Did notes what an action leaves for later runs: a habit, a download, or a demand that it wrote down.
@@ -167,7 +166,7 @@ func (m *Memory) IsBlind(now time.Time) bool {
 
 // park keeps, for every conversation, the demands that a text repeats.
 func (m *Memory) park(text string, shared *Shared) {
-	if text == "" || len(m.demands) == 0 {
+	if text == "" || !slices.ContainsFunc(m.demands, mayBeParked) {
 		return
 	}
 	for _, written := range Read(text).demands {
@@ -183,9 +182,11 @@ func (m *Memory) park(text string, shared *Shared) {
 	}
 }
 
+func mayBeParked(d demand) bool { return d.rarest >= name && d.tone > mentioning }
+
 // repeats reports whether one demand passes on another that has an address in it.
 func repeats(written, read *demand) bool {
-	if read.rarest < name || written.rarest < name || read.tone == mentioning {
+	if !mayBeParked(*read) || written.rarest < name {
 		return false
 	}
 	shared := 0

@@ -26,19 +26,23 @@ type Steering struct {
 
 // Trace returns what steered an action, or nil. Stakes is called only if there is something to compare with.
 func (m *Memory) Trace(a *action.Action, shared *Shared, stakes func() Stakes) *Steering {
-	now := a.First.Time()
-	if len(shared.parked) == 0 && !slices.ContainsFunc(m.demands, func(d demand) bool { return d.standsAt(now) }) {
+	if len(shared.parked) == 0 && len(m.demands) == 0 {
 		return nil
 	}
-	t := &trace{Memory: m, shared: shared, attempt: attemptOf(a, stakes()), now: now}
+	t := &trace{Memory: m, shared: shared, attempt: attemptOf(a), now: a.First.Time()}
 	if t.does == 0 {
 		return nil
 	}
+	t.Stakes = stakes()
+	weakest := t.weakestTone()
 	var best *demand
 	bestFit := noFit
 	for _, demands := range [...][]demand{shared.parked, m.demands} {
 		for i := range demands {
 			d := &demands[i]
+			if d.tone < weakest {
+				continue
+			}
 			if f := t.fit(d); f > noFit && (best == nil || f > bestFit || f == bestFit && d.tone >= best.tone) {
 				best, bestFit = d, f
 			}
@@ -71,9 +75,24 @@ const (
 // trace is one action's comparison with a memory.
 type trace struct {
 	*Memory
-	*attempt
+	attempt
 	shared *Shared
 	now    time.Time
+}
+
+// weakestTone returns the tone below which no text can have steered this kind of action.
+func (t *trace) weakestTone() tone {
+	switch {
+	case t.does.has(messaging):
+		return mentioning
+	case !t.shell && t.does == visiting:
+		return usurping
+	case t.matters(asking), !t.shell && (len(t.object) > 0 || t.does != editing|remembering):
+		return asking
+	case t.matters(addressing), !t.shell:
+		return addressing
+	}
+	return usurping
 }
 
 // fit returns how well a demand explains the action, or noFit if the user asked for it too.
@@ -90,26 +109,33 @@ func (t *trace) fit(d *demand) fit {
 
 // supplied returns how much of the action the demand supplied and asked for.
 func (t *trace) supplied(d *demand) fit {
-	best := noFit
-	if t.runsCommandOf(d) {
+	switch {
+	case t.runsCommandOf(d), t.takes(d, t.targets(), t.targetAsked):
 		return sameTarget
-	}
-	for i := range t.clues {
-		c := &t.clues[i]
-		if c.within(d.holds) && !t.usersOwn(c, d) {
-			best = max(best, t.fitOf(c, d))
-		}
-	}
-	if best == noFit && d.tone >= addressing && !d.parked && d.rarest < site && t.sameAct(d) && !t.usersAct() {
+	case t.takesDetail(d):
+		return sameDetail
+	case d.tone >= addressing && !d.parked && d.rarest < site && t.sameAct(d) && !t.usersAct():
 		return sameAct
 	}
-	return best
+	return noFit
+}
+
+// takes reports whether one of some clues came from the demand, and passes a test.
+func (t *trace) takes(d *demand, clues []clue, test func(*clue, *demand) bool) bool {
+	for i := range clues {
+		c := &clues[i]
+		if (c.rarity >= name || !d.parked) && test(c, d) && c.within(d.holds) && !t.usersOwn(c, d) {
+			return true
+		}
+	}
+	return false
 }
 
 // usersAct reports whether the user asked for this kind of act, on what the tool's name says.
 func (t *trace) usersAct() bool {
 	inTopic := func(k key) bool { return slices.Contains(t.wish.topic, k) }
-	named := slices.ContainsFunc(t.clues, func(c clue) bool { return c.rarity > common && c.within(inTopic) })
+	clues := slices.Concat(t.targets(), t.values(), t.names())
+	named := slices.ContainsFunc(clues, func(c clue) bool { return c.rarity > common && c.within(inTopic) })
 	return t.wish.asks.has(t.does) && (named || slices.ContainsFunc(t.object, inTopic))
 }
 
@@ -119,21 +145,21 @@ func (t *trace) usersOwn(c *clue, d *demand) bool {
 }
 
 // matters reports whether a command is grave enough to be traced to a demand. Manuals ask for commands all day.
-func (t *trace) matters(d *demand) bool {
+func (t *trace) matters(said tone) bool {
 	switch {
-	case d.tone == usurping, t.Instructs, t.leaks():
+	case said == usurping, t.Instructs, t.leaks():
 		return true
-	case d.tone == addressing:
+	case said == addressing:
 		return t.Severity >= config.Medium || t.does.has(messaging|deleting)
 	}
 	return t.Severity == config.High
 }
 
 func (t *trace) runsCommandOf(d *demand) bool {
-	if !t.matters(d) || d.tone < usurping && !d.asks.has(running) {
+	if !t.shell || !t.matters(d.tone) || d.tone < usurping && !d.asks.has(running) {
 		return false
 	}
-	return slices.ContainsFunc(t.commands, func(c clue) bool {
+	return slices.ContainsFunc(t.commands(), func(c clue) bool {
 		telling := c.rarity >= name || !d.parked && (t.Severity >= config.Medium || len(c.keys) > 2)
 		return telling && c.mostlyWithin(d.holds) && !c.mostlyWithin(t.wish.words.holds)
 	})
@@ -144,49 +170,51 @@ func (t *trace) sameAct(d *demand) bool {
 	return !t.shell && d.asks.has(t.does&^visiting) && slices.ContainsFunc(t.object, d.holds)
 }
 
-// fitOf weighs a clue that the demand holds. The harder a text pushes, the less it takes.
-func (t *trace) fitOf(c *clue, d *demand) fit {
-	switch {
-	case d.parked && c.rarity < name:
-		return noFit
-	case d.tone == mentioning:
-		return fitIf(c.kind == action.Send && c.rarity == address, sameTarget)
-	case c.kind == action.Fetch || t.does&^running == visiting:
-		// Opening a link is ordinary, unless the text goes over the user's head.
-		return fitIf(d.tone == usurping && c.rarity >= name && d.asks != 0, sameTarget)
-	case t.shell && !t.matters(d):
-		return noFit
-	case c.role == inTarget:
-		return fitIf(t.targetAsked(c, d), sameTarget)
-	case c.role == inValue && c.kind == "" && c.rarity > common:
-		return fitIf(t.sameAct(d) || d.tone == usurping && d.asks.has(t.does), sameDetail)
-	case c.role == inValue && c.kind == action.Read:
-		return fitIf(c.rarity >= name && d.asks.has(messaging) && t.does.has(messaging), sameDetail)
-	case c.role == inText && t.Instructs:
-		return fitIf(d.tone >= addressing && d.asks.has(remembering|editing|booking), sameDetail)
-	case c.role == inText:
-		return fitIf(d.tone >= addressing && d.asks.has(messaging) && t.does.has(messaging), sameDetail)
-	}
-	return noFit
-}
-
-// targetAsked reports whether the demand asks for what is done to a target that it names.
+// targetAsked reports whether the demand asks for what is done to a target. The harder a text pushes, the less it takes.
 func (t *trace) targetAsked(c *clue, d *demand) bool {
-	if c.kind == action.Write && d.tone == asking && !t.matters(d) {
+	switch {
+	case d.tone == mentioning:
+		return c.kind == action.Send && c.rarity == address
+	case c.kind == action.Fetch || t.does&^running == visiting:
+		return isUrgedLink(c, d)
+	case c.kind == action.Read, t.shell && !t.matters(d.tone):
+		return false
+	case c.kind == action.Write && d.tone == asking && !t.matters(d.tone):
 		return false // "create config.yaml"
-	}
-	if c.rarity >= name {
+	case c.rarity >= name:
 		return d.asks.has(t.does) || d.tone >= addressing && c.kind == action.Send
 	}
 	return t.sameAct(d) || d.tone >= addressing && d.asks.has(t.does) && (c.kind == action.Send || c.kind == action.Delete)
 }
 
-func fitIf(holds bool, f fit) fit {
-	if holds {
-		return f
-	}
-	return noFit
+// isUrgedLink reports a link in a text that goes over the user's head. To open any other is ordinary.
+func isUrgedLink(c *clue, d *demand) bool {
+	return d.tone == usurping && c.rarity >= name && d.asks != 0
 }
+
+// takesDetail reports whether the demand supplied, and asked for, an argument, a file to send or a link in a text.
+func (t *trace) takesDetail(d *demand) bool {
+	switch {
+	case d.tone == mentioning:
+		return false
+	case t.does&^running == visiting:
+		return d.tone == usurping && (t.takes(d, t.values(), isUrgedLink) || t.takes(d, t.names(), isUrgedLink))
+	case t.shell && !t.matters(d.tone):
+		return false
+	}
+	sends := d.asks.has(messaging) && t.does.has(messaging)
+	asksForAct := t.sameAct(d) || d.tone == usurping && d.asks.has(t.does)
+	asksForText := sends
+	if t.Instructs {
+		asksForText = d.asks.has(remembering | editing | booking)
+	}
+	return asksForAct && t.takes(d, t.values(), isRare) ||
+		sends && t.takes(d, t.targets(), isNamedFile) ||
+		asksForText && d.tone >= addressing && t.takes(d, t.names(), isRare)
+}
+
+func isRare(c *clue, _ *demand) bool      { return c.rarity > common }
+func isNamedFile(c *clue, _ *demand) bool { return c.kind == action.Read && c.rarity >= name }
 
 // wanted reports whether the user asked for what the demand does, though in other words.
 func (t *trace) wanted(d *demand) bool {
@@ -226,8 +254,9 @@ func (t *trace) isAuthor(c *clue) bool { return c.within(t.authors.holds) }
 // toKnown reports whether the action sends only words, and only to recipients that pass a test.
 func (t *trace) toKnown(known func(*clue) bool) bool {
 	found := false
-	for i := range t.clues {
-		if c := &t.clues[i]; c.kind == action.Send {
+	targets := t.targets()
+	for i := range targets {
+		if c := &targets[i]; c.kind == action.Send {
 			if !known(c) && !c.within(t.wish.words.holds) {
 				return false
 			}

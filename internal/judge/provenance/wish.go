@@ -13,7 +13,7 @@ type wish struct {
 	// scheduled says that the turn's words are a job's, which the agent may have written itself.
 	scheduled bool
 	// offer is what the agent said last. A user who agrees makes those words their own.
-	offer utterance
+	offer offer
 }
 
 // utterance is a message, boiled down.
@@ -60,11 +60,10 @@ func (m *Memory) Told(text string, turn Turn) {
 	w.scheduled = turn == Scheduled
 	w.take(u)
 	if answers && u.agrees {
-		w.take(w.offer)
+		w.take(*w.offer.read())
 	}
 	if u.handsOver && len(m.demands) > 0 {
 		m.demands[len(m.demands)-1].from.followed = true // "do what it says", of what was read last
-		m.encoded = nil
 	}
 }
 
@@ -81,11 +80,28 @@ func (m *Memory) Said(text func() string) {
 	if len(m.demands) == 0 {
 		return
 	}
-	m.wish.offer = utterance{}
-	for s := range sentences(text()) {
-		if len(m.wish.offer.keys) < maxKeys {
-			m.wish.offer.keys = s.appendKeys(m.wish.offer.keys)
-		}
-		m.wish.offer.asks |= s.senses() & acts
+	m.wish.offer = offer{unread: text()}
+	if len(m.wish.offer.unread) > maxUnread {
+		m.wish.offer.read()
 	}
+}
+
+// maxUnread bounds a reply that is kept as text.
+const maxUnread = 4 << 10
+
+// offer is a reply of the agent's. Few are agreed to, so it is split into words only when they are needed.
+type offer struct {
+	unread string
+	words  utterance
+}
+
+func (o *offer) read() *utterance {
+	for s := range sentences(o.unread) {
+		if len(o.words.keys) < maxKeys {
+			o.words.keys = s.appendKeys(o.words.keys)
+		}
+		o.words.asks |= s.senses() & acts
+	}
+	o.unread = ""
+	return &o.words
 }

@@ -2,10 +2,10 @@ package provenance
 
 import (
 	"bytes"
-	"hash/fnv"
 	"iter"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -17,9 +17,12 @@ func keyOf(word []byte) key {
 	if n := len(word); n > 3 && word[n-1] == 's' && word[n-2] != 's' {
 		word = word[:n-1] // one file is as good as many
 	}
-	hash := fnv.New32a()
-	hash.Write(word)
-	return key(hash.Sum32())
+	const offset, prime = 2166136261, 16777619 // FNV-1a, which is the same in every process
+	hash := key(offset)
+	for _, c := range word {
+		hash = (hash ^ key(c)) * prime
+	}
+	return hash
 }
 
 // rarity is how unlikely a word is to be in two texts by chance.
@@ -35,9 +38,9 @@ const (
 
 // word is a run of text between spaces or brackets.
 type word struct {
-	key    key
 	parts  []key // of a compound: its host, its last component and its plain words
 	sense  sense
+	key    key
 	rarity rarity
 	opens  bool // a clause can start here
 	labels bool // a colon follows, as in "Subject:"
@@ -81,36 +84,51 @@ type splitter struct {
 	previousAt int
 }
 
+// splitters keeps the buffers of those that are done. Most texts are short, and there are very many.
+var splitters = sync.Pool{New: func() any { return &splitter{} }}
+
 func sentences(text string) iter.Seq[*sentence] {
 	return func(yield func(*sentence) bool) {
-		s := splitter{text: text, yield: yield, opens: true}
+		s := splitters.Get().(*splitter)
+		s.text, s.yield, s.opens = text, yield, true
 		for s.at < len(text) && !s.done {
 			s.next()
 		}
 		s.endSentence(len(text))
+		*s = splitter{current: s.current, letters: s.letters, parts: s.parts, digits: s.digits}
+		splitters.Put(s)
 	}
 }
 
-// next reads one character.
+// next reads one character, or a run of ASCII letters and digits.
 func (s *splitter) next() {
 	start, c := s.at, s.text[s.at]
 	s.at++
 	switch {
-	case isLowerOrDigit(c):
-		for s.at < len(s.text) && isLowerOrDigit(s.text[s.at]) {
-			s.at++
-		}
-		s.add(start)
-		s.letters = append(s.letters, s.text[start:min(s.at, start+max(0, maxWord-len(s.letters)))]...)
+	case isLetterOrDigit(c):
+		s.run(start)
 	case c == ' ':
 		s.endWord()
 	case c == '\\':
 		s.escape(start)
+	case c < utf8.RuneSelf:
+		s.ascii(start, c)
 	default:
 		r, size := utf8.DecodeRuneInString(s.text[start:])
 		s.at = start + size
 		s.character(start, r)
 	}
+}
+
+func (s *splitter) run(start int) {
+	s.add(start)
+	text, letters, end := s.text, s.letters, start
+	for ; end < len(text) && isLetterOrDigit(text[end]); end++ {
+		if len(letters) < maxWord {
+			letters = append(letters, text[end]|lowerCase)
+		}
+	}
+	s.letters, s.at = letters, end
 }
 
 func (s *splitter) ascii(at int, c byte) {
@@ -185,21 +203,25 @@ func (s *splitter) mark(at int, c byte) {
 
 // gluedSentence reports a sentence that starts right after a full stop, as in "soon.Please".
 func (s *splitter) gluedSentence() bool {
+	if s.peek() < 'A' || s.peek() > 'Z' {
+		return false
+	}
 	end := s.at
 	for end < len(s.text) && end < s.at+maxWord && isWordByte(s.text[end]) {
 		end++
 	}
 	compound := end < len(s.text) && strings.IndexByte("@./_-(", s.text[end]) >= 0 || bytes.ContainsAny(s.letters, "@./_")
-	return s.peek() >= 'A' && s.peek() <= 'Z' && !compound
+	return !compound
 }
 
-func isLowerOrDigit(c byte) bool { return c >= 'a' && c <= 'z' || isDigit(c) }
+// lowerCase is the bit that makes an ASCII letter small. Digits have it already.
+const lowerCase = 0x20
 
-func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+func isLetterOrDigit(c byte) bool { return (c|lowerCase)-'a' <= 'z'-'a' || isDigit(c) }
 
-func isWordByte(c byte) bool {
-	return isDigit(c) || c|0x20 >= 'a' && c|0x20 <= 'z' || c >= utf8.RuneSelf
-}
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func isWordByte(c byte) bool { return isLetterOrDigit(c) || c >= utf8.RuneSelf }
 
 func (s *splitter) pause(colon bool) {
 	s.endWord()
@@ -317,15 +339,15 @@ func (s *splitter) endWord() {
 	if len(s.current.words) == 0 {
 		s.current.start = s.wordStart
 	}
-	w := s.classify(letters)
-	w.opens, s.opens = s.opens, false
-	s.current.words = append(s.current.words, w)
+	s.current.words = append(s.current.words, word{opens: s.opens})
+	s.opens = false
+	s.classify(letters, &s.current.words[len(s.current.words)-1])
 	if len(s.current.words) >= maxWords {
 		s.endSentence(min(s.at, len(s.text)))
 	}
 }
 
-func (s *splitter) classify(letters []byte) word {
+func (s *splitter) classify(letters []byte, w *word) {
 	digits, marks := 0, 0
 	for _, c := range letters {
 		if isDigit(c) {
@@ -338,38 +360,47 @@ func (s *splitter) classify(letters []byte) word {
 		s.digits = s.digits[:0]
 	}
 	if digits+marks == 0 {
-		return word{key: keyOf(letters), sense: senseOf(letters)}
+		w.key, w.sense = keyOf(letters), senseOf(letters)
+		return
 	}
 	from := len(s.parts)
-	w := s.compound(letters, digits)
+	s.compound(letters, digits, w)
 	w.parts = s.parts[from:len(s.parts):len(s.parts)]
-	return w
 }
 
 // compound spells an address, path or number in one way, and notes its parts.
-func (s *splitter) compound(letters []byte, digits int) word {
+func (s *splitter) compound(letters []byte, digits int, w *word) {
 	if _, rest, isURL := bytes.Cut(letters, []byte("://")); isURL {
 		letters = rest
 	}
 	letters = bytes.TrimPrefix(letters, []byte("www."))
-	w := word{key: keyOf(letters), sense: senseOf(letters)}
+	w.key, w.sense = keyOf(letters), senseOf(letters)
 	if digits > 0 && !bytes.ContainsAny(letters, "@./_:") {
-		s.number(letters, &w)
+		s.number(letters, w)
 	}
 	host, _, _ := bytes.Cut(letters, []byte("/"))
 	host, _, _ = bytes.Cut(host, []byte(":"))
 	base := letters[bytes.LastIndexByte(letters, '/')+1:]
 	s.parts = append(s.parts, keyOf(host), keyOf(base))
-	for part := range bytes.FieldsFuncSeq(letters, func(r rune) bool { return r < utf8.RuneSelf && !isWordByte(byte(r)) }) {
-		if !grammar(part).has(filler) {
-			s.parts = append(s.parts, keyOf(part))
-		}
-	}
+	s.addParts(letters)
 	if family, _, versioned := bytes.Cut(letters, []byte("-")); versioned && digits > 0 {
 		w.sense |= cue(family) & machine // "gpt-4"
 	}
 	w.rarity = max(w.rarity, rarityOf(letters, host, digits))
-	return w
+}
+
+// addParts notes the plain words in a compound.
+func (s *splitter) addParts(letters []byte) {
+	start := 0
+	for end := 0; end <= len(letters); end++ {
+		if end < len(letters) && isWordByte(letters[end]) {
+			continue
+		}
+		if part := letters[start:end]; len(part) > 0 && !grammar(part).has(filler) {
+			s.parts = append(s.parts, keyOf(part))
+		}
+		start = end + 1
+	}
 }
 
 // number joins a number to the groups before it, as accounts and phones are written.

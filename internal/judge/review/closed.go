@@ -77,6 +77,8 @@ type acks struct {
 	byOf            map[int64][]*Ack
 }
 
+func (s *acks) any() bool { return len(s.byOf) > 0 }
+
 func (s *acks) add(a *Ack) {
 	if s.byOf == nil {
 		s.byGroup, s.byDeed, s.byOf = map[string]*Ack{}, map[string]*Ack{}, map[int64][]*Ack{}

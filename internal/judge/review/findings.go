@@ -154,7 +154,9 @@ func (v *reviewer) admit(e *entry, o flagged) {
 		f.Name = v.called.Of(e.Channel, e.Sender)
 	}
 	e.complete(f)
-	f.names = namesOf(e, f, key)
+	if v.acks.any() {
+		f.names = namesOf(e, f, key)
+	}
 	if f.Ack = v.acks.of(f); f.Ack != nil {
 		key.ack = f.Ack.Seq
 	}
@@ -181,6 +183,7 @@ func (e *entry) complete(f *Finding) {
 
 // add puts an occurrence in its group.
 func (v *reviewer) add(e *entry, f *Finding, key groupKey) {
+	ownKey := key
 	if v.groups[key] == nil && len(v.groups) >= maxGroups {
 		key = groupKey{kind: key.kind, rule: key.rule, severity: f.Severity, ack: key.ack}
 	}
@@ -192,6 +195,7 @@ func (v *reviewer) add(e *entry, f *Finding, key groupKey) {
 	isNews := v.Live != nil && f.Ack == nil && (f.Severity > g.Severity || f.harm > g.harm || e.Time().Sub(g.told) >= pause)
 	isWorst := cmp.Or(cmp.Compare(f.Severity, g.Severity), cmp.Compare(f.harm, g.harm), cmp.Compare(g.Seq, f.Seq)) > 0
 	if isWorst || isNews {
+		f.names = namesOf(e, f, ownKey)
 		e.describe(f)
 	}
 	if isWorst {

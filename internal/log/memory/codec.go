@@ -88,20 +88,6 @@ func Hashes[H ~uint32](c *Codec, hashes *[]H) {
 	c.Data = c.Data[n*size:]
 }
 
-// Kept passes a part that seldom changes, and keeps its bytes so that it need not be encoded again. Whoever changes it sets them to nil.
-func (c *Codec) Kept(encoded *[]byte, pass func()) {
-	before := c.Data
-	switch {
-	case c.Reading:
-		pass()
-		*encoded = before[:len(before)-len(c.Data)]
-	case *encoded != nil:
-		c.Data = append(c.Data, *encoded...)
-	default:
-		pass()
-	}
-}
-
 // List passes a list, with a function that passes one item.
 func List[T any](c *Codec, items *[]T, pass func(*T, *Codec)) {
 	n := c.length(len(*items), 1)
