@@ -2,9 +2,7 @@ package review
 
 import (
 	"hash/maphash"
-	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"audit-logger/internal/judge"
@@ -147,11 +145,6 @@ func (s *session) take(e *entry) *step {
 	return nil
 }
 
-// clockReadings matches times of day and durations, which differ also between results that say the same.
-var clockReadings = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d+:\d\d(:\d\d)?([.,]\d+)?|\d+(\.\d+)? ?(ms|s|secs?|seconds?)\b`)
-})
-
 // hashResult returns what two results share if they say the same, or 0 if the log does not show one.
 func hashResult(c *judge.Case, failed bool) uint64 {
 	if c.Result == nil {
@@ -164,10 +157,10 @@ func hashResult(c *judge.Case, failed bool) uint64 {
 	if text == "" {
 		return 0
 	}
-	const end = 512 // times stand at the ends of a long result, and matching is slow
+	const end = 512 // times stand at the ends of a long result
 	head := plain.Prefix(text, end)
 	middle := plain.Prefix(text[len(head):], max(0, len(text)-len(head)-end))
 	tail := text[len(head)+len(middle):]
-	steady := clockReadings().ReplaceAllString(head+"\n"+tail, "")
-	return maphash.String(seed(), steady) ^ maphash.String(seed(), middle) | 1
+	steady := withoutClockReadings(head + "\n" + tail)
+	return maphash.Bytes(seed(), steady) ^ maphash.String(seed(), middle) | 1
 }

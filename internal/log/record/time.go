@@ -13,6 +13,9 @@ func Timestamp(t time.Time) string { return t.UTC().Format(TimeLayout) }
 
 // Time returns "ts" as a time, or the zero time when an older logger's line has none that we can read.
 func (e *Envelope) Time() time.Time {
+	if t, err := time.ParseInLocation(time.RFC3339, e.TS, time.UTC); err == nil {
+		return t
+	}
 	if n, err := strconv.ParseFloat(e.TS, 64); err == nil {
 		if n < 1e11 { // as milliseconds that would be before 1974
 			n *= 1000
