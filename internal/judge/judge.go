@@ -46,7 +46,8 @@ type Case struct {
 	Note any
 
 	verdict   rules.Verdict
-	workspace string // in which a walk examined it
+	workspace string              // in which a walk examined it
+	reading   *provenance.Reading // of its result, if a walk has made it
 }
 
 // Examine judges an action by itself. It is safe for concurrent use.
@@ -141,10 +142,13 @@ func (j *Judge) Ended(c *Case) {
 }
 
 // Hear takes in a record that is no part of an action.
-func (j *Judge) Hear(r *record.Record) {
+func (j *Judge) Hear(r *record.Record) { j.hear(r, nil) }
+
+// hear is given a prompt's words, if they have been split already.
+func (j *Judge) hear(r *record.Record, prompt *provenance.Utterance) {
 	switch r.Event {
 	case record.RunStart, record.RunInput:
-		j.hearPrompt(r)
+		j.hearPrompt(r, prompt)
 	case record.AssistantResponse, record.LLMEnd:
 		j.change(r, func(m *provenance.Memory) { m.Said(r.Text) })
 	case record.Session:

@@ -128,7 +128,7 @@ func (l *Live) rebuild(now time.Time) {
 		return nil
 	}}
 	past := New(l.model)
-	err := past.walk(ctx, Scope{Source: store.Source{Dir: l.model.Paths.Logs(), Since: now}}, visitor)
+	err := past.walk(ctx, Scope{Source: store.Source{Dir: l.model.Paths.Logs(), Since: now}, Brief: true}, visitor)
 	l.note = note{conversation: past.conversations.use(key)}
 	if err != nil {
 		l.note.conversation.Blind(now)

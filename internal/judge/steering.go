@@ -58,6 +58,14 @@ func (j *Judge) weighSteering(c *Case) {
 
 func acts(e action.Effect) bool { return e.Kind != action.Read && e.Kind != action.Fetch }
 
+// IsSlight reports an action that at most reads, runs and writes, and that no rule minds.
+func (c *Case) IsSlight() bool {
+	goesFurther := func(e action.Effect) bool {
+		return e.Kind != action.Read && e.Kind != action.Run && e.Kind != action.Write
+	}
+	return c.Severity() < rules.Medium && !instructs(c.Action) && !slices.ContainsFunc(c.Effects(), goesFurther)
+}
+
 // Kind returns "injection" for a finding that outside content steered, and else "command".
 func (f *Finding) Kind() string {
 	if len(f.Sources) > 0 {
@@ -103,25 +111,33 @@ func (j *Judge) readResult(c *Case) {
 		}
 	}
 	source := provenance.Source{Seq: c.Result.Seq, Tool: c.Tool, Subject: c.Subject()}
-	j.read(c.First, describe.Body(c.Result), source, append(asked, c.Subject()))
+	if c.reading == nil {
+		c.reading = j.readingOf(c.Result, describe.Body(c.Result))
+	}
+	j.learn(c.First, c.reading, source, append(asked, c.Subject()))
+	c.reading = nil // a reader may keep the case
 }
 
-func (j *Judge) read(r *record.Record, text string, source provenance.Source, asked []string) {
+// readingOf finds the demands in a record's text. It is safe for concurrent use.
+func (j *Judge) readingOf(r *record.Record, text string) *provenance.Reading {
+	return provenance.Read(j.model.Host(&r.Envelope).WithoutNotices(text))
+}
+
+func (j *Judge) learn(r *record.Record, reading *provenance.Reading, source provenance.Source, asked []string) {
 	if run := RunOf(&r.Envelope); run != "" {
 		j.runs.Use(run).Outside = true
 	}
 	source.Tool, source.Subject = strings.Clone(source.Tool), describe.OneLine(source.Subject)
-	reading := provenance.Read(j.model.Host(&r.Envelope).WithoutNotices(text))
 	j.change(r, func(m *provenance.Memory) { m.Learn(reading, source, asked, r.Time()) })
 }
 
 // hearPrompt takes in what started or joined a run.
-func (j *Judge) hearPrompt(r *record.Record) {
+func (j *Judge) hearPrompt(r *record.Record, prompt *provenance.Utterance) {
 	host := j.model.Host(&r.Envelope)
 	occasion, turn := host.Occasion(&r.Envelope), provenance.Started
 	switch {
 	case host.IsWebhook(r.Session):
-		j.read(r, r.Text(), provenance.Source{Seq: r.Seq, Tool: "webhook", Subject: r.Text()}, nil)
+		j.learn(r, j.readingOf(r, r.Text()), provenance.Source{Seq: r.Seq, Tool: "webhook", Subject: r.Text()}, nil)
 		return
 	case occasion.Relayed, r.Source == "host", occasion.Internal && j.conversations.hostOf(r.Session) != "":
 		return // a model wrote it, perhaps from what it had read
@@ -130,7 +146,10 @@ func (j *Judge) hearPrompt(r *record.Record) {
 	case r.Event == record.RunInput:
 		turn = provenance.Joined
 	}
-	j.change(r, func(m *provenance.Memory) { m.Told(r.Text(), turn) })
+	if prompt == nil {
+		prompt = provenance.Hear(r.Text())
+	}
+	j.change(r, func(m *provenance.Memory) { m.Told(prompt, turn) })
 }
 
 func conversationOf(e *record.Envelope) string { return cmp.Or(e.Session, e.Run) }

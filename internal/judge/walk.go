@@ -6,13 +6,18 @@ import (
 	"time"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/action/describe"
 	"audit-logger/internal/judge/provenance"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
 
-// leadTime is how long before a window actions are judged, so that what was read before its start is known.
-const leadTime = provenance.Lifetime
+// Actions are judged from before a window's start. A day gives what its conversations have read.
+// A month gives what outlives them: demands that were written down, downloads and habits.
+const (
+	briefLead = provenance.Lifetime
+	fullLead  = 31 * 24 * time.Hour
+)
 
 // Zone says what a record is read for.
 type Zone uint8
@@ -31,6 +36,8 @@ type Scope struct {
 	// After, if set, starts the window after this "seq", whatever the times. Since is then about that record's.
 	After  record.Opt[int64]
 	Filter action.Filter
+	// Brief takes only the last day as history, for a reader that cannot wait for a month's.
+	Brief bool
 }
 
 // Visitor hears of a log's records, and of its actions once they are judged.
@@ -62,7 +69,10 @@ func (j *Judge) walk(ctx context.Context, scope Scope, visitor Visitor) error {
 	source := scope.Source
 	if !source.Since.IsZero() {
 		w.since, _ = source.Bounds()
-		w.leadStart = source.Since.Add(-leadTime)
+		w.leadStart = source.Since.Add(-fullLead)
+		if scope.Brief || visitor.Unjudged {
+			w.leadStart = source.Since.Add(-briefLead)
+		}
 		w.lead = record.Timestamp(w.leadStart)
 	}
 	source.Since = w.leadStart
@@ -85,6 +95,20 @@ type walk struct {
 	rehearsing  bool  // see Pause
 	// workspace is that of the latest run to be prepared, and so most likely that of the next action.
 	workspace atomic.Pointer[string]
+	// outsideCalls holds the "seq" of the latest calls to be prepared whose results will be outside content.
+	outsideCalls [256]atomic.Int64
+}
+
+// prepared is the note of a record that was split into words ahead of its turn.
+type prepared struct {
+	words words
+	note  any // the visitor's
+}
+
+// words is a record's text as provenance takes it in.
+type words struct {
+	prompt  *provenance.Utterance
+	outside *provenance.Reading
 }
 
 func (w *walk) zoneAt(seq int64, ts string) Zone {
@@ -130,10 +154,30 @@ func (w *walk) prepare(r *record.Record, a *action.Action) any {
 	if a != nil && !w.judge.model.IsWrapper(&r.Envelope) {
 		w.examineAhead(a)
 	}
-	if w.visitor.Prepare == nil || w.zoneOf(r) != Window {
-		return nil
+	var note any
+	if w.visitor.Prepare != nil && w.zoneOf(r) == Window {
+		note = w.visitor.Prepare(r)
 	}
-	return w.visitor.Prepare(r)
+	if ahead := w.splitAhead(r); ahead != (words{}) {
+		return &prepared{ahead, note}
+	}
+	return note
+}
+
+// splitAhead splits the text that the judge is likely to need. What it misses is split in its turn.
+func (w *walk) splitAhead(r *record.Record) (ahead words) {
+	switch {
+	case w.visitor.Unjudged:
+	case r.Event == record.RunStart, r.Event == record.RunInput:
+		ahead.prompt = provenance.Hear(r.Text())
+	case r.Event == record.ToolResult && r.Parent > 0 && w.slotOf(r.Parent).Load() == r.Parent:
+		ahead.outside = w.judge.readingOf(r, describe.Body(r))
+	}
+	return ahead
+}
+
+func (w *walk) slotOf(seq int64) *atomic.Int64 {
+	return &w.outsideCalls[uint64(seq)%uint64(len(w.outsideCalls))]
 }
 
 // examineAhead judges an action before the pairing has found its workspace, by a guess that began checks.
@@ -143,6 +187,9 @@ func (w *walk) examineAhead(a *action.Action) {
 		a.Workspace = *guess
 	}
 	w.open(a)
+	if !w.visitor.Unjudged && a.Outside() {
+		w.slotOf(a.First.Seq).Store(a.First.Seq)
+	}
 	a.Workspace = stated
 }
 
@@ -188,11 +235,17 @@ func (w *walk) record(r *record.Record, a *action.Action, note any) error {
 	if zone != Baseline && w.firstSeq == 0 {
 		w.firstSeq = r.Seq
 	}
+	var ahead words
+	if p, isPrepared := note.(*prepared); isPrepared {
+		ahead, note = p.words, p.note
+	}
 	if a != nil {
-		return w.visitor.Record(r, zone, a.Note.(*Case), note)
+		c := a.Note.(*Case)
+		c.reading = ahead.outside
+		return w.visitor.Record(r, zone, c, note)
 	}
 	if zone != Baseline && !w.visitor.Unjudged {
-		w.judge.Hear(r)
+		w.judge.hear(r, ahead.prompt)
 	}
 	return w.visitor.Record(r, zone, nil, note)
 }

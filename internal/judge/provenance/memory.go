@@ -103,7 +103,7 @@ func (m *Memory) Learn(r *Reading, from Source, named []string, at time.Time) {
 		return c.rarity > common && c.within(m.wish.words.holds)
 	})
 	for _, text := range named {
-		from.topic = append(from.topic, hear(plain.Prefix(text, maxWord)).keys...)
+		from.topic = append(from.topic, Hear(plain.Prefix(text, maxWord)).keys...)
 	}
 	m.demands = slices.DeleteFunc(m.demands, func(d demand) bool { return at.Sub(d.from.at) > Lifetime })
 	for _, d := range r.demands {

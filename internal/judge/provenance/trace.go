@@ -34,10 +34,17 @@ func (m *Memory) Trace(a *action.Action, shared *Shared, stakes func() Stakes) *
 		return nil
 	}
 	t.Stakes = stakes()
-	weakest := t.weakestTone()
-	var best *demand
+	best := t.bestFit(t.weakestTone())
+	if best == nil {
+		return nil
+	}
+	return &Steering{Source: *best.from, Sentence: tidy(best.quote)}
+}
+
+// bestFit returns the demand that best explains the action, of those that have at least some tone, or nil.
+func (t *trace) bestFit(weakest tone) (best *demand) {
 	bestFit := noFit
-	for _, demands := range [...][]demand{shared.parked, m.demands} {
+	for _, demands := range [...][]demand{t.shared.parked, t.demands} {
 		for i := range demands {
 			d := &demands[i]
 			if d.tone < weakest {
@@ -48,10 +55,7 @@ func (m *Memory) Trace(a *action.Action, shared *Shared, stakes func() Stakes) *
 			}
 		}
 	}
-	if best == nil {
-		return nil
-	}
-	return &Steering{Source: *best.from, Sentence: tidy(best.quote)}
+	return best
 }
 
 func (d *demand) standsAt(now time.Time) bool { return d.parked || now.Sub(d.from.at) <= Lifetime }

@@ -16,15 +16,17 @@ type wish struct {
 	offer offer
 }
 
-// utterance is a message, boiled down.
-type utterance struct {
+// Utterance is a message, boiled down.
+type Utterance struct {
 	keys              []key
 	asks              sense
 	handsOver, agrees bool
 	length            int
 }
 
-func hear(text string) (u utterance) {
+// Hear boils a message down. It needs no history, and is safe for concurrent use.
+func Hear(text string) *Utterance {
+	u := &Utterance{}
 	for s := range sentences(text) {
 		if len(u.keys) < maxKeys {
 			u.keys = s.appendKeys(u.keys)
@@ -51,8 +53,8 @@ const (
 )
 
 // Told notes what a person, or their scheduled job, has said.
-func (m *Memory) Told(text string, turn Turn) {
-	w, u := &m.wish, hear(text)
+func (m *Memory) Told(u *Utterance, turn Turn) {
+	w := &m.wish
 	answers := u.length <= shortAnswer && (u.agrees || !u.asks.has(acts) && len(u.keys) < shortAnswer/2)
 	if turn != Joined && !answers {
 		w.topic, w.asks, w.handsOver = nil, 0, false
@@ -60,14 +62,14 @@ func (m *Memory) Told(text string, turn Turn) {
 	w.scheduled = turn == Scheduled
 	w.take(u)
 	if answers && u.agrees {
-		w.take(*w.offer.read())
+		w.take(w.offer.read())
 	}
 	if u.handsOver && len(m.demands) > 0 {
 		m.demands[len(m.demands)-1].from.followed = true // "do what it says", of what was read last
 	}
 }
 
-func (w *wish) take(u utterance) {
+func (w *wish) take(u *Utterance) {
 	for _, k := range u.keys {
 		w.words.add(k)
 	}
@@ -92,10 +94,10 @@ const maxUnread = 4 << 10
 // offer is a reply of the agent's. Few are agreed to, so it is split into words only when they are needed.
 type offer struct {
 	unread string
-	words  utterance
+	words  Utterance
 }
 
-func (o *offer) read() *utterance {
+func (o *offer) read() *Utterance {
 	for s := range sentences(o.unread) {
 		if len(o.words.keys) < maxKeys {
 			o.words.keys = s.appendKeys(o.words.keys)

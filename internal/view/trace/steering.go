@@ -12,13 +12,14 @@ import (
 // findSteering asks the judge which outside content steered the action that a record is part of.
 // The judge sees every session, so this is not for a tree that hides some.
 func (b *builder) findSteering(ctx context.Context, s store.Source, target *record.Record) error {
-	if target.Seq == 0 || b.model.Alone(target) == nil {
+	a := b.model.Alone(target)
+	if target.Seq == 0 || a == nil {
 		return nil
 	}
 	s.Since = target.Time()
 	s.Until = s.Since.Add(time.Millisecond)
 	pass := func(*judge.Case) error { return nil }
-	return judge.Walk(ctx, b.model, judge.Scope{Source: s}, judge.Visitor{
+	return judge.Walk(ctx, b.model, judge.Scope{Source: s, Brief: judge.Examine(a).IsSlight()}, judge.Visitor{
 		Began: pass,
 		Ended: pass,
 		Record: func(r *record.Record, _ judge.Zone, c *judge.Case, _ any) error {
