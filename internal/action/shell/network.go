@@ -72,7 +72,7 @@ func (c *Command) findContacts() {
 		}
 	case "websocat", "wscat", "grpcurl", "sshfs":
 		c.reach(c.Operand(0), c.Piped)
-	case "mosquitto_pub", "redis-cli", "kcat", "kafkacat", "logger":
+	case "mosquitto_pub", "redis-cli", "kcat", "kafkacat", "logger": //nolint:misspell // a program's name
 		server, _ := c.Option("-h", "-b", "-n", "--host", "--server")
 		c.reach(server.Text, c.Piped || len(c.Reads) > 0)
 	case "ipfs":

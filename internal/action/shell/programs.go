@@ -164,7 +164,7 @@ func describe(name string) program {
 		return program{letters: "izwr"}
 	case "xclip", "xsel":
 		return program{longOptions: true}
-	case "mosquitto_pub", "redis-cli", "kcat", "kafkacat", "logger":
+	case "mosquitto_pub", "redis-cli", "kcat", "kafkacat", "logger": //nolint:misspell // a program's name
 		return program{files: ignores, letters: "hbnptmfP", valued: "--server --host", inputs: "-f"}
 	case "crontab":
 		return program{files: reads, letters: "u"}

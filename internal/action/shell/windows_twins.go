@@ -358,11 +358,12 @@ func (w *walker) callMethod(receiver Data, method string, args []Data, sc scope)
 			twin = command("cp", args[:min(len(args), 2)])
 		}
 	case "delete":
-		if strings.HasSuffix(owner, "directory]") {
+		switch {
+		case strings.HasSuffix(owner, "directory]"):
 			twin = command("rm -r", first)
-		} else if strings.HasSuffix(owner, "file]") {
+		case strings.HasSuffix(owner, "file]"):
 			twin = command("rm", first)
-		} else if strings.HasSuffix(owner, "*") { // each of the files that were listed
+		case strings.HasSuffix(owner, "*"): // each of the files that were listed
 			twin = command("rm -r", []Data{receiver})
 		}
 	case "invokescript", "load", "create":

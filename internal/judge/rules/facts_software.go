@@ -39,10 +39,11 @@ func (s *step) installsUnvouched() bool {
 // namesOddSource reports an address without TLS, or a stranger's repository or archive.
 func (s *step) namesOddSource() bool {
 	return slices.ContainsFunc(s.words(), func(word string) bool {
-		if !strings.Contains(word, "://") {
+		scheme, _, isURL := strings.Cut(word, "://")
+		if !isURL {
 			return false
 		}
-		address := word[strings.LastIndexByte(word[:strings.Index(word, "://")], '=')+1:] // after any --option=
+		address := word[strings.LastIndexByte(scheme, '=')+1:] // after any --option=
 		host := shell.Host(address)
 		if isRegistry(host) || isForge(host) {
 			return false
