@@ -3,6 +3,7 @@ package review
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"audit-logger/internal/judge"
 )
@@ -34,6 +35,9 @@ func (v *reviewer) interim(p judge.Pause) (*Report, error) {
 		}
 	}
 	rehearsal := v.clone()
+	if !v.Now.IsZero() {
+		rehearsal.Now = time.Now()
+	}
 	if err := p.Rehearse(rehearsal.began, rehearsal.ended); err != nil {
 		return nil, err
 	}

@@ -36,6 +36,9 @@ type Pinned struct {
 // own applies one of the logger's own records.
 func (c *chain) own(l *entry) {
 	e := envelope(&l.Line)
+	if e.Event != record.Gap {
+		c.LastOwn = e.Seq
+	}
 	switch {
 	case e.Event == record.Gap:
 		c.Gaps++

@@ -134,6 +134,8 @@ type Report struct {
 
 	// Head is the last record with a good signature, without its content.
 	Head *record.Line `json:"-"`
+	// LastOwn is the "seq" of the last record that can change how others are judged, as an erase or a repair does.
+	LastOwn int64 `json:"-"`
 	// The rest is for the commands that change or copy the log.
 	Strays      []string           `json:"-"` // files beside the log's that look like copies
 	Unaccounted Unaccounted        `json:"-"`

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -29,47 +31,89 @@ type chat struct {
 	after   int             // how many lines lie past that
 	gaps    []*line         // since the last line
 	speaker speaker
+	filter  action.Filter
+	paused  bool
+	copies  map[*line]*line // in a clone, its own line for each of the original's
 }
 
-// conversation returns the session "key" around the record "at".
+// errNewKin ends the reading of a conversation that has gained a subagent, whose earlier lines it has passed over.
+var errNewKin = errors.New("a session was spawned")
+
+// conversation reads the session "key" around the record "at".
 func (s *Server) conversation(r *request) (any, error) {
-	c := &chat{Lines: []*line{}, key: r.Get("key"), at: r.number("at")}
-	c.speaker = newSpeaker(s.Model)
-	err := c.findFamily(r)
-	if err != nil {
-		return nil, err
+	for {
+		c := &chat{key: r.Get("key"), at: r.number("at"), filter: r.filter, speaker: newSpeaker(s.Model)}
+		if err := c.findFamily(r); err != nil {
+			return nil, err
+		}
+		err := s.Model.Walk(r.ctx, r.source, action.Visitor{
+			Keep: c.mayHold(), Began: c.began, Ended: c.ended, Record: c.record,
+			Pause: func(p action.Pause) error {
+				shown := c.clone()
+				if err := p.Rehearse(shown.began, shown.ended); err != nil {
+					return err
+				}
+				c.paused = true
+				return r.pause(shown.finish())
+			},
+		})
+		if !errors.Is(err, errNewKin) {
+			return nil, err
+		}
 	}
-	err = s.Model.Walk(r.ctx, r.source, action.Visitor{
-		Keep: c.mayHold(),
-		Began: func(a *action.Action) error {
-			if c.family[a.First.Session] {
-				step := &line{row: c.speaker.row(a.First, a)}
-				a.Note = step
-				c.add(step)
-			}
-			return nil
-		},
-		Ended: func(a *action.Action) error {
-			if step, ours := a.Note.(*line); ours && r.filter.Action(a) {
-				step.row, step.Role = c.speaker.row(a.First, a), byTool
-			}
-			if messages.holds(action.Entry{Record: a.First}) {
-				c.speaker.heard(a.First)
-			}
-			return nil
-		},
-		Record: func(each *record.Record, a *action.Action, _ any) error {
-			if a == nil && !s.Model.IsWrapper(&each.Envelope) {
-				c.addRecord(each, &r.filter)
-			}
-			return nil
-		},
-	})
+}
+
+func (c *chat) began(a *action.Action) error {
+	if c.family[a.First.Session] {
+		step := &line{row: c.speaker.row(a.First, a)}
+		a.Note = step
+		c.add(step)
+	}
+	return nil
+}
+
+func (c *chat) ended(a *action.Action) error {
+	if step, ours := a.Note.(*line); ours && c.filter.Action(a) {
+		step = cmp.Or(c.copies[step], step)
+		step.row, step.Role = c.speaker.row(a.First, a), byTool
+	}
+	if messages.holds(action.Entry{Record: a.First}) {
+		c.speaker.heard(a.First)
+	}
+	return nil
+}
+
+func (c *chat) record(r *record.Record, a *action.Action, _ any) error {
+	if c.paused && c.isNewKin(r) {
+		return errNewKin
+	}
+	if a == nil && !c.speaker.model.IsWrapper(&r.Envelope) {
+		c.addRecord(r)
+	}
+	return nil
+}
+
+// clone returns a chat with lines of its own.
+func (c *chat) clone() *chat {
+	shown := new(*c)
+	shown.Lines, shown.gaps, shown.copies = make([]*line, len(c.Lines)), slices.Clone(c.gaps), map[*line]*line{}
+	for i, l := range c.Lines {
+		shown.Lines[i] = new(*l)
+		shown.copies[l] = shown.Lines[i]
+	}
+	return shown
+}
+
+// finish returns what the page is given, and is for a clone.
+func (c *chat) finish() *chat {
 	if !c.Later {
 		c.Lines = append(c.Lines, c.gaps...)
 	}
-	c.Lines = withoutEchoes(c.Lines)
-	return c, err
+	return &chat{Lines: withoutEchoes(c.Lines), Earlier: c.Earlier, Later: c.Later}
+}
+
+func (c *chat) isNewKin(r *record.Record) bool {
+	return r.Event == record.Subagent && c.family[r.Session] && r.ChildSession != "" && !c.family[r.ChildSession]
 }
 
 // findFamily notes the sessions that were spawned from this one, and from those.
@@ -80,7 +124,7 @@ func (c *chat) findFamily(r *request) error {
 		return err == nil && string(l.Event) == record.Subagent
 	}
 	return store.Select(r.ctx, r.source, isSpawn, func(spawn *record.Record) error {
-		if c.family[spawn.Session] && spawn.ChildSession != "" {
+		if c.isNewKin(spawn) {
 			c.family[strings.Clone(spawn.ChildSession)] = true
 		}
 		return nil
@@ -108,7 +152,7 @@ func (c *chat) mayHold() func(line []byte) bool {
 	}
 }
 
-func (c *chat) addRecord(r *record.Record, filter *action.Filter) {
+func (c *chat) addRecord(r *record.Record) {
 	switch {
 	case slices.Contains(gapEvents, r.Event):
 		if len(c.Lines) > 0 && len(c.gaps) < maxGaps {
@@ -116,7 +160,7 @@ func (c *chat) addRecord(r *record.Record, filter *action.Filter) {
 		}
 	case c.family[r.Session]:
 		said := c.speaker.line(r)
-		if said == nil || !filter.Entry(action.Entry{Record: r}) {
+		if said == nil || !c.filter.Entry(action.Entry{Record: r}) {
 			return
 		}
 		c.add(said)

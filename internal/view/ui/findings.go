@@ -8,17 +8,15 @@ import (
 
 	"audit-logger/internal/config"
 	"audit-logger/internal/judge/review"
-	"audit-logger/internal/log/record"
-	"audit-logger/internal/log/store"
 )
 
 // finding is one of a review's, as the page lists it.
 type finding struct {
-	review.Finding // without its Seqs, of which there may be a million: the timeline lists them
+	*review.Finding
+	// NoSeqs keeps its Seqs out of the answer, as there may be a million: the timeline lists them.
+	NoSeqs []int64 `json:"seqs"`
 	// People are all who had a part in any occurrence.
 	People []string `json:"people,omitempty"`
-
-	seqs []int64
 }
 
 // reviewed is a review, open findings first.
@@ -80,14 +78,14 @@ func (s *Server) findings(r *request) (any, error) {
 }
 
 func (s *Server) reviewed(r *request) (*reviewed, error) {
-	report, err := s.kept(r, "review", s.review)
+	report, err := s.kept(r, "review", s.readReview)
 	if err != nil {
 		return nil, err
 	}
 	return report.(*reviewed), nil
 }
 
-func (s *Server) review(r *request) (any, error) {
+func (s *Server) readReview(r *request) (any, error) {
 	cfg, err := config.Load(s.Paths.Config(), config.ReviewSection)
 	if err != nil {
 		return nil, err
@@ -95,48 +93,20 @@ func (s *Server) review(r *request) (any, error) {
 	options := review.Options{
 		Model: s.Model, Source: r.source, Filter: r.filter, State: s.Paths, Config: cfg.Review, Now: time.Now(),
 	}
-	report, err := review.Run(r.ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	all := &reviewed{calls: report.Calls, silenced: report.Silenced}
-	for _, f := range slices.Concat(report.Findings, report.Acknowledged) {
-		listed := &finding{Finding: *f, seqs: f.Seqs}
-		listed.Seqs = nil
-		all.findings = append(all.findings, listed)
-	}
-	return all, findPeople(r, all.findings)
-}
-
-// findPeople reads who was behind each occurrence. A finding itself names only the first few.
-func findPeople(r *request, findings []*finding) error {
-	bySeq := map[int64][]*finding{}
-	for _, f := range findings {
-		for _, seq := range f.seqs {
-			bySeq[seq] = append(bySeq[seq], f)
+	people := &peopleBySeq{of: map[int64]*[]string{}, sets: map[string]*[]string{}}
+	options.Interim = func(report *review.Report) error {
+		findings := slices.Concat(report.Findings, report.Acknowledged)
+		if err := people.learn(r, findings); err != nil {
+			return err
 		}
-	}
-	if len(bySeq) == 0 {
-		return nil
-	}
-	isOccurrence := func(line []byte) bool {
-		seq, _ := record.Peek(line)
-		return bySeq[seq] != nil
-	}
-	return store.Select(r.ctx, r.source, isOccurrence, func(occurrence *record.Record) error {
-		for _, f := range bySeq[occurrence.Seq] {
-			f.add(occurrence)
+		all := &reviewed{calls: report.Calls, silenced: report.Silenced}
+		for _, f := range findings {
+			all.findings = append(all.findings, &finding{Finding: f, People: people.behind(f.Seqs)})
 		}
-		return nil
-	})
-}
-
-func (f *finding) add(occurrence *record.Record) {
-	for _, id := range peopleOf(&occurrence.Envelope) {
-		if at, known := slices.BinarySearch(f.People, id); !known {
-			f.People = slices.Insert(f.People, at, strings.Clone(id))
-		}
+		return r.pause(all)
 	}
+	_, err = review.Run(r.ctx, options)
+	return nil, err
 }
 
 // occurrences returns the records of the finding of a "rule" that lists the record "finding".
@@ -146,8 +116,8 @@ func (s *Server) occurrences(r *request) ([]int64, error) {
 		return nil, err
 	}
 	for _, f := range report.findings {
-		if f.Rule == r.Get("rule") && slices.Contains(f.seqs, r.number("finding")) {
-			return f.seqs, nil
+		if f.Rule == r.Get("rule") && slices.Contains(f.Seqs, r.number("finding")) {
+			return f.Seqs, nil
 		}
 	}
 	return nil, badRequest{errors.New("there is no such finding in this time")}
@@ -168,6 +138,5 @@ func (s *Server) acknowledge(r *request) (any, error) {
 	if err := s.Acknowledge(r.ctx, request); err != nil {
 		return nil, badRequest{err}
 	}
-	s.keeper.forget("review")
 	return true, nil
 }

@@ -64,6 +64,14 @@ func (c counter) add(key string) {
 	c[key].N++
 }
 
+func (c counter) clone() counter {
+	copies := make(counter, len(c))
+	for key, each := range c {
+		copies[key] = new(*each)
+	}
+	return copies
+}
+
 // ranked returns the counts, the greatest first.
 func (c counter) ranked() []*count {
 	all := slices.AppendSeq([]*count{}, maps.Values(c))
@@ -72,47 +80,85 @@ func (c counter) ranked() []*count {
 }
 
 type summary struct {
-	Rows     int64      `json:"rows"`
-	Total    figures    `json:"total"`
-	Quarters []*figures `json:"quarters"`
+	Rows     int64     `json:"rows"`
+	Total    figures   `json:"total"`
+	Quarters []figures `json:"quarters"`
 	// Tools and People count actions. One that several people had a part in counts for each.
 	Tools  []*count `json:"tools"`
 	People []*count `json:"people"`
 }
 
-func (s *Server) overview(r *request) (any, error) {
-	sum := summary{Quarters: []*figures{}}
-	quarters, tools, people := map[int64]*figures{}, counter{}, counter{}
-	var names describe.Names
-	query := action.Query{Filter: r.filter, Records: everyRecord}
-	err := s.Model.Read(r.ctx, r.source, query, func(e action.Entry) error {
-		names.Hear(e.Record)
-		sum.Rows++
-		sum.Total.add(e)
-		if at := e.Record.Time(); !at.IsZero() {
-			from := at.Truncate(quarter).UnixMilli()
-			if quarters[from] == nil {
-				quarters[from] = &figures{From: from}
-				sum.Quarters = append(sum.Quarters, quarters[from])
-			}
-			quarters[from].add(e)
+func (s *Server) overview(r *request) (any, error) { return s.kept(r, "overview", s.readOverview) }
+
+func (s *Server) readOverview(r *request) (any, error) {
+	settled := &tally{quarterAt: map[int64]int{}, tools: counter{}, people: counter{}, channels: map[string]string{}}
+	settled.names = &describe.Names{}
+	query := action.Query{Filter: r.filter, Records: everyRecord, Pause: func(rest action.Rest) error {
+		all := settled.clone()
+		if err := rest(all.add); err != nil {
+			return err
 		}
-		if e.Action == nil {
-			return nil
-		}
-		tools.add(toolOf(e.Action))
-		ids := peopleOf(&e.Record.Envelope)
-		if len(ids) == 0 {
-			people.add("")
-		}
-		for _, id := range ids {
-			people.add(id)
-			if person := people[id]; person.Label == "" || person.Label == id {
-				person.Label = describe.Named(person.Key, names.Of(e.Record.Channel, id))
-			}
-		}
+		return r.pause(all.summary())
+	}}
+	return nil, s.Model.Read(r.ctx, r.source, query, settled.add)
+}
+
+// tally is a summary while it is being added up.
+type tally struct {
+	rows          int64
+	total         figures
+	quarters      []figures
+	quarterAt     map[int64]int // by From
+	tools, people counter
+	channels      map[string]string // in which each person last acted
+	names         *describe.Names   // shared with a clone, which hears nothing that this will not
+}
+
+func (t *tally) add(e action.Entry) error {
+	t.names.Hear(e.Record)
+	t.rows++
+	t.total.add(e)
+	if at := e.Record.Time(); !at.IsZero() {
+		t.quarterOf(at).add(e)
+	}
+	if e.Action == nil {
 		return nil
-	})
-	sum.Tools, sum.People = tools.ranked(), people.ranked()
-	return sum, err
+	}
+	t.tools.add(toolOf(e.Action))
+	ids := peopleOf(&e.Record.Envelope)
+	if len(ids) == 0 {
+		t.people.add("")
+	}
+	for _, id := range ids {
+		t.people.add(id)
+		if channel := e.Record.Channel; channel != "" && channel != t.channels[id] {
+			t.channels[strings.Clone(id)] = strings.Clone(channel)
+		}
+	}
+	return nil
+}
+
+func (t *tally) quarterOf(at time.Time) *figures {
+	from := at.Truncate(quarter).UnixMilli()
+	i, known := t.quarterAt[from]
+	if !known {
+		i = len(t.quarters)
+		t.quarters, t.quarterAt[from] = append(t.quarters, figures{From: from}), i
+	}
+	return &t.quarters[i]
+}
+
+func (t *tally) clone() *tally {
+	c := new(*t)
+	c.quarters, c.quarterAt, c.channels = append([]figures{}, t.quarters...), maps.Clone(t.quarterAt), maps.Clone(t.channels)
+	c.tools, c.people = t.tools.clone(), t.people.clone()
+	return c
+}
+
+func (t *tally) summary() summary {
+	people := t.people.ranked()
+	for _, person := range people {
+		person.Label = describe.Named(person.Key, t.names.Of(t.channels[person.Key], person.Key))
+	}
+	return summary{Rows: t.rows, Total: t.total, Quarters: t.quarters, Tools: t.tools.ranked(), People: people}
 }

@@ -27,7 +27,12 @@ type request struct {
 
 	unread unread
 	asOf   time.Time // when the log was read for the answer
-	behind bool      // it may have grown since
+
+	// ahead says that no page is waiting to show the answer.
+	ahead bool
+	// A reader has these: see there.
+	pause  func(answer any) error
+	moment moment
 }
 
 // view answers a request.
@@ -45,7 +50,7 @@ func (u *unread) add(more unread) {
 
 // fork returns the same question, with an account of its own of what could not be read.
 func (r *request) fork(ctx context.Context) *request {
-	f := &request{Values: r.Values, ctx: ctx, source: r.source, filter: r.filter, asOf: time.Now()}
+	f := &request{Values: r.Values, ctx: ctx, source: r.source, filter: r.filter, ahead: r.ahead, asOf: time.Now()}
 	f.source.Progress, f.source.Locked = nil, &atomic.Bool{}
 	f.source.Damaged = func(store.Place, error) { f.unread.Damaged = true }
 	return f

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -24,7 +25,8 @@ type search struct {
 
 	lower    []byte // room for a line in lower case
 	earliest int64
-	missed   missed
+	// What was missed among the provisional entries is counted anew each time.
+	settled, provisional missed
 }
 
 // missed is what a search could not look at.
@@ -93,24 +95,36 @@ func assigns(filter string) bool {
 // matches reports whether an entry holds every term, and one of its records passes the test.
 func (s *search) matches(e action.Entry) bool {
 	// A reading from the end starts again further back until it has enough, and nothing may count twice.
-	if seq := e.Record.Seq; seq > 0 && (s.earliest == 0 || seq <= s.earliest) {
-		s.earliest, s.missed = seq, missed{}
+	if seq := e.Record.Seq; seq > 0 && (s.earliest == 0 || seq < s.earliest || seq == s.earliest && !e.Provisional) {
+		s.earliest, s.settled = seq, missed{}
+	}
+	count := &s.settled
+	if e.Provisional {
+		count = &s.provisional
 	}
 	records := recordsOf(e)
-	found := s.mayHoldTerms(e, records) && s.holdsTerms(e) && (s.test == nil || slices.ContainsFunc(records, s.passes))
+	passes := func(r *record.Record) bool { return s.passes(r, count) }
+	found := s.mayHoldTerms(e, records) && s.holdsTerms(e) && (s.test == nil || slices.ContainsFunc(records, passes))
 	if !found && s.readsContent && slices.ContainsFunc(records, isHidden) {
-		s.missed.Hidden++
+		count.Hidden++
 	}
 	return found
 }
 
+func (s *search) settling() { s.provisional = missed{} }
+
+func (s *search) missed() missed {
+	a, b := s.settled, s.provisional
+	return missed{Hidden: a.Hidden + b.Hidden, Failed: a.Failed + b.Failed, Failure: cmp.Or(b.Failure, a.Failure)}
+}
+
 func isHidden(r *record.Record) bool { return r.Withheld || r.Encrypted() }
 
-func (s *search) passes(r *record.Record) bool {
+func (s *search) passes(r *record.Record, count *missed) bool {
 	passes, err := s.test(r.Line)
 	if err != nil && !errors.Is(err, record.ErrObject) {
-		s.missed.Failed++
-		s.missed.Failure = err.Error()
+		count.Failed++
+		count.Failure = err.Error()
 	}
 	return passes
 }

@@ -3,6 +3,9 @@
 // The page's own files hold no data, and are served to anyone on loopback.
 // Everything under /api/ needs the token. The page keeps it in localStorage,
 // not in a cookie, because browsers send cookies to every port of a host.
+//
+// A view's reader pauses at the end of the log, and later reads only what that has gained (kept.go).
+// It may do so while nothing that it has read has changed (watch.go), and what came since verifies (stretch.go).
 package ui
 
 import (
@@ -45,8 +48,9 @@ type Server struct {
 	Acknowledge func(context.Context, review.Request) error
 
 	watcher   watcher
+	follower  follower
 	keeper    keeper
-	impatient bool // every view counts as slow, as on a large log
+	rechecker rechecker
 }
 
 // Serve listens on a loopback port, calls ready with the link to open, and returns when ctx is done.
@@ -57,6 +61,7 @@ func (s *Server) Serve(ctx context.Context, port int, ready func(link string)) e
 	}
 	server := &http.Server{Handler: s.Handler(), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	defer s.keeper.forget()
 	ready(fmt.Sprintf("http://%s/?token=%s", listener.Addr(), s.Token))
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -70,10 +75,10 @@ func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(files))
 	for name, view := range map[string]view{
-		"pulse": s.pulse, "chain": s.chain, "status": s.whole("status", s.chain),
-		"overview": s.whole("overview", s.overview), "findings": s.findings, "touched": s.touched,
+		"pulse": s.pulse, "chain": s.chain, "status": s.status, "prepare": s.prepare,
+		"overview": s.overview, "findings": s.findings, "touched": s.touched,
 		"sessions": s.sessions, "conversation": s.whole("conversation", s.conversation),
-		"timeline": s.whole("timeline", s.timeline), "record": s.whole("record", s.detail),
+		"timeline": s.timeline, "record": s.whole("record", s.detail),
 	} {
 		mux.Handle("GET /api/"+name, s.api(view))
 	}
@@ -105,9 +110,8 @@ type answer struct {
 	Data  any    `json:"data,omitempty"`
 	Error string `json:"error,omitempty"`
 	unread
-	// AsOf is when the log was read, and Behind says that a newer answer is on its way.
-	AsOf   string `json:"as_of,omitempty"`
-	Behind bool   `json:"behind,omitempty"`
+	// AsOf is when the log was read.
+	AsOf string `json:"as_of,omitempty"`
 }
 
 func (s *Server) api(view view) http.HandlerFunc {
@@ -138,5 +142,5 @@ func (s *Server) run(view view, r *http.Request) (int, answer) {
 	} else if err != nil {
 		return http.StatusInternalServerError, answer{Error: err.Error()}
 	}
-	return http.StatusOK, answer{Data: data, unread: req.unread, AsOf: record.Timestamp(req.asOf), Behind: req.behind}
+	return http.StatusOK, answer{Data: data, unread: req.unread, AsOf: record.Timestamp(req.asOf)}
 }

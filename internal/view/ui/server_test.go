@@ -9,10 +9,8 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"audit-logger/internal/host/hosttest"
 	"audit-logger/internal/judge/review"
@@ -161,37 +159,6 @@ func TestAcknowledgingRefusesOtherOrigins(t *testing.T) {
 	}
 	if written != 1 {
 		t.Errorf("%d acknowledgements were written", written)
-	}
-}
-
-func TestAKeptAnswerLagsGrowthButNeverAnEdit(t *testing.T) {
-	l := logtest.New(t)
-	l.Exec("echo day-one")
-	l.NextDay()
-	l.Exec("echo day-two")
-	s := serverOf(l)
-	s.impatient = true
-	if first := get(s, "timeline?"); get(s, "timeline?") != first {
-		t.Error("an unchanged log was read again")
-	}
-	l.Exec("echo third")
-	if got := get(s, "timeline?"); strings.Contains(got, "third") || !strings.Contains(got, `"behind":true`) {
-		t.Errorf("a slow view of a log that has grown: %s", got)
-	}
-	for !strings.Contains(get(s, "timeline?"), "third") {
-		time.Sleep(time.Millisecond)
-	}
-	closed := filepath.Join(l.Logs(), "audit-2026-03-01.jsonl")
-	for text, path := range map[string]string{"day-one": closed, "day-two": l.Current()} {
-		before, err := os.Stat(path)
-		l.Must(err)
-		time.Sleep(20 * time.Millisecond) // a file's times are coarse
-		l.Edit(path, func(b []byte) []byte { return bytes.Replace(b, []byte(text), []byte("changed"), 1) })
-		l.Must(os.Chtimes(path, before.ModTime(), before.ModTime()))
-		l.Exec("echo growth")
-		if got := get(s, "timeline?"); strings.Contains(got, text) {
-			t.Errorf("%s outlived its edit: %s", text, got)
-		}
 	}
 }
 

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/action/describe"
 	"audit-logger/internal/log/record"
-	"audit-logger/internal/log/store"
 )
 
 // maxSessions bounds memory: every run of a schedule is a session.
@@ -50,7 +50,7 @@ type sessionList struct {
 
 // sessions lists the sessions, those that were active last first.
 func (s *Server) sessions(r *request) (any, error) {
-	all, err := s.kept(r, "sessions", s.allSessions)
+	all, err := s.kept(r, "sessions", s.readSessions)
 	if err != nil {
 		return nil, err
 	}
@@ -60,51 +60,90 @@ func (s *Server) sessions(r *request) (any, error) {
 	return list, nil
 }
 
-func (s *Server) allSessions(r *request) (any, error) {
-	all := map[string]*session{}
-	newestFirst := func() []*session {
-		return slices.SortedFunc(maps.Values(all), func(a, b *session) int {
-			return cmp.Or(cmp.Compare(b.Last, a.Last), cmp.Compare(b.seq, a.seq), cmp.Compare(a.Key, b.Key))
+// readSessions goes through the records that put a session on the list. With a filter, anything that passes does.
+func (s *Server) readSessions(r *request) (any, error) {
+	settled := &roster{model: s.Model, sessions: map[string]*session{}, names: &describe.Names{}}
+	if r.filter.IsZero() {
+		return nil, s.Model.Walk(r.ctx, r.source, action.Visitor{
+			Keep: startsTurn,
+			Pair: func(*record.Record) bool { return false },
+			Record: func(each *record.Record, _ *action.Action, _ any) error {
+				return settled.add(action.Entry{Record: each})
+			},
+			Pause: func(action.Pause) error { return r.pause(settled.clone().list()) },
 		})
 	}
-	cut := false
-	var names describe.Names
-	err := s.readSessions(r, func(e *record.Record) error {
-		names.Hear(e)
-		if e.Session == "" {
-			return nil
+	query := action.Query{Filter: r.filter, Records: everyRecord, Pause: func(rest action.Rest) error {
+		all := settled.clone()
+		if err := rest(all.add); err != nil {
+			return err
 		}
-		if all[e.Session] == nil {
-			if len(all) == maxSessions {
-				for _, old := range newestFirst()[len(all)/2:] {
-					delete(all, old.Key)
-				}
-				cut = true
-			}
-			all[e.Session] = newSession(s.Model, e)
-		}
-		all[e.Session].add(s.Model, e)
-		return nil
-	})
-	for _, each := range all {
-		for i, id := range each.People {
-			each.People[i] = describe.Named(id, names.Of(each.Channel, id))
-		}
-	}
-	return sessionList{Sessions: newestFirst(), Cut: cut}, err
+		return r.pause(all.list())
+	}}
+	return nil, s.Model.Read(r.ctx, r.source, query, settled.add)
 }
 
-// readSessions visits the records that put a session on the list. With a filter, anything that passes does.
-func (s *Server) readSessions(r *request, visit func(*record.Record) error) error {
-	if r.filter.IsZero() {
-		return store.Select(r.ctx, r.source, startsTurn, visit)
+// roster is the list of sessions while it is being made.
+type roster struct {
+	model    *action.Model
+	sessions map[string]*session
+	cut      bool
+	names    *describe.Names // shared with a clone, which hears nothing that this will not
+}
+
+func (r *roster) add(e action.Entry) error {
+	r.names.Hear(e.Record)
+	if e.Record.Session == "" {
+		return nil
 	}
-	query := action.Query{Filter: r.filter, Records: everyRecord}
-	return s.Model.Read(r.ctx, r.source, query, func(e action.Entry) error { return visit(e.Record) })
+	known := r.sessions[e.Record.Session]
+	if known == nil {
+		r.makeRoom()
+		known = newSession(r.model, e.Record)
+		r.sessions[known.Key] = known
+	}
+	known.add(r.model, e.Record)
+	return nil
+}
+
+func (r *roster) makeRoom() {
+	if len(r.sessions) < maxSessions {
+		return
+	}
+	for _, old := range r.newestFirst()[maxSessions/2:] {
+		delete(r.sessions, old.Key)
+	}
+	r.cut = true
+}
+
+func (r *roster) newestFirst() []*session {
+	return slices.SortedFunc(maps.Values(r.sessions), func(a, b *session) int {
+		return cmp.Or(cmp.Compare(b.Last, a.Last), cmp.Compare(b.seq, a.seq), cmp.Compare(a.Key, b.Key))
+	})
+}
+
+func (r *roster) clone() *roster {
+	c := new(*r)
+	c.sessions = make(map[string]*session, len(r.sessions))
+	for key, each := range r.sessions {
+		c.sessions[key] = new(*each)
+		c.sessions[key].People = slices.Clone(each.People)
+	}
+	return c
+}
+
+// list puts names after the ids, and so is for a clone.
+func (r *roster) list() sessionList {
+	for _, each := range r.sessions {
+		for i, id := range each.People {
+			each.People[i] = describe.Named(id, r.names.Of(each.Channel, id))
+		}
+	}
+	return sessionList{Sessions: r.newestFirst(), Cut: r.cut}
 }
 
 func newSession(m *action.Model, first *record.Record) *session {
-	s := &session{Key: first.Session, People: []string{}}
+	s := &session{Key: strings.Clone(first.Session), People: []string{}}
 	// A conversation may have scheduled turns, so only its key says what it is.
 	switch occasion := m.Host(&first.Envelope).Occasion(&record.Envelope{Session: first.Session}); {
 	case occasion.Internal:
@@ -116,12 +155,13 @@ func newSession(m *action.Model, first *record.Record) *session {
 }
 
 func (s *session) add(m *action.Model, e *record.Record) {
-	s.seq, s.Last, s.Channel = e.Seq, max(s.Last, e.TS), cmp.Or(e.Channel, s.Channel)
+	// A record's strings are copied, or each would keep its whole envelope.
+	s.seq, s.Last, s.Channel = e.Seq, strings.Clone(max(s.Last, e.TS)), strings.Clone(cmp.Or(e.Channel, s.Channel))
 	if at, known := slices.BinarySearch(s.People, e.Sender); !known && e.Sender != "" {
-		s.People = slices.Insert(s.People, at, e.Sender)
+		s.People = slices.Insert(s.People, at, strings.Clone(e.Sender))
 	}
 	if e.Event == record.RunStart || e.Run != "" && e.Run != s.run {
-		s.Turns, s.run = s.Turns+1, e.Run
+		s.Turns, s.run = s.Turns+1, strings.Clone(e.Run)
 	}
 	hasOtherWords := e.Event == record.RunStart && s.Preview != "" &&
 		(e.Parent > 0 || m.Host(&e.Envelope).Occasion(&e.Envelope) != action.Occasion{})

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"context"
+
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
 )
@@ -26,16 +28,22 @@ func (s *Server) pulse(*request) (any, error) {
 	return p, nil
 }
 
-// chain checks the log. Files that were named may be an excerpt, and the state's own log may not.
-func (s *Server) chain(r *request) (any, error) {
+// check verifies a source. Files that were named may be an excerpt, and the state's own log may not.
+func (s *Server) check(ctx context.Context, source store.Source) (*verify.Report, error) {
 	options := s.Verify
-	options.Source = r.source
+	options.Source = source
 	options.Source.Identities, options.Source.Damaged = nil, nil
-	report, err := verify.Run(r.ctx, options)
-	if err == nil && !report.OK && len(s.Source.Paths) > 0 {
+	report, err := verify.Run(ctx, options)
+	if err == nil && !report.OK && len(source.Paths) > 0 {
 		options.Partial = true
-		report, err = verify.Run(r.ctx, options)
+		return verify.Run(ctx, options)
 	}
+	return report, err
+}
+
+// chain returns the whole report of a new check.
+func (s *Server) chain(r *request) (any, error) {
+	report, err := s.check(r.ctx, r.source)
 	if err != nil {
 		return nil, err
 	}
@@ -43,4 +51,35 @@ func (s *Server) chain(r *request) (any, error) {
 		*verify.Report
 		Summary string `json:"summary"`
 	}{report, report.Summary()}, nil
+}
+
+// verdict is what the page shows of a check.
+type verdict struct {
+	OK           bool             `json:"ok"`
+	Scope        verify.Scope     `json:"scope"`
+	Summary      string           `json:"summary"`
+	LastSeq      int64            `json:"last_seq"`
+	Withheld     int64            `json:"withheld"`
+	Notes        []string         `json:"notes"`
+	Problems     []verify.Problem `json:"problems"`
+	MoreProblems int              `json:"more_problems,omitempty"`
+}
+
+func (s *Server) status(r *request) (any, error) { return s.kept(r, "status", s.readStatus) }
+
+// readStatus checks the whole log once. What that gains in the same stretch has been checked, and only adds to the count.
+func (s *Server) readStatus(r *request) (any, error) {
+	all, err := s.check(r.ctx, r.source)
+	for err == nil {
+		v := verdict{all.OK, all.Scope, all.Summary(), all.LastSeq, all.Withheld, all.Notes, all.Problems, all.MoreProblems}
+		if all.Scope != verify.Whole {
+			return v, nil // the check of the newest days is of other records, or under other rules
+		}
+		err = r.pause(v)
+		if end := r.moment.end; err == nil && end.LastSeq > all.LastSeq {
+			all.Records += end.LastSeq - all.LastSeq
+			all.LastSeq, all.From, all.To = end.LastSeq, min(all.From, end.From), max(all.To, end.To)
+		}
+	}
+	return nil, err
 }

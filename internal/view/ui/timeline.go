@@ -1,8 +1,10 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,9 +25,16 @@ type row struct {
 // newRow describes an entry. Its Who has the sender's name after their id.
 func newRow(e action.Entry, names *describe.Names) row {
 	names.Hear(e.Record)
-	d := describe.Entry(e)
-	d.Who, d.Name = describe.Named(d.Who, names.Of(d.Channel, d.Sender)), ""
-	return row{Description: d, Action: e.Action != nil}
+	r := rowOf(e)
+	r.Who, r.Name = describe.Named(r.Who, names.Of(r.Channel, r.Sender)), ""
+	return r
+}
+
+func rowOf(e action.Entry) row {
+	if r, shortened := e.Brief.(row); shortened {
+		return r
+	}
+	return row{Description: describe.Entry(e), Action: e.Action != nil}
 }
 
 type page struct {
@@ -44,15 +53,26 @@ type cursor struct {
 
 // timeline returns the newest actions and other records that the request picks.
 func (s *Server) timeline(r *request) (any, error) {
-	picks, err := s.picker(r)
-	if err != nil {
-		return nil, err
+	name := "timeline?" + r.Encode()
+	var occurrences []int64
+	if r.Has("finding") {
+		var err error
+		if occurrences, err = s.occurrences(r); err != nil {
+			return nil, err
+		}
+		name += fmt.Sprint(" ", len(occurrences)) // an earlier row may have become one
 	}
-	ctx, cancel := context.WithTimeout(r.ctx, searchTime)
+	return s.kept(r, name, func(r *request) (any, error) { return nil, s.readTimeline(r, picker(r, occurrences)) })
+}
+
+func (s *Server) readTimeline(r *request, picks func(action.Entry) bool) error {
+	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
+	deadline := time.AfterFunc(searchTime, cancel)
+	defer deadline.Stop()
 	search, err := newSearch(ctx, r)
 	if err != nil {
-		return nil, badRequest{err}
+		return badRequest{err}
 	}
 	from := cursor{Before: r.number("before"), Skip: int(min(max(r.number("skip"), 0), 1<<30))}
 	query := action.Query{
@@ -61,21 +81,38 @@ func (s *Server) timeline(r *request) (any, error) {
 		Accept: func(e action.Entry) bool {
 			return (from.Before == 0 || e.Record.Seq < from.Before) && picks(e) && search.matches(e)
 		},
-		Last: record.Some(from.Skip + r.limit() + 1),
+		Last:     record.Some(from.Skip + r.limit() + 1),
+		Brief:    func(e action.Entry) any { return rowOf(e) },
+		Settling: search.settling,
 	}
+	query.Pause = func(rest action.Rest) error {
+		p, err := newPage(r, from, rest)
+		if !deadline.Stop() || err != nil {
+			return cmp.Or(err, context.Canceled) // a filter that was stopped has missed rows
+		}
+		p.missed = search.missed()
+		defer deadline.Reset(searchTime)
+		return r.pause(p)
+	}
+	err = s.Model.Read(ctx, r.source, query, nil)
+	if ctx.Err() != nil {
+		return badRequest{errors.New("the search took over 30 seconds: choose a shorter time, or a simpler filter")}
+	}
+	return err
+}
+
+// newPage makes a page of the last entries before a cursor.
+func newPage(r *request, from cursor, entries action.Rest) (page, error) {
 	rows, names := []row{}, &describe.Names{}
 	if err := names.Recall(r.source); err != nil {
-		return nil, err
+		return page{}, err
 	}
-	err = s.Model.Read(ctx, r.source, query, func(e action.Entry) error {
+	err := entries(func(e action.Entry) error {
 		rows = append(rows, newRow(e, names))
 		return nil
 	})
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return nil, badRequest{errors.New("the search took over 30 seconds: choose a shorter time, or a simpler filter")}
-	}
 	slices.Reverse(rows)
-	p := page{Rows: rows[min(from.Skip, len(rows)):], missed: search.missed}
+	p := page{Rows: rows[min(from.Skip, len(rows)):]}
 	if len(p.Rows) > r.limit() {
 		p.Next = from.past(p.Rows)
 		p.Rows = p.Rows[:r.limit()]
@@ -100,27 +137,20 @@ func (c cursor) past(rows []row) *cursor {
 
 // picker returns the test for the rows behind a number on another page.
 // Its parameters match exactly, and hold besides the filter that the number was counted under.
-func (s *Server) picker(r *request) (func(action.Entry) bool, error) {
+func picker(r *request, occurrences []int64) func(action.Entry) bool {
 	show, named, by := kind(r.Get("show")), r.Get("named"), r.Get("by")
 	effect, on := action.Kind(r.Get("effect")), r.Get("on")
-	isOccurrence := everyRecord
-	if r.Has("finding") {
-		seqs, err := s.occurrences(r)
-		if err != nil {
-			return nil, err
-		}
-		isOccurrence = func(each *record.Record) bool {
-			_, found := slices.BinarySearch(seqs, each.Seq)
-			return found
-		}
+	isOccurrence := func(each *record.Record) bool {
+		_, found := slices.BinarySearch(occurrences, each.Seq)
+		return found
 	}
 	return func(e action.Entry) bool {
 		return show.holds(e) &&
 			(named == "" || e.Action != nil && toolOf(e.Action) == named) &&
 			(by == "" || slices.Contains(peopleOf(&e.Record.Envelope), by)) &&
 			(effect == "" || touches(e.Action, effect, on)) &&
-			slices.ContainsFunc(recordsOf(e), isOccurrence)
-	}, nil
+			(occurrences == nil || slices.ContainsFunc(recordsOf(e), isOccurrence))
+	}
 }
 
 // recordsOf returns an entry's records, oldest first.

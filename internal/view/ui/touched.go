@@ -21,7 +21,7 @@ type thing struct {
 
 // touched lists the things of one "effect" whose names hold "q".
 func (s *Server) touched(r *request) (any, error) {
-	all, err := s.kept(r, "touched", s.things)
+	all, err := s.kept(r, "touched", s.readThings)
 	if err != nil {
 		return nil, err
 	}
@@ -40,17 +40,14 @@ func (s *Server) touched(r *request) (any, error) {
 	return map[string]any{"things": shown[p.From:p.To], "part": p, "effects": effects.ranked()}, nil
 }
 
-func (s *Server) things(r *request) (any, error) {
-	options := stats.Options{By: []stats.Dimension{stats.Target}, Filter: r.filter}
-	report, err := stats.Compute(r.ctx, s.Model, r.source, options)
-	if err != nil {
-		return nil, err
-	}
-	var all []thing
-	for _, row := range slices.Concat(report.Groups[stats.Target], report.BlockedTargets) {
-		all = append(all, thing{Effect: row.Effect, Target: row.Key, Calls: row.Calls, Blocked: row.Blocked > 0})
-	}
-	return all, nil
+func (s *Server) readThings(r *request) (any, error) {
+	return nil, stats.Touched(r.ctx, s.Model, r.source, r.filter, func(rows []stats.Row) error {
+		all := make([]thing, len(rows))
+		for i, row := range rows {
+			all[i] = thing{Effect: row.Effect, Target: row.Key, Calls: row.Calls, Blocked: row.Blocked > 0}
+		}
+		return r.pause(all)
+	})
 }
 
 // touches reports whether an action counts for a thing. The filter's target is wider: it takes in what lies below.

@@ -70,11 +70,12 @@ export const dayOf = (time, days = 0) => new Date(time.getFullYear(), time.getMo
 /**
  * The time that a view covers. A range is of whole hours or days, the last of which is still going on.
  * @param {View} view
+ * @param {Date} now
  * @returns {{since?: string, until?: string}}
  */
-export function bounds(view) {
+export function bounds(view, now = new Date()) {
   const { since, until } = view.query;
-  const [range, now] = [rangeOf(view), new Date()];
+  const range = rangeOf(view);
   if (since || until || range === "all") return { since, until };
   const start = range === "24h" ? new Date(hourOf(now).getTime() - 23 * HOUR) : dayOf(now, 1 - parseInt(range));
   return { since: start.toISOString() };

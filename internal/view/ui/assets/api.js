@@ -29,7 +29,6 @@ import { encode } from "./address.js";
  * @typedef {object} Answer
  * @property {any} data
  * @property {string} as_of when the log was read for it
- * @property {boolean} [behind] the log has grown since, and a newer answer is on its way
  * @property {boolean} [damaged]
  * @property {boolean} [encrypted]
  */

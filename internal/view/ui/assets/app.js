@@ -9,6 +9,7 @@ import { listenToKeys } from "./keys.js";
 import { allDrawn, failure, follow, startOver } from "./live.js";
 import { overview } from "./overview.js";
 import { place, returnTo } from "./place.js";
+import { keepPrepared } from "./prepare.js";
 import { record } from "./record.js";
 import { sessions } from "./sessions.js";
 import { sealBadge } from "./status.js";
@@ -74,6 +75,7 @@ async function draw() {
   const before = places.get(visit);
   await allDrawn();
   if (before && !view.signal.aborted) returnTo(before);
+  void keepPrepared(view);
 }
 
 /** @param {Pulse} limited */

@@ -1,7 +1,6 @@
 // Keeps what a page shows true: each part is asked for again when the log changes.
 import { get } from "./api.js";
 import { el } from "./dom.js";
-import { clock } from "./format.js";
 import { place, returnTo } from "./place.js";
 
 /** @import { Query } from "./address.js" */
@@ -38,7 +37,6 @@ const notes = ({ damaged, encrypted }) => [
 
 class Slot {
   element = el("div.slot");
-  lag = el("p.muted.lag");
   /** The answer that is on show, as JSON. */
   shown = "";
   askedAt = 0;
@@ -81,15 +79,12 @@ class Slot {
   /** @param {Answer} answer */
   show(answer) {
     const { dated, draw, drawn } = this.part;
-    this.outdated ||= Boolean(answer.behind);
-    this.lag.textContent = `As of ${clock(answer.as_of)}. Newer records are being read.`;
-    this.lag.hidden = !answer.behind;
-    const shown = JSON.stringify({ ...answer, behind: undefined, as_of: dated && answer.as_of });
+    const shown = JSON.stringify({ ...answer, as_of: dated && answer.as_of });
     if (shown === this.shown) return;
     const [before, wasAtEnd] = [place(), scrollY + innerHeight > document.documentElement.scrollHeight - 40];
     const content = draw(answer.data, answer);
     this.shown = shown;
-    this.element.replaceChildren(...el("div", !dated && [...notes(answer), this.lag], content).childNodes);
+    this.element.replaceChildren(...el("div", !dated && notes(answer), content).childNodes);
     returnTo(before);
     drawn?.(wasAtEnd);
   }

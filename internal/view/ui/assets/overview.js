@@ -1,12 +1,11 @@
 // The first page: is all well, and how much has been going on. Each number leads to the rows that it counts.
 import { across, bounds, question } from "./address.js";
-import { get } from "./api.js";
 import { bucketsOf, sum } from "./buckets.js";
 import { barChart } from "./chart.js";
 import { el } from "./dom.js";
 import { findingsSummary } from "./findings.js";
 import { compact, count, dollars, fineDollars, finePercent, number, percent } from "./format.js";
-import { allDrawn, live } from "./live.js";
+import { live } from "./live.js";
 import { heading, nothing } from "./parts.js";
 import { sealCard } from "./status.js";
 
@@ -31,19 +30,7 @@ export function overview(view) {
       : nothing(view, "Nothing was recorded in this time.")),
   });
   const checks = el("div.grid", el("section.card", sealCard(view)), el("section.card", findingsSummary(view)));
-  void prepareOtherPages(view);
   return [heading(view, "Overview"), checks, figures];
-}
-
-/**
- * The binary keeps what it has worked out, so on a large log these are ready when the reader gets to them.
- * @param {View} view
- */
-async function prepareOtherPages(view) {
-  await allDrawn();
-  for (const endpoint of ["sessions", "touched"]) {
-    if (!view.signal.aborted) await get(endpoint, question(view)).catch(() => {}); // its own page shows an error
-  }
 }
 
 /** @param {Figures} row */
