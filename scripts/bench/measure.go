@@ -43,11 +43,15 @@ func (p program) run(stdout io.Writer) (time.Duration, float64) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || !p.findings || exit.ExitCode() != 1) {
 		check(fmt.Errorf("%s: %w\n%s", plain.Clip(strings.Join(p.args, " "), 300), err, plain.Prefix(stderr.String(), 2000)))
 	}
-	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
+	return took, peakOf(cmd.ProcessState)
+}
+
+func peakOf(ended *os.ProcessState) float64 {
+	peak := float64(ended.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	return took, peak
+	return peak
 }
 
 func (p program) output() []byte {
