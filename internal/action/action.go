@@ -41,7 +41,9 @@ type Action struct {
 	host     Vocabulary
 	state    state
 	runEnded bool
-	owned    [3]bool // of First, Approval and Result: it is a copy
+	// promising says that one of its steps was.
+	promising bool
+	owned     [3]bool // of First, Approval and Result: it is a copy
 
 	params    record.Opt[any]
 	rewritten record.Opt[bool]

@@ -45,6 +45,9 @@ func (m *Model) readLast(ctx context.Context, source store.Source, q Query, visi
 }
 
 func (m *Model) newBacklog(source store.Source, q Query) *backlog {
+	if q.Anew != nil {
+		q.Anew()
+	}
 	b := &backlog{}
 	b.reading = m.newReading(source, q, func(e Entry) error {
 		b.hold(&b.settled, e)
@@ -115,7 +118,7 @@ func (m *Model) fromSteps(source store.Source, q Query, newestFirst []step) (*ba
 		b.newest = steps[0].Envelope
 	}
 	if at := slices.IndexFunc(steps, func(s step) bool { return s.Sealed }); at >= 0 {
-		b.lastSeq = steps[at].Seq
+		b.last = bookmarkOf(steps[at].Line)
 	}
 	slices.Reverse(steps)
 	b.prepare(steps)

@@ -3,8 +3,11 @@ package action
 import (
 	"bytes"
 	"context"
+	"errors"
+	"hash/maphash"
 	"maps"
 	"slices"
+	"sync"
 
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -51,31 +54,65 @@ func (r *reading) rest(visit func(Entry) error) error {
 	return rehearsal.finish()
 }
 
+// ErrChanged ends a paused walk whose last line is no longer as it was read: the writer
+// was in the middle of it, or has taken it back after a failed sync.
+var ErrChanged = errors.New("the end of the log changed after it was read")
+
+// bookmark is the last sealed line that was read.
+type bookmark struct {
+	seq int64
+	sum uint64
+}
+
+var bookmarkSeed = sync.OnceValue(maphash.MakeSeed)
+
+// bookmarkOf has no "seq" for a line that is not sealed.
+func bookmarkOf(line []byte) bookmark {
+	seq, _ := record.Peek(line)
+	return bookmark{seq, maphash.Bytes(bookmarkSeed(), line)}
+}
+
+func (b bookmark) isIn(data []byte) bool {
+	for line := range bytes.Lines(data) {
+		line = store.Unpad(line)
+		if seq, _ := record.Peek(line); seq == b.seq && bookmarkOf(line) == b {
+			return true
+		}
+	}
+	return false
+}
+
 // goOn calls pause, reads what the log has gained meanwhile, and so on until either fails.
 func (w *walk) goOn(ctx context.Context, pause func() error) error {
 	keep := w.Keep
-	w.Keep = func(line []byte) bool {
-		seq, _ := record.Peek(line)
-		return seq > 0 && (keep == nil || keep(line)) // a line without one has been read already
-	}
 	for {
 		if err := pause(); err != nil {
 			return err
 		}
-		gained := w.source
-		gained.After = max(gained.After, w.lastSeq)
+		from, gained := w.last, w.source
+		w.Keep = func(line []byte) bool {
+			seq, _ := record.Peek(line)
+			return seq > from.seq && (keep == nil || keep(line)) // a line without one has been read already
+		}
+		w.sought, gained.After = from, max(gained.After, from.seq-1)
 		if err := w.scan(ctx, gained); err != nil {
 			return err
+		}
+		if w.sought.seq > 0 {
+			return ErrChanged
 		}
 	}
 }
 
-// passChunk notes the last sealed line of a chunk, whether or not the walk has a use for it.
+// passChunk looks for the bookmark, and moves it to the chunk's last sealed line, whether or not that is of use.
 func (w *walk) passChunk(data []byte) {
-	for len(data) > 0 {
+	if w.sought.seq > 0 && w.sought.isIn(data) {
+		w.sought = bookmark{}
+	}
+	for w.pauses && len(data) > 0 {
 		start := bytes.LastIndexByte(data[:len(data)-1], '\n') + 1
-		if seq, _ := record.Peek(store.Unpad(data[start:])); seq > 0 {
-			w.lastSeq = seq
+		if last := bookmarkOf(store.Unpad(data[start:])); last.seq > 0 {
+			w.last = last
 			return
 		}
 		data = data[:start]

@@ -1,8 +1,10 @@
 package action_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 
@@ -55,6 +57,30 @@ func TestAPausedReadingEqualsANewOne(t *testing.T) {
 		l.Must(model.Read(t.Context(), l.Source(), pausing, into(&settled)))
 		if rounds != 25 {
 			t.Errorf("%+v paused %d times", q, rounds)
+		}
+	}
+}
+
+func TestAPausedReadingEndsWhenItsLastLineHasChanged(t *testing.T) {
+	for _, q := range []action.Query{{}, {Last: record.Some(3)}} {
+		l := logtest.New(t)
+		l.Exec("echo kept")
+		synced, err := os.ReadFile(l.Current())
+		l.Must(err)
+		l.Exec("echo taken back")
+		q.Pause = func(action.Rest) error {
+			if synced == nil {
+				return store.ErrStop
+			}
+			l.Must(os.WriteFile(l.Current(), synced, 0o600))
+			synced = nil
+			l.Restart()
+			l.Exec("echo in its place")
+			return nil
+		}
+		err = hosttest.Model(l.Paths).Read(t.Context(), l.Source(), q, func(action.Entry) error { return nil })
+		if !errors.Is(err, action.ErrChanged) {
+			t.Errorf("it ended with %v", err)
 		}
 	}
 }

@@ -47,6 +47,8 @@ type Query struct {
 	Filter Filter
 	// Records, if set, picks the other records to give between the actions. Without it there are only actions.
 	Records func(*record.Record) bool
+	// Sift, if set, leaves out the entries none of whose records it passes. It runs on several goroutines.
+	Sift func(*record.Record) bool
 	// Accept, if set, picks among the entries that the filter passes.
 	Accept func(Entry) bool
 	// Last, if set, starts at that many entries from the end. The source must not be a pipe.
@@ -61,6 +63,8 @@ type Query struct {
 	Pause func(Rest) error
 	// Settling, if set, is called under Last before each round of provisional entries goes to Accept.
 	Settling func()
+	// Anew, if set, is called under Last whenever the reading starts again, further back.
+	Anew func()
 }
 
 // Read gives each whole action once, in the order of their first records. Only
@@ -110,7 +114,7 @@ func (m *Model) newReading(source store.Source, q Query, visit func(Entry) error
 		}
 	}
 	r.walk = m.newWalk(source, visitor)
-	r.only = &r.Filter
+	r.only, r.sift, r.pauses = &r.Filter, q.Sift, q.Pause != nil
 	r.held, r.afterChunk = r.onCall, r.detachQueue
 	r.source.CaughtUp = func() error {
 		if err := r.stopWaiting(time.Now()); err != nil || source.CaughtUp == nil {
@@ -211,6 +215,9 @@ func (r *reading) stopWaiting(now time.Time) error {
 }
 
 func (r *reading) give(e Entry) (given bool, err error) {
+	if e.Action != nil && !e.Action.promising {
+		return false, nil
+	}
 	if e.Action != nil {
 		e.Record = e.Action.First
 	}

@@ -67,12 +67,16 @@ type walk struct {
 	sinceTS      string // the same, as "ts"
 	untilTS      string
 	afterChunk   func()
-	lastSeq      int64   // of the last sealed line that was read
 	only         *Filter // if set, lines that cannot pass it need not be decoded
+	sift         func(*record.Record) bool
+
+	pauses       bool
+	last, sought bookmark
 }
 
 func (m *Model) newWalk(source store.Source, v Visitor) *walk {
 	w := &walk{Visitor: v, source: source, since: source.Since, until: source.Until, afterChunk: func() {}}
+	w.pauses = v.Pause != nil
 	w.sinceTS, w.untilTS = source.Bounds()
 	if !w.since.IsZero() {
 		w.source.Since = w.since.Add(-margin)
@@ -82,7 +86,7 @@ func (m *Model) newWalk(source store.Source, v Visitor) *walk {
 	}
 	w.pairer = pairer{model: m, held: func(*Action) {}, began: w.within(v.Began), ended: w.within(v.Ended)}
 	w.saw = func(s *step) error {
-		if w.Record == nil || !w.holds(&s.Record) {
+		if w.Record == nil || !w.holds(&s.Record) || !s.promising && s.action == nil {
 			return nil
 		}
 		return w.Record(&s.Record, s.action, s.note)
@@ -174,6 +178,7 @@ func (w *walk) decode(steps []step, chunk *store.Chunk) []step {
 func (w *walk) prepare(steps []step) {
 	for i := range steps {
 		s := &steps[i]
+		s.promising = w.sift == nil || s.skimmed == nil && w.sift(&s.Record)
 		if w.Pair != nil && !w.Pair(&s.Record) {
 			s.unpaired = true
 			continue

@@ -94,3 +94,15 @@ func Around(s string, at int) string {
 	}
 	return "…" + OneLine(s[start:])
 }
+
+// Quotes reports whether a record adds to a description no words but those of its own line, and of its
+// Title, Who and Outcome.
+func Quotes(e *record.Envelope) bool {
+	switch e.Event {
+	case record.ToolCall, record.ToolResult, record.RunStart, record.RunInput, record.LLMEnd, record.AssistantResponse:
+		return true
+	case record.UserMessage:
+		return e.Int("media_count") == 0
+	}
+	return false
+}

@@ -2,7 +2,9 @@ package ui
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -10,7 +12,8 @@ import (
 )
 
 const (
-	maxKept = 20
+	// maxAlike is how many readers of one view are kept. Each has bounded memory, and so then has the dashboard.
+	maxAlike = 4
 	// grace is how long a first reading goes on with nobody waiting, as between two pages that both need it.
 	grace = 3 * time.Second
 )
@@ -23,6 +26,11 @@ type reader func(r *request) (any, error)
 type question struct {
 	name, since, until string
 	filter             action.Filter
+}
+
+func (q question) view() string {
+	view, _, _ := strings.Cut(q.name, "?")
+	return view
 }
 
 // work is a reader's answer.
@@ -122,9 +130,9 @@ func (k *keeper) slotFor(q question, now moment) *slot {
 		k.slots = slices.Delete(k.slots, i, i+1)
 	}
 	k.slots = append(k.slots, found)
-	if len(k.slots) > maxKept {
-		oldest := k.slots[0]
-		k.drop(func(s *slot) bool { return s == oldest })
+	alike := slices.DeleteFunc(slices.Clone(k.slots), func(s *slot) bool { return s.question.view() != q.view() })
+	if len(alike) > maxAlike {
+		k.drop(func(s *slot) bool { return s == alike[0] })
 	}
 	if now.step > found.wanted.step {
 		found.wanted = now
@@ -189,17 +197,25 @@ func (k *keeper) start(s *slot, asked *request, read reader) {
 		s.work = &work{value: value, err: err, unread: r.unread, step: r.moment.step, began: r.asOf}
 		k.changed.Broadcast()
 	}
+	readAgain := false
 	r.pause = func(value any) error {
 		k.lock()
 		defer k.mu.Unlock()
 		give(value, nil)
 		err := k.waitUntil(ctx, func() bool { return s.wanted.step > r.moment.step })
 		r.moment, r.asOf = s.wanted, time.Now()
+		if err == nil && r.unread.Damaged && !readAgain {
+			return action.ErrChanged // the damage may have been a line that was being written
+		}
 		return err
 	}
 	r.source.Progress = k.givingWay(ctx, s)
 	go func() {
 		value, err := read(r)
+		for errors.Is(err, action.ErrChanged) {
+			r.unread, readAgain = unread{}, r.unread.Damaged
+			value, err = read(r)
+		}
 		k.lock()
 		defer k.mu.Unlock()
 		s.ended = true

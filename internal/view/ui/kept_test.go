@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -333,5 +334,56 @@ func TestReadingAheadGivesWay(t *testing.T) {
 	running.Wait()
 	if !slices.Equal(order, []string{"shown", "ahead"}) {
 		t.Errorf("they ended in the order %v", order)
+	}
+}
+
+// The writer may be part of the way through a line, which the check before the reading did not see.
+func TestAViewOutlivesALineThatWasBeingWritten(t *testing.T) {
+	for _, written := range []int{10, 200} {
+		l := newLife(t, 6)
+		open := l.server()
+		open.now(t.Context())
+		before, err := os.ReadFile(l.Current())
+		l.Must(err)
+		l.Exec("echo late")
+		whole, err := os.ReadFile(l.Current())
+		l.Must(err)
+		l.Must(os.Truncate(l.Current(), int64(len(before)+written)))
+		open.watcher.last.stamps, open.watcher.last.at = open.glance().stamps, time.Now().Add(time.Hour)
+		for _, path := range []string{"overview?", "timeline?"} {
+			if !strings.Contains(get(open, path), `"damaged":true`) {
+				t.Fatalf("%s did not meet the line", path)
+			}
+		}
+		l.Must(os.WriteFile(l.Current(), whole, 0o600))
+		l.compare(open, "once it is whole")
+		if open.keeper.stretch != 1 {
+			t.Errorf("%d bytes: all views were dropped, so this tests nothing", written)
+		}
+	}
+}
+
+func TestSearchesAreBoundedAndPushOutNoOtherView(t *testing.T) {
+	l := newLife(t, 7)
+	s := l.server()
+	get(s, "findings?")
+	review := s.keeper.slots[0]
+	for i := range 3 * maxAlike {
+		get(s, fmt.Sprint("timeline?q=", i))
+	}
+	if len(s.keeper.slots) != 1+maxAlike || s.keeper.slots[0] != review {
+		t.Errorf("%d readers are kept, and the first is %q", len(s.keeper.slots), s.keeper.slots[0].question.name)
+	}
+}
+
+func TestASearchByTheClockIsMadeAnew(t *testing.T) {
+	l := newLife(t, 8)
+	s, turn := l.server(), time.Now().Add(time.Second)
+	path := "timeline?jq=" + url.QueryEscape(fmt.Sprintf(".seq == 1 and now * 1000 >= %d", turn.UnixMilli()))
+	get(s, path)
+	time.Sleep(time.Until(turn))
+	l.live(5)
+	if got := get(s, path); !strings.Contains(got, `"seq":1,`) {
+		t.Errorf("record 1 has come to pass, but the answer is %s", got)
 	}
 }

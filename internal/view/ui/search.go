@@ -1,14 +1,13 @@
 package ui
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/action/describe"
@@ -18,13 +17,15 @@ import (
 
 // search is the timeline's two boxes: words, and a jq test.
 type search struct {
-	terms []string                        // in lower case
+	model *action.Model
+	terms []string // in lower case
+	clues []clue
 	test  func(line []byte) (bool, error) // nil without jq
 	// readsContent says that a row may be missed because its content is hidden.
 	readsContent bool
+	// readsClock says that a row may pass at one time, and not at another.
+	readsClock bool
 
-	lower    []byte // room for a line in lower case
-	earliest int64
 	// What was missed among the provisional entries is counted anew each time.
 	settled, provisional missed
 }
@@ -38,9 +39,9 @@ type missed struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-func newSearch(ctx context.Context, r *request) (*search, error) {
-	s := &search{terms: termsOf(r.Get("q"))}
-	s.readsContent = len(s.terms) > 0
+func newSearch(ctx context.Context, m *action.Model, r *request) (*search, error) {
+	s := &search{model: m, terms: termsOf(r.Get("q"))}
+	s.clues, s.readsContent = cluesOf(s.terms), len(s.terms) > 0
 	if r.Get("jq") == "" {
 		return s, nil
 	}
@@ -53,24 +54,44 @@ func newSearch(ctx context.Context, r *request) (*search, error) {
 	}
 	s.test = guarded(ctx, filter, r.Get("jq"))
 	s.readsContent = s.readsContent || slices.ContainsFunc(contentFields, filter.Reads)
+	s.readsClock = regexp.MustCompile(`\bnow\b`).MatchString(r.Get("jq"))
 	return s, nil
 }
 
 // guarded returns a filter's test, which spares jq the records that are like one that it has refused.
+// It is safe for concurrent use.
 func guarded(ctx context.Context, filter *jq.Filter, text string) func(line []byte) (bool, error) {
-	guard := &jq.Guard{}
-	if selecting, err := jq.Compile("select(" + text + "\n)"); err == nil {
-		guard = selecting.Plan(jq.EachRecord).NewGuard()
+	selecting, err := jq.Compile("select(" + text + "\n)")
+	if err != nil {
+		return func(line []byte) (bool, error) { return filter.Match(ctx, line) }
 	}
-	members := make([]record.Member, 0, 64)
+	plan := selecting.Plan(jq.EachRecord)
+	guards := &sync.Pool{New: func() any { return &lineGuard{Guard: plan.NewGuard()} }}
 	return func(line []byte) (bool, error) {
-		if guard.Active() {
-			if object, err := jq.Scan(line, members); err == nil && guard.Of(ctx, object).Drop {
-				return false, nil
-			}
+		guard := guards.Get().(*lineGuard)
+		defer guards.Put(guard)
+		if guard.Active() && guard.drops(ctx, line) {
+			return false, nil
 		}
 		return filter.Match(ctx, line)
 	}
+}
+
+// lineGuard is a guard that is given one line at a time.
+type lineGuard struct {
+	*jq.Guard
+	ended   []byte // the line with its newline
+	members [64]record.Member
+}
+
+func (g *lineGuard) drops(ctx context.Context, line []byte) bool {
+	g.ended = append(append(g.ended[:0], line...), '\n')
+	g.Search(g.ended)
+	if end, verdict := g.OfLine(ctx, 0); end > 0 {
+		return verdict.Drop
+	}
+	object, err := jq.Scan(line, g.members[:0])
+	return err == nil && g.Of(ctx, object).Drop
 }
 
 // termsOf splits what was typed into words, and phrases in quotes.
@@ -94,22 +115,20 @@ func assigns(filter string) bool {
 
 // matches reports whether an entry holds every term, and one of its records passes the test.
 func (s *search) matches(e action.Entry) bool {
-	// A reading from the end starts again further back until it has enough, and nothing may count twice.
-	if seq := e.Record.Seq; seq > 0 && (s.earliest == 0 || seq < s.earliest || seq == s.earliest && !e.Provisional) {
-		s.earliest, s.settled = seq, missed{}
-	}
 	count := &s.settled
 	if e.Provisional {
 		count = &s.provisional
 	}
 	records := recordsOf(e)
 	passes := func(r *record.Record) bool { return s.passes(r, count) }
-	found := s.mayHoldTerms(e, records) && s.holdsTerms(e) && (s.test == nil || slices.ContainsFunc(records, passes))
+	found := s.mayHoldTerms(records) && s.holdsTerms(e) && (s.test == nil || slices.ContainsFunc(records, passes))
 	if !found && s.readsContent && slices.ContainsFunc(records, isHidden) {
 		count.Hidden++
 	}
 	return found
 }
+
+func (s *search) anew() { s.settled = missed{} }
 
 func (s *search) settling() { s.provisional = missed{} }
 
@@ -129,34 +148,25 @@ func (s *search) passes(r *record.Record, count *missed) bool {
 	return passes
 }
 
-// mayHoldTerms rules out most actions without decoding their content: a plain word is stored as it is spelled.
-func (s *search) mayHoldTerms(e action.Entry, records []*record.Record) bool {
-	if e.Action == nil || len(s.terms) == 0 || !e.Record.Sealed {
+// sift passes at least one record of each entry that matches or is missed. It is safe for concurrent use.
+func (s *search) sift(r *record.Record) bool {
+	switch {
+	case s.readsContent && isHidden(r):
 		return true
+	case len(s.clues) > 0:
+		return s.clues[0].mayBeIn(s.model, r)
+	case s.test != nil && len(s.terms) == 0:
+		passes, err := s.test(r.Line)
+		return passes || err != nil
 	}
-	outcome, _ := describe.Ending(e.Action)
-	s.lower = appendLower(s.lower[:0], []byte(toolOf(e.Action)+" "+outcome+" "+describe.Who(&e.Record.Envelope)))
-	for _, r := range records {
-		s.lower = appendLower(s.lower, r.Line)
-	}
-	return !slices.ContainsFunc(s.terms, func(term string) bool {
-		return isPlain(term) && !bytes.Contains(s.lower, []byte(term))
+	return true
+}
+
+// mayHoldTerms rules out most entries without decoding their content.
+func (s *search) mayHoldTerms(records []*record.Record) bool {
+	return !slices.ContainsFunc(s.clues, func(c clue) bool {
+		return !slices.ContainsFunc(records, func(r *record.Record) bool { return c.mayBeIn(s.model, r) })
 	})
-}
-
-func isPlain(term string) bool {
-	return strings.Trim(term, "abcdefghijklmnopqrstuvwxyz0123456789.-") == ""
-}
-
-// appendLower sets the bit that tells a small letter from a capital, in every byte and eight at a time.
-// That also changes other characters, but none of a plain word's.
-func appendLower(b, text []byte) []byte {
-	const padding = "        "
-	b = append(append(b, text...), padding...)
-	for rest := b[len(b)-len(text)-len(padding):]; len(rest) >= 8; rest = rest[8:] {
-		binary.LittleEndian.PutUint64(rest, binary.LittleEndian.Uint64(rest)|0x2020202020202020)
-	}
-	return b
 }
 
 // holdsTerms looks in what a row shows, and in the whole of the content that it shows the start of.

@@ -11,6 +11,7 @@ import (
 	"audit-logger/internal/action"
 	"audit-logger/internal/action/describe"
 	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
 )
 
 // searchTime ends a filter that never would.
@@ -62,28 +63,30 @@ func (s *Server) timeline(r *request) (any, error) {
 		}
 		name += fmt.Sprint(" ", len(occurrences)) // an earlier row may have become one
 	}
-	return s.kept(r, name, func(r *request) (any, error) { return nil, s.readTimeline(r, picker(r, occurrences)) })
+	return s.kept(r, name, func(r *request) (any, error) { return s.readTimeline(r, picker(r, occurrences)) })
 }
 
-func (s *Server) readTimeline(r *request, picks func(action.Entry) bool) error {
+func (s *Server) readTimeline(r *request, picks func(action.Entry) bool) (final any, err error) {
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
 	deadline := time.AfterFunc(searchTime, cancel)
 	defer deadline.Stop()
-	search, err := newSearch(ctx, r)
+	search, err := newSearch(ctx, s.Model, r)
 	if err != nil {
-		return badRequest{err}
+		return nil, badRequest{err}
 	}
 	from := cursor{Before: r.number("before"), Skip: int(min(max(r.number("skip"), 0), 1<<30))}
 	query := action.Query{
 		Filter:  r.filter,
 		Records: everyRecord,
+		Sift:    search.sift,
 		Accept: func(e action.Entry) bool {
 			return (from.Before == 0 || e.Record.Seq < from.Before) && picks(e) && search.matches(e)
 		},
 		Last:     record.Some(from.Skip + r.limit() + 1),
 		Brief:    func(e action.Entry) any { return rowOf(e) },
 		Settling: search.settling,
+		Anew:     search.anew,
 	}
 	query.Pause = func(rest action.Rest) error {
 		p, err := newPage(r, from, rest)
@@ -91,14 +94,18 @@ func (s *Server) readTimeline(r *request, picks func(action.Entry) bool) error {
 			return cmp.Or(err, context.Canceled) // a filter that was stopped has missed rows
 		}
 		p.missed = search.missed()
+		if search.readsClock {
+			final = p
+			return store.ErrStop
+		}
 		defer deadline.Reset(searchTime)
 		return r.pause(p)
 	}
 	err = s.Model.Read(ctx, r.source, query, nil)
 	if ctx.Err() != nil {
-		return badRequest{errors.New("the search took over 30 seconds: choose a shorter time, or a simpler filter")}
+		return nil, badRequest{errors.New("the search took over 30 seconds: choose a shorter time, or a simpler filter")}
 	}
-	return err
+	return final, err
 }
 
 // newPage makes a page of the last entries before a cursor.

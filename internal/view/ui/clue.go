@@ -1,0 +1,69 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"audit-logger/internal/action"
+	"audit-logger/internal/action/describe"
+	"audit-logger/internal/log/record"
+	textsearch "audit-logger/internal/log/search"
+)
+
+// clue is a piece of a search term that can be looked for in a line as it is stored: a run
+// of ASCII letters and digits, or one other letter. A row spells other characters in its own ways.
+type clue struct {
+	text string // in lower case
+	// spellings are set for a letter outside ASCII.
+	spellings [][]byte
+}
+
+// cluesOf returns those of some terms, the likeliest to be rare first.
+func cluesOf(terms []string) (clues []clue) {
+	isOther := func(c rune) bool { return (c < 'a' || c > 'z') && (c < '0' || c > '9') }
+	for _, term := range terms {
+		for _, word := range strings.FieldsFunc(term, isOther) {
+			// A row calls any shell by this name, whatever its records do.
+			if !strings.Contains(action.Shell, word) {
+				clues = append(clues, clue{text: word})
+			}
+		}
+		for _, c := range term {
+			if c >= utf8.RuneSelf && unicode.IsLetter(c) {
+				clues = append(clues, clueOf(c))
+			}
+		}
+	}
+	slices.SortStableFunc(clues, func(a, b clue) int { return cmp.Compare(len(b.text), len(a.text)) })
+	return clues
+}
+
+func clueOf(letter rune) clue {
+	c := clue{text: string(letter), spellings: [][]byte{[]byte(string(letter))}}
+	for other := unicode.SimpleFold(letter); other != letter; other = unicode.SimpleFold(other) {
+		c.spellings = append(c.spellings, []byte(string(other)))
+	}
+	return c
+}
+
+// mayBeIn is true of at least one record of each entry whose row or content holds the clue.
+func (c clue) mayBeIn(m *action.Model, r *record.Record) bool {
+	if !r.Sealed || !describe.Quotes(&r.Envelope) || m.IsWrapper(&r.Envelope) {
+		return true
+	}
+	if c.spellings != nil {
+		isStored := func(spelling []byte) bool { return textsearch.Index(r.Line, spelling) >= 0 }
+		return slices.ContainsFunc(c.spellings, isStored) || textsearch.Odd(r.Line) < len(r.Line)
+	}
+	stored := action.Filter{Grep: c.text}
+	if stored.MayHoldText(r.Line) {
+		return true
+	}
+	outcome, _ := describe.Outcome(&r.Envelope)
+	// What these have in capitals comes from the line.
+	return strings.Contains(outcome, c.text) ||
+		strings.Contains(describe.Title(&r.Envelope), c.text) || strings.Contains(describe.Who(&r.Envelope), c.text)
+}
