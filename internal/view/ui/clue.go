@@ -27,7 +27,7 @@ func cluesOf(terms []string) (clues []clue) {
 	for _, term := range terms {
 		for _, word := range strings.FieldsFunc(term, isOther) {
 			// A row calls any shell by this name, whatever its records do.
-			if !strings.Contains(action.Shell, word) {
+			if shell := action.Shell; !strings.Contains(shell, word) {
 				clues = append(clues, clue{text: word})
 			}
 		}

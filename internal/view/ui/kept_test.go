@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
@@ -152,7 +153,7 @@ func (l *life) compare(open *Server, when string) {
 
 // compareCommands holds the dashboard to `review` and `stats`, which never pause.
 func (l *life) compareCommands(open *Server) (findings []*review.Finding) {
-	r, err := newRequest(httptest.NewRequest("GET", "/", nil), open.Source, open.Filter)
+	r, err := newRequest(httptest.NewRequest(http.MethodGet, "/", nil), open.Source, open.Filter)
 	l.Must(err)
 	report, err := review.Run(r.ctx, review.Options{Model: open.Model, Source: l.Source(), State: l.Paths, Now: time.Now()})
 	l.Must(err)
@@ -308,7 +309,7 @@ func TestARecheckFindsAnEditThatKeptItsStamp(t *testing.T) {
 func TestReadingAheadGivesWay(t *testing.T) {
 	l := newLife(t, 5)
 	s := l.server()
-	r, err := newRequest(httptest.NewRequest("GET", "/", nil), s.Source, s.Filter)
+	r, err := newRequest(httptest.NewRequest(http.MethodGet, "/", nil), s.Source, s.Filter)
 	l.Must(err)
 	var order []string
 	var running sync.WaitGroup
