@@ -42,6 +42,9 @@ func (p Paths) Config() string { return p.yamlFile("config.yaml") }
 // Policy is the policy file, as it is spelt at present.
 func (p Paths) Policy() string { return p.yamlFile("policy.yaml") }
 
+// Recap is what /audit keeps of the log's old days.
+func (p Paths) Recap() string { return filepath.Join(p.Own(), "recap.json") }
+
 func (p Paths) yamlFile(name string) string {
 	path, _ := Find(filepath.Join(p.Own(), name)) // whoever reads the file hears of the error
 	return path

@@ -36,7 +36,7 @@ var sections = []struct {
 	{"selective", (*bench).selective}, {"content", (*bench).content}, {"gzip", (*bench).gzipped}, {"actions", (*bench).actions},
 	{"stats", (*bench).stats}, {"fields", (*bench).fields}, {"other", (*bench).other},
 	{"recent", (*bench).recent}, {"verify", (*bench).verify}, {"review", (*bench).review},
-	{"dashboard", (*bench).dashboard},
+	{"audit", (*bench).audit}, {"dashboard", (*bench).dashboard},
 	{"memory", (*bench).memory}, {"binary", (*bench).size}, {"commands", (*bench).commands}, {"ui", (*bench).dashboardViews},
 }
 

@@ -30,11 +30,11 @@ type census struct {
 	recounted  bool  // the count was short, and the old days have been verified
 }
 
-// pickBaseline is tellsBaseline, with a count of the rest. It runs on several goroutines.
-func (v *reviewer) pickBaseline(line []byte) bool {
+// pick is tellsBaseline, with a count of the rest. It runs on several goroutines.
+func (c *census) pick(line []byte) bool {
 	wanted := tellsBaseline(line)
 	if !wanted {
-		v.census.passedOver.Add(1)
+		c.passedOver.Add(1)
 	}
 	return wanted
 }

@@ -35,6 +35,8 @@ type Options struct {
 	After *Mark
 	// EarlierAcks are acknowledgements from a part of the log that Source leaves out.
 	EarlierAcks []*record.Record
+	// Recap, if set, stands for the start of the log, which is then not read.
+	Recap Recap
 	// Now, if set, is the time against which a log may have been silent for too long.
 	Now time.Time
 	// Live, if set, hears of findings as they are made. It hears of the same one
@@ -170,11 +172,16 @@ func (v *reviewer) scan() error {
 	}
 	scope := judge.Scope{Source: v.Source, Filter: v.Filter}
 	scope.Source.Damaged, scope.Source.CaughtUp = v.damaged, v.caughtUp
+	scope.Source.After = max(scope.Source.After, v.Recap.Upto)
+	v.census.passedOver.Add(v.Recap.Records - int64(len(v.Recap.Heads)))
+	if err := v.Recap.replay(func(r *record.Record) error { return v.record(r, judge.Baseline, nil, nil) }); err != nil {
+		return err
+	}
 	if v.After != nil {
 		scope.After = record.Some(v.After.Seq)
 	}
 	return judge.Walk(v.ctx, v.Model, scope, judge.Visitor{
-		Baseline: v.pickBaseline, Prepare: v.matchUserRules, Began: v.began, Record: v.record, Ended: v.ended,
+		Baseline: v.census.pick, Prepare: v.matchUserRules, Began: v.began, Record: v.record, Ended: v.ended,
 		Pause: v.pauser(),
 	})
 }

@@ -148,7 +148,9 @@ func AppendAll(tx *store.Tx, records []*record.Envelope) error {
 }
 
 // RemoveDrafts deletes what a crashed rewrite or repair left. A draft holds content that may be about to go.
+// So may the recap, which is made again when it is needed.
 func (ed *Editor) RemoveDrafts() error {
+	_ = os.Remove(ed.Paths.Recap()) // there is seldom one
 	entries, err := os.ReadDir(ed.Paths.Logs())
 	for _, entry := range entries {
 		name := entry.Name()

@@ -18,11 +18,8 @@ func (w *watcher) options(ctx context.Context, from time.Time) (review.Options, 
 	if err != nil {
 		return o, err
 	}
-	for _, f := range files {
-		if day := f.Day(); f.First > 0 && (day == "" || day >= from.UTC().Format(time.DateOnly)) {
-			o.Source.After = min(f.First-1, w.Mark.Seq)
-			break
-		}
+	if at := firstFrom(files, from); at >= 0 {
+		o.Source.After = min(files[at].First-1, w.Mark.Seq)
 	}
 	err = w.collectAcks(ctx, o.Source.After)
 	for _, line := range w.Acks {

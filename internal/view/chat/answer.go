@@ -122,6 +122,9 @@ func (l *Log) review(ctx context.Context) (string, error) {
 	}
 	o := review.Options{Model: l.Model, Source: l.source(), State: l.Paths, Config: cfg.Review, Now: l.Now()}
 	o.Source.Since = o.Now.Add(-day)
+	if o.Recap, err = l.recap(ctx); err != nil {
+		return "", err
+	}
 	result, err := review.Run(ctx, o)
 	if err != nil {
 		return "", err

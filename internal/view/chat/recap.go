@@ -1,0 +1,92 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/goccy/go-json"
+
+	"audit-logger/internal/judge/review"
+	"audit-logger/internal/log/disk"
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
+)
+
+// keptRecap spares /audit the log's old days, for as long as their files stay as they were.
+type keptRecap struct {
+	review.Recap
+	// Files is how many it stands for, and Stamp a sum of their names, sizes and times.
+	Files int    `json:"files"`
+	Stamp string `json:"stamp"`
+}
+
+// recap returns one of the days before the horizon. It is empty if they have to be read.
+func (l *Log) recap(ctx context.Context) (review.Recap, error) {
+	files, err := store.List(l.Paths.Logs())
+	recent := firstFrom(files, l.Now().Add(-horizon))
+	if err != nil || recent <= 0 || files[0].Legacy() {
+		return review.Recap{}, err
+	}
+	old, kept := files[:recent], l.loadRecap()
+	if kept.Files > len(old) || kept.Stamp != stampOf(old[:kept.Files]) {
+		kept = keptRecap{}
+	}
+	if kept.Files == len(old) {
+		return kept.Recap, nil
+	}
+	var paths []string
+	for _, f := range old[kept.Files:] {
+		paths = append(paths, f.Path)
+	}
+	kept.Files, kept.Stamp = len(old), stampOf(old)
+	kept.Recap, err = kept.Extend(ctx, paths, files[recent].First-1)
+	if errors.Is(err, review.ErrIrregular) || errors.Is(err, os.ErrNotExist) {
+		return review.Recap{}, nil
+	} else if err != nil {
+		return review.Recap{}, err
+	}
+	if text, err := record.Marshal(kept); err == nil {
+		_ = disk.WriteFile(l.Paths.Recap(), append(text, '\n')) // without it the next answer is only slower
+	}
+	return kept.Recap, nil
+}
+
+// firstFrom returns the index of the first file that may hold a record of a day or later, or -1.
+func firstFrom(files []*store.File, from time.Time) int {
+	return slices.IndexFunc(files, func(f *store.File) bool {
+		return f.First > 0 && (f.Day() == "" || f.Day() >= from.UTC().Format(time.DateOnly))
+	})
+}
+
+// loadRecap returns none if one of its acknowledgements is not signed: verify does not look in this file.
+func (l *Log) loadRecap() (kept keptRecap) {
+	text, err := os.ReadFile(l.Paths.Recap())
+	if err != nil || json.Unmarshal(text, &kept) != nil || kept.Files < 0 {
+		return keptRecap{}
+	}
+	isUnsound := func(head string) bool {
+		if _, err := record.Split([]byte(head)); err != nil {
+			return true
+		}
+		ack := parseSealed([]byte(head), record.Ack)
+		return ack != nil && !l.signed(ack)
+	}
+	if slices.ContainsFunc(kept.Heads, isUnsound) {
+		return keptRecap{}
+	}
+	return kept
+}
+
+func stampOf(files []*store.File) string {
+	var stamps []byte
+	for _, f := range files {
+		if info, err := os.Stat(f.Path); err == nil {
+			stamps = fmt.Appendln(stamps, info.Name(), info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return record.Sum(stamps).String()
+}
