@@ -15,6 +15,7 @@ import (
 var (
 	ErrLineSize = errors.New("line is over the limit of 4 MiB")
 	errNoTime   = errors.New(`no readable "ts", so --since and --until leave it out`)
+	errReturns  = fmt.Errorf("%w: its records end in carriage returns, not line feeds", record.ErrObject)
 )
 
 // Chunk is a run of whole lines from one file. Its memory is reused once it has been emitted.
@@ -79,6 +80,11 @@ func (c *Chunk) Lines() iter.Seq2[int, []byte] {
 // Admit returns the line Data[start:end] without a byte order mark or
 // surrounding space. It returns nil if that is blank or out of the source's bounds.
 func (c *Chunk) Admit(start, end int) []byte {
+	// A file of such records is one line, which would pass for its first record.
+	if c.newlines <= 1 && bytes.Contains(c.Data[start:end], []byte("}\r{")) {
+		c.Damaged(start, errReturns)
+		return nil
+	}
 	line, err := c.filter.admit(c.Data[start:end])
 	if err != nil {
 		c.Damaged(start, err)

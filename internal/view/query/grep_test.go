@@ -81,3 +81,16 @@ func TestSearchesForTextAgreeWithPlainGojq(t *testing.T) {
 		t.Errorf("only %d of %d searches found something", hits, asked)
 	}
 }
+
+func TestASealedLogWithCarriageReturnsForLineFeedsIsNamed(t *testing.T) {
+	log, records := sealedLog(t, rand.New(rand.NewPCG(1, 1)))
+	for _, job := range []Job{{}, {Actions: true}, {Only: action.Filter{Grep: "nowhere"}}} {
+		source, said := fromText(strings.ReplaceAll(records, "\n", "\r")), ""
+		source.Damaged = func(_ store.Place, err error) { said += err.Error() }
+		job.Model = hosttest.Model(log.Paths)
+		sum, err := Print(t.Context(), mustCompile(t, "."), source, t.Output(), job)
+		if err != nil || sum.Results > 0 || !strings.Contains(said, "carriage returns") {
+			t.Errorf("%+v gave %+v, %v, and said %q", job.Only, sum, err, said)
+		}
+	}
+}

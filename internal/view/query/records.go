@@ -90,8 +90,6 @@ func explain(line []byte, err error) error {
 		return fmt.Errorf("%w: indented JSON must first go through `jq -c .`", err)
 	case line[0] == '[':
 		return fmt.Errorf("%w: an array of records must first go through `jq -c '.[]'`", err)
-	case bytes.Contains(line, []byte("}\r{")):
-		return fmt.Errorf("%w: its records end in carriage returns, not line feeds", err)
 	}
 	return err
 }
