@@ -124,26 +124,6 @@ func RemoveAll(path string) error {
 	return SyncDir(filepath.Dir(path))
 }
 
-// Replace gives path what fill writes, wholly or not at all. The draft has a
-// fixed hidden name, so a crash leaves at most one, and the next try reuses it.
-func Replace(path string, fill func(io.Writer) error) error {
-	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new")
-	f, _, err := Open(draft, os.O_WRONLY|os.O_TRUNC)
-	if err != nil {
-		return err
-	}
-	if err = fill(Writer{f}); err == nil {
-		err = Sync(f)
-	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = Rename(draft, path)
-	}
-	if err != nil {
-		_ = Do("remove", draft, func() error { return os.Remove(draft) })
-	}
-	return err
-}
-
 // WriteFile is Replace for bytes at hand. It makes the folder too.
 func WriteFile(path string, b []byte) error {
 	if err := MkdirAll(filepath.Dir(path)); err != nil {

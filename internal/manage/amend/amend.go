@@ -154,7 +154,7 @@ func (ed *Editor) RemoveDrafts() error {
 	entries, err := os.ReadDir(ed.Paths.Logs())
 	for _, entry := range entries {
 		name := entry.Name()
-		if err == nil && strings.HasPrefix(name, ".audit") && strings.HasSuffix(name, DraftSuffix) {
+		if err == nil && strings.HasPrefix(name, ".audit") && strings.HasSuffix(name, disk.DraftSuffix) {
 			err = disk.RemoveAll(filepath.Join(ed.Paths.Logs(), name))
 		}
 	}

@@ -3,6 +3,7 @@ package amend
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"strings"
 
@@ -49,18 +50,11 @@ func (ed *Editor) zip(ctx context.Context, f *store.File) error {
 	if err != nil {
 		return err
 	}
-	target := f.Path + ".gz"
-	path := draftOf(target)
-	draft, _, err := disk.Open(path, os.O_WRONLY|os.O_TRUNC)
-	if err != nil {
-		return errors.Join(err, source.Close())
-	}
-	_, err = fillDraft(ctx, draft, true, source, true, func(_ int64, line []byte) []byte { return line })
-	if err = errors.Join(err, draft.Close(), source.Close()); err == nil {
-		err = disk.Rename(path, target)
-	}
-	if err != nil {
-		_ = disk.Remove(path)
+	err = disk.Replace(f.Path+".gz", func(draft io.Writer) error {
+		_, err := fillDraft(ctx, draft, true, source, true, func(_ int64, line []byte) []byte { return line })
+		return err
+	})
+	if err = errors.Join(err, source.Close()); err != nil {
 		return err
 	}
 	return disk.Remove(f.Path)

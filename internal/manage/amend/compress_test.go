@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"audit-logger/internal/config"
+	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 	"audit-logger/internal/log/verify"
@@ -35,7 +36,7 @@ func TestCompress(t *testing.T) {
 	days, _ := filepath.Glob(l.Path("audit-*.jsonl"))
 	l.Zip(filepath.Base(days[0]), true) // as a crash leaves it
 	l.Must(amend.Compress(t.Context(), l.OwnWriter(), &config.Config{Compress: true}))
-	if count("*.gz") != 3 || count("audit*.jsonl") != 2 || count(".*"+amend.DraftSuffix) != 0 {
+	if count("*.gz") != 3 || count("audit*.jsonl") != 2 || count(".*"+disk.DraftSuffix) != 0 {
 		t.Errorf("%d archives and %d plain days", count("*.gz"), count("audit*.jsonl"))
 	}
 	if info, err := os.Stat(days[1] + ".gz"); err != nil || info.Mode().Perm()&0o077 != 0 && os.PathSeparator == '/' {

@@ -19,9 +19,6 @@ import (
 	"audit-logger/internal/log/store"
 )
 
-// DraftSuffix ends the name of whatever is unfinished in the log's folder. It starts with ".audit".
-const DraftSuffix = ".new"
-
 // ErrMoved says that a rotation or gzip took a file away while it was rewritten.
 var ErrMoved = errors.New("the file was moved while it was rewritten: run the command again")
 
@@ -100,10 +97,10 @@ func (ed *Editor) Rewrite(ctx context.Context, f *store.File, change Edit) error
 }
 
 // replace gives target the edited lines of f. Nearly all of it happens while writers go on.
-func (ed *Editor) replace(ctx context.Context, f *store.File, target string, change Edit) (err error) {
+func (ed *Editor) replace(ctx context.Context, f *store.File, target string, change Edit) error {
 	// Under the lock no commit is half done, so no whole line within this size will be taken back.
 	var before fs.FileInfo
-	err = ed.Paths.HoldWriters(func() (err error) {
+	err := ed.Paths.HoldWriters(func() (err error) {
 		before, err = disk.Identify(f.Path)
 		return err
 	})
@@ -126,18 +123,15 @@ func (ed *Editor) replace(ctx context.Context, f *store.File, target string, cha
 	if target, err = filepath.EvalSymlinks(target); err != nil {
 		return err
 	}
-	path := draftOf(target)
-	draft, _, err := disk.Open(path, os.O_WRONLY|os.O_TRUNC)
+	draft, err := disk.NewDraft(target)
 	if err != nil {
 		return err
 	}
-	defer func() {
-		_ = draft.Close()
-		if err != nil {
-			_ = disk.Remove(path)
-		}
-	}()
+	defer draft.Discard()
 	copied, err := fillDraft(ctx, draft, zipped, from, !f.Current(), change)
+	if err == nil {
+		err = draft.Sync()
+	}
 	if err != nil {
 		return err
 	}
@@ -154,15 +148,8 @@ func (ed *Editor) replace(ctx context.Context, f *store.File, target string, cha
 				return err
 			}
 		}
-		if err := draft.Close(); err != nil {
-			return err
-		}
-		return disk.Rename(path, target)
+		return draft.Publish()
 	})
-}
-
-func draftOf(target string) string {
-	return filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+DraftSuffix)
 }
 
 // gainedTwin reports whether gzip has started on a file since it was listed.
@@ -172,9 +159,9 @@ func gainedTwin(f *store.File) bool {
 }
 
 func fillDraft(
-	ctx context.Context, draft *os.File, zipped bool, from io.Reader, toEnd bool, change Edit,
+	ctx context.Context, draft io.Writer, zipped bool, from io.Reader, toEnd bool, change Edit,
 ) (read int64, err error) {
-	buffered := bufio.NewWriterSize(disk.Writer{File: draft}, 128<<10)
+	buffered := bufio.NewWriterSize(draft, 128<<10)
 	if zipped {
 		z := gzip.NewWriter(buffered)
 		if read, err = EditLines(ctx, z, from, toEnd, change); err == nil {
@@ -186,21 +173,16 @@ func fillDraft(
 	if err == nil {
 		err = buffered.Flush()
 	}
-	if err == nil {
-		err = disk.Sync(draft)
-	}
 	return read, err
 }
 
 // appendRest adds what writers appended meanwhile.
-func appendRest(draft *os.File, path string, offset int64) error {
+func appendRest(draft io.Writer, path string, offset int64) error {
 	f, err := disk.OpenRead(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	if _, err := io.Copy(disk.Writer{File: draft}, io.NewSectionReader(f, offset, 1<<62)); err != nil {
-		return err
-	}
-	return disk.Sync(draft)
+	_, err = io.Copy(draft, io.NewSectionReader(f, offset, 1<<62))
+	return err
 }

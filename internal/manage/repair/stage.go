@@ -15,7 +15,6 @@ import (
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
-	"audit-logger/internal/manage/amend"
 )
 
 // staging is the files of a repair, made in a hidden folder beside the log's.
@@ -43,7 +42,7 @@ type extent struct {
 func (p *Plan) stage(ctx context.Context, s *survey, last link) (_ *staging, err error) {
 	s.choose(p.log, last)
 	st := &staging{survey: s, logs: p.editor.Paths.Logs(), spooled: map[int64]extent{}, restored: map[string]string{}}
-	st.dir = filepath.Join(st.logs, ".audit.repair"+amend.DraftSuffix)
+	st.dir = filepath.Join(st.logs, ".audit.repair"+disk.DraftSuffix)
 	defer func() {
 		if err != nil {
 			st.discard()
