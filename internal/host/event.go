@@ -37,7 +37,7 @@ type Event struct {
 	wide []byte // the event, if it had to be narrowed
 }
 
-// Parse reads one event of a host. It may keep raw.
+// Parse reads one event of a host. If the event is Narrowed, it may keep raw.
 func Parse(h Host, raw []byte) (*Event, error) {
 	raw = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))
 	if len(raw) == 0 {

@@ -2,12 +2,14 @@
 package recorder
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -71,19 +73,29 @@ func New(h host.Host, writer *store.Writer, model *action.Model, version string)
 
 // entry is an event on its way.
 type entry struct {
-	event   *host.Event // nil if it was refused
+	event   *host.Event // nil if it was refused, and once it is stored
+	valid   bool        // it was not refused
+	call    bool        // it may be a tool call
 	level   config.Content
 	content []byte
 	encoded bool
 	reply   host.Reply
 }
 
-// batch is the events of one commit.
+// release lets go of all that the reply does not need.
+func (en *entry) release() {
+	en.reply.Warning = en.event.Repair
+	en.event, en.content = nil, nil
+}
+
+// batch is events that arrived together, and were read under the same settings.
 type batch struct {
 	*settings
 	host    host.Host
 	entries []entry
-	largest int64 // the size of its largest event
+	size    int64 // of the events
+	more    bool  // another batch follows without a wait for the sender
+	gated   bool  // there may be a policy
 	written []*record.Envelope
 	trouble string // with what follows the commit
 }
@@ -97,8 +109,11 @@ func (r *Recorder) newBatch() *batch {
 
 // add does the part of the work that needs no lock. Size is the event's, of which raw may be only the start.
 func (b *batch) add(raw []byte, size int64) {
-	b.largest = max(b.largest, size)
-	b.entries = append(b.entries, b.read(raw, size))
+	b.size += size
+	en := b.read(raw, size)
+	en.valid = en.event != nil
+	en.call = en.valid && en.event.MayBeCall()
+	b.entries = append(b.entries, en)
 }
 
 func (b *batch) read(raw []byte, size int64) entry {
@@ -107,9 +122,13 @@ func (b *batch) read(raw []byte, size int64) entry {
 		return entry{event: host.Oversized(b.host, raw, size), reply: host.Reply{Error: fmt.Sprintf(format, size)}}
 	}
 	event, err := host.Parse(b.host, raw)
+	if err == nil && event.Narrowed() && size <= readSize {
+		event, err = host.Parse(b.host, bytes.Clone(raw)) // this one keeps its line, which was only lent
+	}
 	if err != nil {
 		return entry{reply: host.Reply{Error: err.Error()}}
 	}
+	event.Detach()
 	en := entry{event: event, level: b.config.ContentFor(event.Agent)}
 	if !event.Echo {
 		b.encode(&en)
@@ -130,58 +149,92 @@ func (b *batch) encode(en *entry) {
 	}
 }
 
-// commit stores a batch under one lock and one fsync, and completes its replies.
-func (r *Recorder) commit(b *batch) {
+// commit stores a batch, and those that follow it in a queue, under one lock and one fsync.
+// It returns them all, with their replies complete.
+func (r *Recorder) commit(first *batch, q *queue) []*batch {
+	batches := []*batch{first}
 	var err error
-	if b.hasEvents() {
-		r.writer.Encode, r.gate.Label = b.config.EncodeOwn, b.label
-		err = r.writer.Update(func(tx *store.Tx) error { return r.store(tx, b) })
+	if first.hasEvents() {
+		r.writer.Encode, r.gate.Label = first.config.EncodeOwn, first.label
+		err = r.writer.Update(func(tx *store.Tx) error {
+			r.memory.Begin(tx)
+			events, size := 0, int64(0)
+			for b := first; b != nil; {
+				if err := r.store(tx, b); err != nil {
+					return err
+				}
+				events, size = events+len(b.entries), size+b.size
+				if events+maxBatch > maxCommit || size > commitSize {
+					break
+				}
+				if b = q.after(b); b != nil {
+					batches = append(batches, b)
+				}
+			}
+			return r.settle(tx, batches)
+		})
 	}
+	for _, b := range batches {
+		r.reply(b, err)
+	}
+	return batches
+}
+
+// reply completes a batch's replies, given the commit's error.
+func (r *Recorder) reply(b *batch, err error) {
 	for i := range b.entries {
 		en := &b.entries[i]
 		switch {
-		case en.event == nil:
+		case !en.valid:
 		case err != nil:
 			en.reply = host.Reply{Error: "the event was not recorded: " + err.Error(), Retry: true}
 		default:
 			en.reply.OK, en.reply.Ship = en.reply.Error == "", b.config.NeedsCompanion()
-			en.reply.Warning = strings.Trim(cmp.Or(b.warning, b.trouble)+"; "+en.event.Repair, "; ")
+			en.reply.Warning = strings.Trim(cmp.Or(b.warning, b.trouble)+"; "+en.reply.Warning, "; ")
 		}
-		en.reply.Unjudged = !en.reply.OK && en.event != nil && en.event.MayBeCall() && r.hasPolicy()
+		en.reply.Unjudged = !en.reply.OK && en.call && r.hasPolicy()
 	}
 }
 
 func (b *batch) hasEvents() bool {
-	for i := range b.entries {
-		if b.entries[i].event != nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(b.entries, func(en entry) bool { return en.valid })
 }
 
 func (r *Recorder) store(tx *store.Tx, b *batch) error {
-	r.memory.Begin(tx)
 	r.trail.begin(tx, b.settings)
+	b.gated = r.hasPolicy() // one look serves, since all of the events were sent before it
 	for i := range b.entries {
 		if en := &b.entries[i]; en.event != nil {
 			if err := r.append(tx, b, en); err != nil {
 				return err
 			}
+			en.release()
 		}
 	}
+	return nil
+}
+
+// settle makes the batches durable, and then writes what is kept beside the log.
+func (r *Recorder) settle(tx *store.Tx, batches []*batch) error {
 	if err := tx.Commit(); err != nil {
 		return err
 	}
 	r.trail.save()
+	trouble := ""
 	if err := r.memory.Save(); err != nil {
-		b.trouble = "recorded, but what open runs know was not saved: " + err.Error()
+		trouble = "recorded, but what open runs know was not saved: " + err.Error()
 	}
-	if r.Transcribe == nil {
-		return nil
+	var written []*record.Envelope
+	for _, b := range batches {
+		written = append(written, b.written...)
 	}
-	if err := r.Transcribe(b.config, tx.Log(), b.written); err != nil {
-		b.trouble = "recorded, but the transcript was not written: " + err.Error()
+	if r.Transcribe != nil {
+		if err := r.Transcribe(batches[0].config, tx.Log(), written); err != nil {
+			trouble = "recorded, but the transcript was not written: " + err.Error()
+		}
+	}
+	for _, b := range batches {
+		b.trouble = cmp.Or(trouble, b.trouble)
 	}
 	return nil
 }
@@ -212,21 +265,24 @@ func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	if e.Event == record.Gateway && e.Action == "start" {
 		e.Add("version", r.version)
 	}
-	if e.Event == record.ToolCall {
+	if e.Event == record.ToolCall && b.gated {
 		r.judge(tx, e)
 		e.Reason = b.label(tx, e.Reason)
 	}
 	b.encode(en)
-	envelope := e.Envelope // a copy, so that the window does not keep the content alive
-	if err := tx.Append(&envelope, en.content); err != nil {
+	envelope := new(e.Envelope) // a copy, so that the window does not keep the content alive
+	if err := tx.Append(envelope, en.content); err != nil {
 		return err
 	}
 	r.memory.Appended()
-	if err := r.gate.Hear(r.memory, &envelope, func() *record.Record { return b.inClear(en, &envelope) }); err != nil {
-		b.trouble = "recorded, but the policy's history was not kept: " + err.Error()
+	if b.gated {
+		whole := func() *record.Record { return b.inClear(en, envelope) }
+		if err := r.gate.Hear(r.memory, envelope, whole); err != nil {
+			b.trouble = "recorded, but the policy's history was not kept: " + err.Error()
+		}
 	}
-	b.answer(en, &envelope)
-	b.written = append(b.written, &envelope)
+	b.answer(en, envelope)
+	b.written = append(b.written, envelope)
 	return nil
 }
 
@@ -249,11 +305,8 @@ func (r *Recorder) hasPolicy() bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// judge shows a policy the arguments whole. Without a policy, narrowed ones are never decoded.
+// judge shows a policy the arguments whole.
 func (r *Recorder) judge(tx *store.Tx, e *host.Event) {
-	if e.Narrowed() && !r.hasPolicy() {
-		return
-	}
 	if params, ok := e.WholeParams(); ok {
 		r.gate.Judge(tx, r.memory, &e.Envelope, params)
 	} else {

@@ -6,19 +6,25 @@ import (
 	"errors"
 	"io"
 	"runtime/debug"
-	"sync"
 
 	"audit-logger/internal/host"
 )
 
 const (
-	// maxBatch is well inside the window of remembered ids, so a batch that is sent again is recognised.
-	maxBatch = 256
+	// maxBatch is how many events are decoded before they are handed on. Two or three batches are in memory at once.
+	maxBatch = 24
+	// maxCommit is how many events may share an fsync. It is well inside the
+	// window of remembered ids, so events that are sent again are recognised.
+	maxCommit = 12 * maxBatch
+	// commitSize is the bytes of events from which a commit takes no more.
+	commitSize = 384 << 10
 	// busyBatch is the size from which a commit overlaps the reading of the next
 	// batch. Below it a tool call is waiting, and a thread switch would only delay it.
 	busyBatch = 8
-	// bigEvent is the size from which an event's copies are freed before the next is read.
-	bigEvent = 512 << 10
+	// readSize is that of the buffer for the stream.
+	readSize = 128 << 10
+	// bigBatch is the size from which a batch's copies are freed before the next is read.
+	bigBatch = 512 << 10
 	// sniffSize is how much of an oversized event is kept, to tell what it was.
 	sniffSize = 4 << 10
 )
@@ -36,7 +42,7 @@ func (r *Recorder) One(in io.Reader, out io.Writer) (host.Reply, error) {
 	}
 	b := r.newBatch()
 	b.add(raw, size)
-	r.finish(b, out)
+	r.finish(b, nil, out)
 	r.background.Wait()
 	return b.entries[0].reply, nil
 }
@@ -44,19 +50,22 @@ func (r *Recorder) One(in io.Reader, out io.Writer) (host.Reply, error) {
 // Stream records one event a line until in ends, with replies in order. Events
 // that have arrived together share one fsync. It goes on if out is closed.
 func (r *Recorder) Stream(in io.Reader, out io.Writer) error {
-	lines := bufio.NewReaderSize(in, 256<<10)
-	var committing sync.WaitGroup
+	lines := bufio.NewReaderSize(in, readSize)
+	q := newQueue()
+	go func() {
+		for b := q.take(); b != nil; b = q.take() {
+			q.done(r.finish(b, q, out))
+		}
+	}()
 	defer r.background.Wait()
-	defer committing.Wait()
+	defer q.close()
 	for {
 		b, err := r.readBatch(lines)
-		committing.Wait()
 		switch {
-		case b == nil:
-		case len(b.entries) < busyBatch:
-			r.finish(b, out)
-		default:
-			committing.Go(func() { r.finish(b, out) })
+		case len(b.entries) >= busyBatch || !q.idle():
+			q.put(b) // even if it is empty, since a commit may be waiting for it
+		case len(b.entries) > 0:
+			r.finish(b, nil, out)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -64,38 +73,43 @@ func (r *Recorder) Stream(in io.Reader, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		if b.largest > bigEvent {
+		if b.size > bigBatch {
+			q.wait()
 			debug.FreeOSMemory()
 		}
 	}
 }
 
-// readBatch waits for an event, and takes with it those that have arrived. The batch is nil only with an error.
+// readBatch waits for a line, and takes with it those that have arrived. Blank ones give no entry.
 func (r *Recorder) readBatch(lines *bufio.Reader) (*batch, error) {
-	var b *batch
+	raw, size, err := readLine(lines)
+	b := r.newBatch() // after the wait, during which the settings may have changed
+	b.entries = make([]entry, 0, maxBatch)
 	for {
-		raw, size, err := readLine(lines)
-		blank := len(bytes.TrimSpace(raw)) == 0 && size <= host.MaxEvent
-		if !blank {
-			if b == nil {
-				b = r.newBatch()
-			}
+		if len(bytes.TrimSpace(raw)) > 0 || size > host.MaxEvent {
 			b.add(raw, size)
 		}
-		if err != nil || b != nil && (len(b.entries) == maxBatch || !hasLine(lines)) {
+		arrived := err == nil && hasLine(lines)
+		if !arrived || len(b.entries) == maxBatch {
+			b.more = arrived && b.size <= bigBatch
 			return b, err
 		}
+		raw, size, err = readLine(lines)
 	}
 }
 
-func (r *Recorder) finish(b *batch, out io.Writer) {
-	r.commit(b)
+// finish commits a batch, with any that follow it in a queue, and replies. It returns how many there were.
+func (r *Recorder) finish(first *batch, q *queue, out io.Writer) int {
+	batches := r.commit(first, q)
 	var replies []byte
-	for i := range b.entries {
-		replies = r.host.AppendReply(replies, b.entries[i].reply)
+	for _, b := range batches {
+		for i := range b.entries {
+			replies = r.host.AppendReply(replies, b.entries[i].reply)
+		}
 	}
 	_, _ = out.Write(replies) // the sender may be gone, and the records matter more
-	r.retain(b.config)
+	r.retain(first.config)
+	return len(batches)
 }
 
 func hasLine(r *bufio.Reader) bool {
@@ -104,6 +118,7 @@ func hasLine(r *bufio.Reader) bool {
 }
 
 // readLine returns the next line and its size, or only its start if it is over the limit.
+// One that fits is lent from the reader's buffer.
 func readLine(r *bufio.Reader) (line []byte, size int64, err error) {
 	for {
 		var part []byte
@@ -111,9 +126,12 @@ func readLine(r *bufio.Reader) (line []byte, size int64, err error) {
 		more := errors.Is(err, bufio.ErrBufferFull)
 		part = bytes.TrimSuffix(part, []byte{'\n'})
 		size += int64(len(part))
-		if size > host.MaxEvent {
+		switch {
+		case size == int64(len(part)) && !more:
+			line = part
+		case size > host.MaxEvent:
 			line = bytes.Clone(line[:sniffSize])
-		} else {
+		default:
 			line = append(line, part...)
 		}
 		if !more {

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"filippo.io/age"
+	json "github.com/goccy/go-json"
 )
 
 // MaxContent is the most bytes of encoded content that fit in a line, also when encrypted.
@@ -38,14 +39,28 @@ func (c *Content) Encode(recipients []age.Recipient) ([]byte, error) {
 	if c.IsEmpty() {
 		return nil, nil
 	}
-	object, err := Marshal(c)
-	if err != nil {
-		return nil, err
-	}
+	out := &contentWriter{recipients: recipients}
+	err := json.NewEncoder(out).EncodeWithOption(c, json.DisableHTMLEscape())
+	return out.stored, err
+}
+
+// contentWriter takes the encoder's one write, which spares a copy of its buffer.
+type contentWriter struct {
+	recipients []age.Recipient
+	stored     []byte
+}
+
+func (w *contentWriter) Write(line []byte) (n int, err error) {
+	w.stored, err = storedForm(bytes.TrimSuffix(line, []byte("\n")), w.recipients)
+	return len(line), err
+}
+
+// storedForm salts an encoded Content, and encrypts it if there are recipients.
+func storedForm(object []byte, recipients []age.Recipient) ([]byte, error) {
 	if len(object) > MaxContent {
 		return nil, ErrContentSize
 	}
-	b := make([]byte, 0, len(object)+64)
+	b := make([]byte, 0, encAt+len(object))
 	b = append(append(append(b, saltMark...), NewID()...), `",`...)
 	if len(recipients) == 0 {
 		return append(b, object[1:len(object)-1]...), nil

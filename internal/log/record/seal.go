@@ -78,7 +78,11 @@ func (s Signer) Seal(b []byte, e *Envelope, prev Hash, content []byte) []byte {
 		digest := Sum(content)
 		b = append(append(append(b, digestMark...), digest[:]...), '"')
 	}
-	sig := ed25519.Sign(s.Private, message(b[start:]))
+	// The message is put together in the room that the rest of the line is about to take.
+	end := len(b)
+	b = append(append(b, domain...), b[start:end]...)
+	sig := ed25519.Sign(s.Private, b[end:])
+	b = b[:end]
 	b = append(hex.AppendEncode(append(b, sigMark...), sig), '"')
 	if content != nil {
 		b = append(append(b, ','), content...)

@@ -12,11 +12,15 @@ import (
 // WindowSize is how many of the latest records a writer can look back on.
 const WindowSize = 1024
 
+// windowSlack is how many older ones are let go at a time.
+const windowSlack = 64
+
 // window holds the latest envelopes. It reads and decodes them only as far
 // back as it is asked to, which is what keeps a one-event process quick.
 type window struct {
 	added []*record.Envelope          // by this writer, oldest first
 	ids   map[string]*record.Envelope // of added
+	where *latestIndex                // of added, once they are many
 	found []stored                    // in the files, newest first
 	more  *reverseLog                 // nil once there is nothing left to find
 }
@@ -27,19 +31,25 @@ type stored struct {
 }
 
 func (w *window) add(e *record.Envelope) {
-	if len(w.added) == 2*WindowSize {
-		for _, old := range w.added[:WindowSize] {
+	if len(w.added) == WindowSize+windowSlack {
+		for _, old := range w.added[:windowSlack] {
 			if w.ids[old.ID] == old {
 				delete(w.ids, old.ID)
 			}
 		}
-		w.added, w.found = slices.Delete(w.added, 0, WindowSize), nil
+		w.added, w.found = slices.Delete(w.added, 0, windowSlack), nil
 	}
 	if w.ids == nil {
 		w.ids = map[string]*record.Envelope{}
 	}
 	w.ids[e.ID] = e
 	w.added = append(w.added, e)
+	switch {
+	case w.where != nil:
+		w.where.add(e)
+	case len(w.added) == windowSlack:
+		w.where = newLatestIndex(w.added)
+	}
 }
 
 // keep notes a line from the files. One that is damaged still takes its place.
@@ -81,10 +91,17 @@ func (w *window) close() {
 
 func (w *window) recent(hint string) iter.Seq[*record.Envelope] {
 	return func(yield func(*record.Envelope) bool) {
-		for _, e := range slices.Backward(w.added[max(0, len(w.added)-WindowSize):]) {
+		added := w.added[max(0, len(w.added)-WindowSize):]
+		if hint != "" && w.where != nil {
+			added = added[:max(0, len(added)-w.where.since(hint))]
+		}
+		for _, e := range slices.Backward(added) {
 			if !yield(e) {
 				return
 			}
+		}
+		if len(w.added) >= WindowSize {
+			return
 		}
 		needle := record.AppendString(nil, hint)
 		literal := string(needle[1 : len(needle)-1])
@@ -98,6 +115,9 @@ func (w *window) recent(hint string) iter.Seq[*record.Envelope] {
 func (w *window) withID(id string) (e *record.Envelope) {
 	if e = w.ids[id]; e != nil && w.added[len(w.added)-1].Seq-e.Seq < WindowSize {
 		return e
+	}
+	if len(w.added) >= WindowSize {
+		return nil
 	}
 	e, last := nil, string(record.AppendMember([]byte{','}, "id", id))
 	w.eachFound(func(s *stored) bool {

@@ -119,7 +119,7 @@ func (tx *Tx) Key() *keys.Key { return tx.w.key }
 func (tx *Tx) Now() time.Time { return tx.w.Now() }
 
 // Recent yields the last WindowSize envelopes, newest first, with those of
-// this transaction. It may pass over those in which no value contains hint.
+// this transaction. It may pass over those in which no value is hint.
 func (tx *Tx) Recent(hint string) iter.Seq[*record.Envelope] { return tx.window.recent(hint) }
 
 // WithID returns the envelope among Recent that has an id, or nil.
