@@ -12,44 +12,125 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
 
 const streamEvents = 50_000
 
-// oneEvent is `hook` on a new tool call, with a command of about that many bytes.
-func (b *bench) oneEvent(s state, size int) program {
-	p, calls := b.on(s, "hook"), 0
-	command := "git status --short" + strings.Repeat("; ls -la src/build", size/18)
+// hookRounds is how often each program is timed for one event.
+const hookRounds = 300
+
+// each is a program whose input is made anew for each run, from the run's number.
+func (p program) each(input func(n int) string) program {
+	n := 0
 	p.stdin = func() io.Reader {
-		calls++
-		return strings.NewReader(fmt.Sprintf(`{"id":"%032x","hook":"before_tool_call","event":{"toolName":"exec","params":{"command":%q},`+
-			`"toolCallId":"call%[1]d"},"ctx":{"agentId":"main","sessionKey":"agent:main:main","runId":"run%[3]d"}}`, calls, command, calls/5))
+		n++
+		return strings.NewReader(input(n))
 	}
 	return p
 }
 
-func (b *bench) hook() {
+// oneEvent is `hook` on a new tool call, with a command of about that many bytes.
+func (b *bench) oneEvent(s state, size int) program {
+	const event = `{"id":"%032x","hook":"before_tool_call",` +
+		`"event":{"toolName":"exec","params":{"command":%q},"toolCallId":"call%[1]d"},` +
+		`"ctx":{"agentId":"main","sessionKey":"agent:main:main","runId":"run%[3]d"}}`
+	command := "git status --short" + strings.Repeat("; ls -la src/build", size/18)
+	return b.on(s, "hook").each(func(n int) string { return fmt.Sprintf(event, n, command, n/5) })
+}
+
+// protect gives a state folder the starter policy.
+func (b *bench) protect(s state) state {
+	b.on(s, "policy", "init").run(nil)
+	return s
+}
+
+func (b *bench) emptyProgram() program {
 	source, empty := filepath.Join(b.temp, "empty.go"), filepath.Join(b.temp, "empty")
 	check(os.WriteFile(source, []byte("package main\n\nfunc main() {}\n"), 0o600))
 	program{args: []string{"go", "build", "-ldflags", "-s -w", "-o", empty, source}}.run(nil)
-	fresh, huge := b.oneEvent(b.scratch(), 0), b.oneEvent(b.clone(b.huge(), math.MaxInt), 0)
-	protected := b.scratch()
-	b.on(protected, "policy", "init").run(nil)
-	guarded := b.oneEvent(protected, 0)
-	for _, p := range []program{fresh, huge, guarded} {
+	return program{args: []string{empty}}.each(func(int) string { return "{}" })
+}
+
+func (b *bench) hook() {
+	empty := b.emptyProgram()
+	aYear := func() state { return b.clone(b.huge(), math.MaxInt) }
+	programs := []program{empty}
+	for _, s := range []state{b.scratch(), aYear(), b.protect(b.scratch()), b.protect(aYear())} {
+		p := b.oneEvent(s, 0)
 		if reply := p.output(); !bytes.HasPrefix(reply, []byte(`{"ok":true,"seq":`)) {
 			check(fmt.Errorf("hook replied %s", reply))
 		}
+		programs = append(programs, p)
 	}
-	t := race(300, program{args: []string{empty}, stdin: func() io.Reader { return strings.NewReader("{}") }}, fresh, huge, guarded)
-	b.row("`hook`, one event, new log", duration(t[1]), fmt.Sprintf("an empty Go program %s (%.1f×)", duration(t[0]), ratio(t[1], t[0])),
-		"at most 4×", verdict(ratio(t[1], t[0]) <= 4))
-	b.row("`hook`, one event, the year's log", duration(t[2]), fmt.Sprintf("%.1f× the empty program, %.2f× the new log", ratio(t[2], t[0]), ratio(t[2], t[1])),
-		"at most 4×, and the same", verdict(ratio(t[2], t[0]) <= 4 && same(t[2], t[1])))
-	b.row("`hook`, one event, the starter policy", duration(t[3]), fmt.Sprintf("%.1f× the empty program", ratio(t[3], t[0])),
-		"at most 4×", verdict(ratio(t[3], t[0]) <= 4))
+	t := race(hookRounds, programs...)
+	for i, policy := range []string{"no policy", "the starter policy"} {
+		fresh, huge := t[1+2*i], t[2+2*i]
+		b.row("`hook`, one event, new log, "+policy, duration(fresh),
+			fmt.Sprintf("an empty Go program %s (%.1f×)", duration(t[0]), ratio(fresh, t[0])),
+			"at most 4×", verdict(ratio(fresh, t[0]) <= 4))
+		b.row("`hook`, one event, the year's log, "+policy, duration(huge),
+			fmt.Sprintf("%.1f× the empty program, %.2f× the new log", ratio(huge, t[0]), ratio(huge, fresh)),
+			"at most 4×, and the same", verdict(ratio(huge, t[0]) <= 4 && same(huge, fresh)))
+	}
+	for _, a := range codingAgents {
+		b.turns(a, "new log", b.protect(b.scratch()), empty)
+		b.turns(a, "the year's log", b.protect(aYear()), empty)
+	}
+}
+
+// codingAgent is what differs between the events of Claude Code and Codex.
+type codingAgent struct {
+	name, runField string
+	response       string // of a shell
+	transcripts    string // captured ones
+}
+
+var codingAgents = []codingAgent{
+	{"claude-code", "prompt_id", `{"stdout":" M main.go","stderr":""}`, "testdata/events/claude-code-*/projects/*/*.jsonl"},
+	{"codex", "turn_id", `" M main.go\n"`, "testdata/events/codex-*/sessions/*/*/*/*.jsonl"},
+}
+
+// turns times each event of a coding agent's turn. The row's figure is that of the slowest kind.
+func (b *bench) turns(a codingAgent, log string, s state, empty program) {
+	transcripts := must(filepath.Glob(a.transcripts))
+	if len(transcripts) == 0 {
+		check(fmt.Errorf("nothing matches %s: run this from the repository's root", a.transcripts))
+	}
+	transcript := must(filepath.Abs(transcripts[0]))
+	const call = `"tool_name":"Bash","tool_input":{"command":"git status --short"},"tool_use_id":"call#"`
+	kinds := []struct{ name, fields string }{
+		{"prompt", `"UserPromptSubmit","prompt":"What has changed?"`},
+		{"call", `"PreToolUse",` + call},
+		{"result", `"PostToolUse",` + call + `,"tool_response":` + a.response},
+		{"end", `"Stop","last_assistant_message":"One file."`},
+	}
+	programs := []program{empty}
+	for _, kind := range kinds {
+		programs = append(programs, b.on(s, "hook", "--host", a.name).each(func(n int) string {
+			const event = `{"session_id":"bench","%s":"run%d","transcript_path":%q,"cwd":"/project","hook_event_name":%s}`
+			return fmt.Sprintf(event, a.runField, n, transcript, strings.ReplaceAll(kind.fields, "#", fmt.Sprint(n)))
+		}))
+	}
+	t := race(hookRounds, programs...)
+	// These hosts get exit 0 also for an event that was not recorded.
+	const recorded = `[inputs | select(.session == "bench") | .event] | unique | join(" ")`
+	events := string(b.on(s, "query", "--since", "1h", "-rn", recorded).output())
+	for _, want := range []string{"run_start", "tool_call", "tool_result", "assistant_response"} {
+		if !strings.Contains(events, want) {
+			check(fmt.Errorf("%s left no %s, only: %s", a.name, want, events))
+		}
+	}
+	var each []string
+	for i, kind := range kinds {
+		each = append(each, fmt.Sprintf("%s %.1f×", kind.name, ratio(t[1+i], t[0])))
+	}
+	slowest := slices.Max(t[1:])
+	b.row(fmt.Sprintf("`hook --host %s`, %s, the starter policy", a.name, log), duration(slowest),
+		fmt.Sprintf("an empty Go program %s: %s", duration(t[0]), strings.Join(each, ", ")),
+		"at most 4×", verdict(ratio(slowest, t[0]) <= 4))
 }
 
 // manyEvents is `hook --stream` on a new log. The events are made beforehand, so that making them is not timed.
