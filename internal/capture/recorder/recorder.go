@@ -40,12 +40,14 @@ type Recorder struct {
 	trail   *trail
 	gate    *policy.Gate
 	version string
+	single  bool // the process ends after one event
 
 	watch    config.Watch
 	settings *settings
 
 	retained   string // the day and setting for which retention has run
 	background sync.WaitGroup
+	preparing  sync.WaitGroup // the gate
 }
 
 // New returns a recorder of a host's events. Version is ours, for the record of a gateway's start.
@@ -202,6 +204,7 @@ func (b *batch) hasEvents() bool {
 
 func (r *Recorder) store(tx *store.Tx, b *batch) error {
 	r.trail.begin(tx, b.settings)
+	r.preparing.Wait()
 	b.gated = r.hasPolicy() // one look serves, since all of the events were sent before it
 	for i := range b.entries {
 		if en := &b.entries[i]; en.event != nil {
@@ -242,7 +245,7 @@ func (r *Recorder) settle(tx *store.Tx, batches []*batch) error {
 func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	e := en.event
 	if e.ID != "" {
-		if known := tx.WithID(e.ID); known != nil {
+		if known := r.withID(tx, e.ID); known != nil {
 			b.answer(en, known)
 			return nil
 		}
@@ -303,6 +306,17 @@ func (r *Recorder) appendEarlier(tx *store.Tx, b *batch, en *entry) error {
 func (r *Recorder) hasPolicy() bool {
 	_, err := os.Lstat(r.paths.Policy())
 	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// prepareGate parses the policy on another core, while the event is decoded and the log's end is found.
+func (r *Recorder) prepareGate() {
+	if !r.hasPolicy() {
+		return
+	}
+	r.preparing.Go(func() {
+		defer func() { _ = recover() }() // it recurs where the caller can choose the exit code
+		r.gate.Prepare()
+	})
 }
 
 // judge shows a policy the arguments whole.

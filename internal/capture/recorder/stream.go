@@ -40,6 +40,9 @@ func (r *Recorder) One(in io.Reader, out io.Writer) (host.Reply, error) {
 		rest, _ := io.Copy(io.Discard, in)
 		raw, size = raw[:sniffSize], size+rest
 	}
+	r.single = true
+	r.prepareGate()
+	defer r.preparing.Wait()
 	b := r.newBatch()
 	b.add(raw, size)
 	r.finish(b, nil, out)

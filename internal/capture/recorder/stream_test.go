@@ -4,11 +4,14 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"audit-logger/internal/log/disk"
+	"audit-logger/internal/log/store"
 )
 
 func calls(from, to int) (events []string) {
@@ -68,4 +71,37 @@ func TestRepliesDoNotWaitForTheSender(t *testing.T) {
 			r.Must(<-ended)
 		})
 	}
+}
+
+func TestOneEventKnowsTheIDsOfTheWholeWindow(t *testing.T) {
+	r := newRig(t)
+	events := calls(0, 2*store.WindowSize)
+	ids := filepath.Join(r.Own(), "memory", idsName)
+	sent := 0
+	var old []byte
+	for _, step := range []struct {
+		streamed int
+		before   func()
+	}{
+		{bookmarkLag, func() {}},
+		{1, func() {}},
+		{store.WindowSize - 2*bookmarkLag, func() { old, _ = os.ReadFile(ids) }},
+		{bookmarkLag, func() {}},
+		{bookmarkLag, func() {}},
+		{0, func() { r.Must(os.WriteFile(ids, old, 0o600)) }},
+		{0, func() { r.Must(os.WriteFile(ids, []byte("damaged"), 0o600)) }},
+		{0, func() { r.Must(os.Remove(ids)) }},
+	} {
+		r.stream(events[sent : sent+step.streamed]...)
+		sent += step.streamed
+		step.before()
+		for _, known := range []int{max(0, sent-store.WindowSize), sent / 2, sent - 1} {
+			expect(t, r.one(events[known]).Seq, int64(known+1))
+		}
+		expect(t, r.one(events[sent]).Seq, int64(sent+1))
+		sent++
+		_, err := os.Stat(ids)
+		r.Must(err)
+	}
+	expect(t, r.one(events[sent-store.WindowSize-1]).Seq, int64(sent+1)) // it has left the window
 }

@@ -82,10 +82,13 @@ func (g *Gate) Hear(notes *memory.Memory, e *record.Envelope, whole func() *reco
 	return live.Save(e)
 }
 
+// Prepare reads the file ahead of the first call, which reports any fault in it.
+func (g *Gate) Prepare() { _, _ = g.refresh() }
+
 // refresh reads the file again if it has changed, and returns its hash.
 func (g *Gate) refresh() (hash string, err error) {
 	// The watch cannot tell a missing file from one that is out of reach, so only a good one is trusted to it.
-	if g.policy != nil && !g.watch.Changed() {
+	if !g.watch.Changed() && g.policy != nil {
 		return g.policy.Hash, nil
 	}
 	g.policy = nil
