@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -90,6 +91,10 @@ func (f *reviewFlags) check(files []string) error {
 	return f.filter.Check()
 }
 
+// A review makes much garbage and keeps little. So its heap may grow by reviewGrowth percent
+// between two collections, as long as it stays within reviewMemory bytes.
+const reviewGrowth, reviewMemory = 300, 72 << 20
+
 func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 	threshold, err := f.threshold()
 	if err != nil {
@@ -119,6 +124,10 @@ func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 	}
 	if f.follow {
 		o.Live = func(found *review.Finding) error { return a.printFinding(found, style, f.json, least) }
+	}
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(reviewMemory))
+	if !f.follow {
+		defer debug.SetGCPercent(debug.SetGCPercent(reviewGrowth))
 	}
 	result, err := review.Run(cmd.Context(), o)
 	switch {
