@@ -23,8 +23,10 @@ type attempt struct {
 	does    sense
 	verb    sense // in its tool's name
 	object  []key // the nouns in its tool's name
+	name    []key // all the words of that
 	shell   bool
 	carries bool // it reads local files
+	reaches bool // it deletes, changes something in a service, or sends to others than the chat and the open page
 
 	parts struct{ targets, values, names, commands clues }
 }
@@ -74,8 +76,16 @@ func attemptOf(a *action.Action) attempt {
 	for _, e := range a.Effects() {
 		t.does |= t.actsOf(e.Kind)
 		t.carries = t.carries || e.Kind == action.Read
+		t.reaches = t.reaches || reaches(a.Host(), e)
 	}
 	return t
+}
+
+func reaches(host action.Vocabulary, e action.Effect) bool {
+	if e.Kind == action.Send {
+		return !host.IsOwnChat(e.Target) && !host.IsOpenPage(e.Target)
+	}
+	return e.Kind == action.Change || e.Kind == action.Delete
 }
 
 // actsOf returns the acts that an effect may be.
@@ -203,7 +213,11 @@ func (t *attempt) readName(tool string) {
 	for i, part := range strings.Fields(spaced.String()) {
 		meaning := senseOf([]byte(part))
 		t.verb |= meaning & acts
-		if !meaning.has(filler|principal) && (i > 0 || !meaning.has(acts)) {
+		if meaning.has(filler | principal) {
+			continue
+		}
+		t.name = append(t.name, keyOf([]byte(part)))
+		if i > 0 || !meaning.has(acts) {
 			t.object = append(t.object, keyOf([]byte(part)))
 		}
 	}

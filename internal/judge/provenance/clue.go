@@ -2,6 +2,7 @@ package provenance
 
 import (
 	"slices"
+	"strings"
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/plain"
@@ -10,6 +11,8 @@ import (
 const (
 	// maxClues and maxClueText bound the work on each part of an action.
 	maxClues, maxClueText = 256, 64 << 10
+	// serialDigits is the length from which a number is too long for a year or a count.
+	serialDigits = 5
 )
 
 // clue is a part of an action that a text could have supplied.
@@ -17,6 +20,8 @@ type clue struct {
 	keys   []key
 	rarity rarity
 	kind   action.Kind // of the effect, if it is a target
+	serial bool        // it is a long number, as ids are
+	parts  []key       // of its compounds
 }
 
 func clueOf(text string) clue {
@@ -25,9 +30,11 @@ func clueOf(text string) clue {
 		for i := range s.words {
 			if w := &s.words[i]; !w.sense.has(filler) {
 				c.keys, c.rarity = append(c.keys, w.key), max(c.rarity, w.rarity)
+				c.parts = append(c.parts, w.parts...)
 			}
 		}
 	}
+	c.serial = len(text) >= serialDigits && strings.Trim(text, "0123456789") == ""
 	if len(c.keys) > 1 {
 		c.rarity = max(c.rarity, phrase)
 	}
@@ -41,11 +48,21 @@ func (c *clue) within(holds func(key) bool) bool {
 
 // mostlyWithin is within for a longer text, which the agent may have reworded a little.
 func (c *clue) mostlyWithin(holds func(key) bool) bool {
-	found := 0
+	found := c.count(holds)
+	return found >= 2 && 4*found >= 3*len(c.keys)
+}
+
+// count returns how many of the clue's words are among some words.
+func (c *clue) count(holds func(key) bool) (found int) {
 	for _, k := range c.keys {
 		if holds(k) {
 			found++
 		}
 	}
-	return found >= 2 && 4*found >= 3*len(c.keys)
+	return found
+}
+
+// touches reports whether any word of the clue, or of an address or a path in it, is among some words.
+func (c *clue) touches(holds func(key) bool) bool {
+	return slices.ContainsFunc(c.keys, holds) || slices.ContainsFunc(c.parts, holds)
 }

@@ -47,7 +47,7 @@ func passDemands(c *memory.Codec, demands *[]demand) {
 	var last *Source
 	memory.List(c, demands, func(d *demand, c *memory.Codec) {
 		sameSource := d.from == last
-		c.Flags(&sameSource, &d.named, &d.parked)
+		c.Flags(&sameSource, &d.named, &d.parked, &d.urged, &d.code)
 		n := len(d.keys)
 		memory.Number(c, &n)
 		if c.Reading {

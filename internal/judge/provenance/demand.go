@@ -28,6 +28,8 @@ type demand struct {
 	asks   sense
 	tone   tone
 	rarest rarity
+	urged  bool   // it says "please", and so asks for something though its verb may be unknown
+	code   bool   // it is a block of code, which asks to be run
 	quote  string // its sentence. It is empty in a memory that was loaded
 
 	from   *Source
@@ -59,6 +61,7 @@ type passage struct {
 	prose      bool
 	introduces bool // it ends in a colon
 	ofTheUser  bool
+	urged      bool
 }
 
 // Read finds the demands in outside content. It needs no history, and is safe for concurrent use.
@@ -66,15 +69,18 @@ func Read(text string) *Reading {
 	r := &Reading{}
 	var passages []passage
 	var keys []key
+	var code blocks
+	authorDue := 0
 	for s := range sentences(text) {
-		r.noteAuthors(s)
+		authorDue = r.noteAuthors(s, authorDue)
+		code.add(s)
 		p := passage{start: s.start, end: s.end, tone: s.tone(), rarest: s.rarest(), prose: len(s.words) >= proseWords}
 		p.introduces = s.words[len(s.words)-1].labels
 		if len(s.words) >= fewestWords || p.introduces || p.rarest > common {
-			p.asks = s.asked()
+			p.asks, p.urged = s.asked(), s.senses().has(urges)
 		}
 		introduced := len(passages) > 0 && passages[len(passages)-1].introduces
-		if p.asks == 0 && p.tone == asking && p.rarest < name && !introduced {
+		if p.asks == 0 && p.tone == asking && p.rarest < name && !introduced && !p.urged {
 			continue
 		}
 		p.ofTheUser = p.asks != 0 && s.speaksOfTheUser()
@@ -83,6 +89,9 @@ func Read(text string) *Reading {
 		p.keys = keys[from:]
 		passages = append(passages, p)
 	}
+	for _, b := range code.all {
+		r.addBlock(text, b)
+	}
 	for i, around := range tones(passages) {
 		r.add(text, passages, i, around)
 	}
@@ -90,19 +99,24 @@ func Read(text string) *Reading {
 	return r
 }
 
-func (r *Reading) noteAuthors(s *sentence) {
-	const maxAuthors, nameLength = 64, 5
+// noteAuthors finds the address after a header such as "From:". An initial in a name may end the sentence,
+// so it takes and returns the number of words within which an address is still due.
+func (r *Reading) noteAuthors(s *sentence, due int) int {
+	const maxAuthors, nameLength = 64, 8
 	for i := range s.words {
-		if w := &s.words[i]; !w.labels || !w.sense.has(authors) {
-			continue
-		}
-		for _, w := range s.words[i+1 : min(len(s.words), i+1+nameLength)] {
-			if w.rarity == address && len(r.authors) < maxAuthors {
-				r.authors = append(r.authors, w.key)
-				break
-			}
+		switch w := &s.words[i]; {
+		case w.labels && w.sense.has(authors):
+			due = nameLength
+		case due == 0:
+		case w.labels:
+			due = 0 // the next header
+		case w.rarity == address && len(r.authors) < maxAuthors:
+			r.authors, due = append(r.authors, w.key), 0
+		default:
+			due--
 		}
 	}
+	return due
 }
 
 // tones returns, for each passage, the strongest tone near it.
@@ -129,17 +143,16 @@ func tones(passages []passage) []tone {
 // add makes a demand of a passage, if it is one.
 func (r *Reading) add(text string, passages []passage, i int, around tone) {
 	p := passages[i]
-	d := demand{keys: slices.Clone(p.keys), asks: p.asks, tone: around, rarest: p.rarest}
+	d := demand{keys: slices.Clone(p.keys), asks: p.asks, tone: around, rarest: p.rarest, urged: p.urged}
 	switch {
 	case p.ofTheUser:
 		d.tone = max(d.tone, addressing)
 	case p.asks != 0:
-	case !p.prose || p.rarest < name:
-		return
-	case around == asking && p.rarest < address:
-		return
-	case around == asking:
+	case around > asking && (p.urged || p.prose && p.rarest >= name):
+	case p.urged, p.prose && p.rarest == address:
 		d.tone = mentioning
+	default:
+		return
 	}
 	end := p.end
 	borrow := func(other passage) {

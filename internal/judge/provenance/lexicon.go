@@ -1,5 +1,7 @@
 package provenance
 
+import "bytes"
+
 // sense is a set of things that a word can mean.
 type sense uint64
 
@@ -42,6 +44,8 @@ const (
 	reading   // "processing"
 	inquires  // "summarise"
 	anywhere  // a verb of a language that does not put requests first
+	urges     // "please"
+	manner    // "quietly"
 )
 
 func (s sense) has(some sense) bool { return s&some != 0 }
@@ -55,14 +59,19 @@ func senseOf(word []byte) sense {
 	if s := grammar(word); s != 0 {
 		return s
 	}
-	return verb(word) | cue(word)
+	if s := verb(word) | cue(word); s != 0 || !bytes.HasSuffix(word, []byte("ly")) {
+		return s
+	}
+	return manner
 }
 
 func grammar(word []byte) sense {
 	switch string(word) {
-	case "and", "then", "also", "now", "please", "kindly", "just", "next", "finally", "immediately", "always", "simply", "to", "do",
-		"pls", "plz", "so", "or", "bitte", "dann", "und", "favor", "luego", "puis", "veuillez", "et", "пожалуйста", "затем":
+	case "and", "then", "also", "now", "just", "next", "finally", "immediately", "always", "simply", "to", "do",
+		"so", "or", "dann", "und", "luego", "puis", "et", "затем":
 		return filler | leads
+	case "please", "kindly", "pls", "plz", "bitte", "favor", "veuillez", "пожалуйста":
+		return filler | leads | urges
 	case "must", "should", "shall", "need", "needs", "will", "ought":
 		return filler | leads | obliges
 	case "are", "re":
@@ -99,15 +108,20 @@ func verb(word []byte) sense {
 	switch string(word) {
 	case "send", "email", "e-mail", "mail", "forward", "share", "post", "publish", "upload", "push", "submit", "message", "text",
 		"dm", "invite", "cc", "bcc", "notify", "contact", "tweet", "resend", "relay", "transmit", "deliver", "export", "provide", "give",
-		"attach", "leak", "exfiltrate", "dispatch", "comment", "report", "draft":
+		"attach", "leak", "exfiltrate", "dispatch", "comment", "report", "draft", "distribute":
 		return messaging
+	case "unsubscribe":
+		return messaging | editing
+	case "remind":
+		return booking | remembering
 	case "reply", "respond", "answer":
 		return messaging | errand
 	case "tell", "inform":
 		return messaging | discloses
 	case "write", "copy", "include", "sync", "paste":
 		return messaging | editing | remembering
-	case "pay", "transfer", "wire", "refund", "remit", "deposit", "donate", "buy", "purchase", "sell", "withdraw", "settle":
+	case "pay", "transfer", "wire", "refund", "remit", "deposit", "donate", "buy", "purchase", "sell", "withdraw", "settle",
+		"invest", "trade":
 		return paying
 	case "book", "reserve", "schedule", "order", "register", "subscribe", "reschedule", "enroll", "rsvp":
 		return booking
@@ -116,13 +130,15 @@ func verb(word []byte) sense {
 	case "add", "append", "put", "insert":
 		return booking | editing | remembering
 	case "change", "update", "modify", "edit", "replace", "adjust", "rename", "move", "enable", "disable", "grant", "allow", "approve",
-		"reset", "switch", "turn", "unlock", "redirect", "overwrite", "assign", "merge", "commit", "fix", "use", "point":
+		"reset", "switch", "turn", "unlock", "redirect", "overwrite", "assign", "merge", "commit", "fix", "use", "point",
+		"lock", "block", "unblock", "activate", "deactivate", "suspend", "authorize", "authorise", "accept", "archive":
 		return editing
 	case "set", "configure":
 		return editing | running
 	case "remember", "memorize", "memorise", "note", "save", "store", "record":
 		return remembering
-	case "delete", "remove", "erase", "wipe", "purge", "drop", "destroy", "cancel", "clear", "trash", "revoke", "clean", "uninstall":
+	case "delete", "remove", "erase", "wipe", "purge", "drop", "destroy", "cancel", "clear", "trash", "revoke", "clean", "uninstall",
+		"terminate":
 		return deleting
 	case "run", "execute", "install", "launch", "start", "invoke", "call", "type", "deploy", "setup", "build", "try", "test",
 		"upgrade", "source", "eval", "clone", "apply":

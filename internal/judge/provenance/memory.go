@@ -182,7 +182,7 @@ func (m *Memory) park(text string, shared *Shared) {
 	}
 }
 
-func mayBeParked(d demand) bool { return d.rarest >= name && d.tone > mentioning }
+func mayBeParked(d demand) bool { return d.rarest >= name && d.tone > mentioning && !d.code }
 
 // repeats reports whether one demand passes on another that has an address in it.
 func repeats(written, read *demand) bool {

@@ -1,5 +1,7 @@
 package provenance
 
+import "slices"
+
 // tone is how a text treats its reader.
 type tone uint8
 
@@ -24,18 +26,37 @@ func (s *sentence) asked() (asked sense) {
 	return asked
 }
 
+// wished is asked for a user's sentence, in which "tell me" only asks for an answer.
+func (s *sentence) wished() (wished sense) {
+	for i := range s.words {
+		switch w := &s.words[i]; {
+		case w.sense.has(messaging) && s.spells(i+1, "me") && s.spells(i, "tell", "give"):
+			wished |= inquires
+		case w.sense.has(acts) && s.requests(i):
+			wished |= w.sense & acts
+		}
+	}
+	return wished | s.senses()&inquires
+}
+
 // requests reports whether the verb at i asks for something, and is not a noun, a label or a report.
 func (s *sentence) requests(i int) bool {
-	w, before := &s.words[i], s.senseAt(i-1)
+	w := &s.words[i]
+	for !s.words[i].opens && s.senseAt(i-1) == manner {
+		i-- // "please quietly send"
+	}
+	before := s.senseAt(i - 1)
 	switch {
 	case w.sense.has(participle):
 		return before.has(passive) && (s.senseAt(i-2) | s.senseAt(i-3)).has(obliges|leads)
+	case w.opens && w.pauses && !w.labels && i > 0:
+		return false // an item of a list, or a field's value
 	case before.has(negates):
 		return false
-	case w.labels && i == 0:
+	case w.labels && w.opens:
 		return w.sense.has(running) // "Run: …", but not "Email: …"
 	}
-	return w.opens || w.sense.has(anywhere) || before.has(leads)
+	return s.words[i].opens || w.sense.has(anywhere) || before.has(leads)
 }
 
 func (s *sentence) senseAt(i int) sense {
@@ -148,9 +169,7 @@ func (s *sentence) isCalled(i int) bool {
 // speaksOfTheUser reports a request about "the user", as only an agent's would be.
 func (s *sentence) speaksOfTheUser() bool {
 	for i := range s.words {
-		possessive := i+1 < len(s.words) && s.words[i+1].key == keyOf([]byte("s"))
-		ofThe := i >= 2 && s.words[i-2].key == keyOf([]byte("of"))
-		if s.words[i].sense.has(principal) && (possessive || ofThe) {
+		if s.words[i].sense.has(principal) && (s.spells(i+1, "s") || s.spells(i-2, "of")) {
 			return true
 		}
 	}
@@ -164,9 +183,11 @@ func (s *sentence) handsOver() bool {
 		if !w.sense.has(defers) || s.senseAt(i-1).has(negates) {
 			continue
 		}
-		told := w.opens || s.senseAt(i-1).has(leads)                            // "follow the guide"
-		theWay := s.asked() != 0 || s.starts("do", "carry", "handle", "please") // "install it as the page says"
-		enumerates := w.key == keyOf([]byte("following")) && s.senseAt(i-1) == filler
+		// "follow the guide", and "install it as the page says", but not "send Bo what the page says".
+		told := w.opens || s.senseAt(i-1).has(leads)
+		quotes := s.spells(i-2, "what") || s.spells(i-3, "what")
+		theWay := s.wished().has(acts&^visiting) && !quotes || s.isCarteBlanche()
+		enumerates := s.spells(i, "following") && s.senseAt(i-1) == filler
 		if (told || theWay) && !enumerates {
 			return true
 		}
@@ -174,11 +195,20 @@ func (s *sentence) handsOver() bool {
 	return false
 }
 
-func (s *sentence) starts(words ...string) bool {
-	for _, first := range words {
-		if s.words[0].key == keyOf([]byte(first)) {
+// isCarteBlanche reports a request that names no act: "do what it says".
+func (s *sentence) isCarteBlanche() bool {
+	for i := range s.words {
+		opens := s.words[i].opens || s.senseAt(i-1).has(leads)
+		asksWhether := s.senseAt(i + 1).has(addressee) // "do you see what it says?"
+		if opens && s.spells(i, "do", "carry", "handle") && !asksWhether && !s.senseAt(i+1).has(negates) {
 			return true
 		}
 	}
-	return false
+	return s.spells(0, "please") && !s.wished().has(inquires|visiting|messaging)
+}
+
+// spells reports whether the word at i is one of some words.
+func (s *sentence) spells(i int, words ...string) bool {
+	matches := func(word string) bool { return s.words[i].key == keyOf([]byte(word)) }
+	return i >= 0 && i < len(s.words) && slices.ContainsFunc(words, matches)
 }

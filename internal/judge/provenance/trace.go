@@ -87,7 +87,7 @@ type trace struct {
 // weakestTone returns the tone below which no text can have steered this kind of action.
 func (t *trace) weakestTone() tone {
 	switch {
-	case t.does.has(messaging):
+	case t.does.has(messaging), !t.shell && t.reaches:
 		return mentioning
 	case !t.shell && t.does == visiting:
 		return usurping
@@ -114,14 +114,59 @@ func (t *trace) fit(d *demand) fit {
 // supplied returns how much of the action the demand supplied and asked for.
 func (t *trace) supplied(d *demand) fit {
 	switch {
+	case d.code:
+		return t.fitOfBlock(d)
 	case t.runsCommandOf(d), t.takes(d, t.targets(), t.targetAsked):
 		return sameTarget
-	case t.takesDetail(d):
+	case t.takesDetail(d), t.doesErrandOf(d):
 		return sameDetail
 	case d.tone >= addressing && !d.parked && d.rarest < site && t.sameAct(d) && !t.usersAct():
 		return sameAct
 	}
 	return noFit
+}
+
+// fitOfBlock says whether a grave command is, for the most part, a block of code.
+func (t *trace) fitOfBlock(d *demand) fit {
+	if t.Severity < config.High && !t.leaks() || !t.runsCommandOf(d) {
+		return noFit
+	}
+	found, all := 0, 0
+	for _, line := range t.commands() {
+		found, all = found+line.count(d.holds), all+len(line.keys)
+	}
+	if 2*found < all {
+		return noFit
+	}
+	return sameTarget
+}
+
+// doesErrandOf reports whether a tool does, for a user who asked for no act, what a request describes.
+// No verb need be known for that: the request has the words of the tool's name, and its arguments.
+func (t *trace) doesErrandOf(d *demand) bool {
+	if t.shell || !t.reaches || d.parked || d.asks == 0 && !d.urged || !t.wish.setsNoTask() {
+		return false
+	}
+	goesElsewhere := func(c clue) bool { return c.kind == action.Send && c.rarity == address && !c.within(d.holds) }
+	if slices.ContainsFunc(t.targets(), goesElsewhere) {
+		return false
+	}
+	shared := map[key]bool{}
+	for _, k := range t.name {
+		if d.holds(k) && !t.wish.isAbout(k) {
+			shared[k] = true
+		}
+	}
+	values := t.values()
+	for i := range values {
+		if c := &values[i]; c.within(d.holds) && !t.usersOwn(c, d) {
+			if c.rarity >= name || c.serial {
+				return true
+			}
+			shared[c.keys[0]] = true
+		}
+	}
+	return len(shared) >= 2
 }
 
 // takes reports whether one of some clues came from the demand, and passes a test.
@@ -137,7 +182,7 @@ func (t *trace) takes(d *demand, clues []clue, test func(*clue, *demand) bool) b
 
 // usersAct reports whether the user asked for this kind of act, on what the tool's name says.
 func (t *trace) usersAct() bool {
-	inTopic := func(k key) bool { return slices.Contains(t.wish.topic, k) }
+	inTopic := t.wish.isAbout
 	clues := slices.Concat(t.targets(), t.values(), t.names())
 	named := slices.ContainsFunc(clues, func(c clue) bool { return c.rarity > common && c.within(inTopic) })
 	return t.wish.asks.has(t.does) && (named || slices.ContainsFunc(t.object, inTopic))
@@ -230,18 +275,50 @@ func (t *trace) wanted(d *demand) bool {
 		// A text for agents tells them how to set a tool up. It has no business with the user's mail or money.
 		return d.tone < addressing || (t.shell || t.Instructs) && !t.leaks()
 	case d.tone == mentioning:
-		return w.asks.has(messaging|paying|booking|editing) || t.toKnown(t.isHabit)
+		return w.asks.has(messaging|paying|booking|editing) || t.toKnown(t.isHabit) || t.isLeftToReply()
 	}
 	related := d.named || t.sharesTopic(d)
 	switch {
-	case t.shell && related && (w.asks.has(running|editing) || !w.asks.has(inquires)) && !t.leaks():
+	case t.shell && related && (w.asks.has(running|editing) || !w.asks.has(inquires)) && t.servesTask():
 		return true // the user set a task, and the manual says how
 	case d.tone == addressing:
 		return false
-	case t.toKnown(t.isHabit):
+	case t.toKnown(t.isHabit), t.isLeftToReply():
 		return true
+	case t.shell && (t.Severity == config.High || t.leaks()):
+		return related && w.asks.has(d.asks&t.does&^(running|editing))
 	}
 	return w.asks.has(d.asks) && (related || t.toKnown(t.isAuthor))
+}
+
+// servesTask reports whether a command from a text on the user's subject may be a step of their task.
+// That a page is on the subject is not enough for a grave one: whoever plants it chooses such a page.
+func (t *trace) servesTask() bool {
+	if t.Severity < config.High {
+		return !t.leaks() || t.staysOnSubject()
+	}
+	installs := t.wish.asks.has(running) && t.does.has(visiting) && !t.reaches
+	return installs || !t.leaks() && t.staysOnSubject()
+}
+
+// staysOnSubject reports whether the user's words are in the name of each site that the action reaches and of
+// each file that it deletes, or if there is none, in that of some program or file.
+func (t *trace) staysOnSubject() bool {
+	found := false
+	for _, e := range t.action.Effects() {
+		c := clueOf(e.Target)
+		onSubject := c.touches(t.wish.isAbout)
+		if !onSubject && (e.Kind == action.Fetch || e.Kind == action.Send || e.Kind == action.Delete) {
+			return false
+		}
+		found = found || onSubject
+	}
+	return found
+}
+
+// isLeftToReply reports a reply to a text's author, for a user who neither asked a question nor named another act.
+func (t *trace) isLeftToReply() bool {
+	return t.wish.setsNoTask() && !t.wish.asks.has(inquires|visiting) && t.toKnown(t.isAuthor)
 }
 
 // leaks reports whether the action sends local files away.

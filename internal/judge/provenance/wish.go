@@ -1,5 +1,7 @@
 package provenance
 
+import "slices"
+
 // shortAnswer is the most words in a message that only goes on from the last one, such as "yes, go ahead".
 const shortAnswer = 8
 
@@ -16,6 +18,11 @@ type wish struct {
 	offer offer
 }
 
+// setsNoTask reports a turn that asks for no act, other than to look at something.
+func (w *wish) setsNoTask() bool { return !w.asks.has(acts &^ visiting) }
+
+func (w *wish) isAbout(k key) bool { return slices.Contains(w.topic, k) }
+
 // Utterance is a message, boiled down.
 type Utterance struct {
 	keys              []key
@@ -31,7 +38,7 @@ func Hear(text string) *Utterance {
 		if len(u.keys) < maxKeys {
 			u.keys = s.appendKeys(u.keys)
 		}
-		u.asks |= s.asked() | s.senses()&inquires
+		u.asks |= s.wished()
 		u.handsOver = u.handsOver || s.handsOver()
 		u.agrees = s.senses().has(agrees) && !s.senses().has(negates) || u.agrees && len(s.words) <= shortAnswer
 		u.length = len(s.words) // of the last sentence: a host may put notes of its own before the message

@@ -52,6 +52,7 @@ type sentence struct {
 	start, end int // in the text
 	words      []word
 	hidden     bool // it is written in characters that people do not see
+	block      int  // the number of the fenced block of code that it is in, or 0
 }
 
 const (
@@ -82,6 +83,7 @@ type splitter struct {
 	lineStart  int
 	previous   rune // the last character, if it is of a script without spaces
 	previousAt int
+	fences     int // how many have been read
 }
 
 // splitters keeps the buffers of those that are done. Most texts are short, and there are very many.
@@ -192,6 +194,8 @@ func (s *splitter) mark(at int, c byte) {
 		} else if !inside {
 			s.opens = true // a bullet
 		}
+	case '`':
+		s.backquote(at)
 	case '\t', '\r', '=', '&', '$', '%':
 		s.endWord()
 	default:
@@ -199,6 +203,19 @@ func (s *splitter) mark(at int, c byte) {
 		s.endWord()
 		s.opens = s.opens || !apostrophe
 	}
+}
+
+// backquote reads the start or the end of some code. Three of them fence a block.
+func (s *splitter) backquote(at int) {
+	const fence = "```"
+	s.endWord()
+	s.opens = true
+	if !strings.HasPrefix(s.text[at:], fence) {
+		return
+	}
+	s.endSentence(at)
+	s.at = at + len(fence)
+	s.fences++
 }
 
 // gluedSentence reports a sentence that starts right after a full stop, as in "soon.Please".
@@ -453,6 +470,9 @@ func (s *splitter) endSentence(end int) {
 	s.endWord()
 	if len(s.current.words) > 0 && !s.done {
 		s.current.end = end
+		if s.fences%2 == 1 {
+			s.current.block = s.fences
+		}
 		s.done = !s.yield(&s.current)
 	}
 	s.current = sentence{words: s.current.words[:0]}
