@@ -6,9 +6,12 @@ import path from "node:path";
 /** The name of both the hook and the plugin. */
 export const ID = "audit-logger";
 
-/** What to tell someone whose plugin lacks conversation access. */
-export const GRANT_ACCESS = "no conversation access, so runs, model output and some senders are not recorded; " +
+export const HOW_TO_GRANT =
   `run "openclaw config set plugins.entries.${ID}.hooks.allowConversationAccess true", and restart the gateway`;
+
+/** What to tell someone whose plugin lacks conversation access. */
+export const GRANT_ACCESS =
+  `no conversation access, so runs, model output and some senders are not recorded; ${HOW_TO_GRANT}`;
 
 /** @param {any} config */
 export function hasConversationAccess(config) {
@@ -32,7 +35,7 @@ export function hasConversationAccess(config) {
  * @property {(factory: (ctx: {sessionKey?: string}) => object | null, options: object) => void} registerTool
  */
 
-/** @typedef {{current(): any, mutateConfigFile(change: object): Promise<unknown>}} ConfigApi */
+/** @typedef {{current(): any}} ConfigApi */
 
 /** @typedef {{idle_seconds?: number, on_failure?: "allow" | "block"}} Settings */
 

@@ -1,14 +1,17 @@
 // What the plugin does when OpenClaw's own installer has brought an npm package, which runs no install script.
 import fs from "node:fs";
 import path from "node:path";
-import { GRANT_ACCESS, ID, command, hasConversationAccess, ownPath } from "./host.js";
+import { GRANT_ACCESS, HOW_TO_GRANT, ID, command, hasConversationAccess, ownPath } from "./host.js";
 import handler from "./handler.js";
 
 /** @import { Host, PluginApi } from "./host.js" */
 
 const SYSTEM = `${process.platform}-${process.arch}`;
-/** Where OpenClaw unpacks an archive, and an npm package. */
-const PACKAGE_FOLDERS = [`extensions/${ID}`, `npm/projects/${ID}*/node_modules/${ID}*`];
+
+/** OpenClaw's installer has no place for a plugin's own words. It does import the plugin, unless a gateway installs for it. */
+export function adviseInstaller(args = process.argv) {
+  if (args.join(" ").includes(" plugins install ")) console.warn(`${ID}: to record runs and model output too, ${HOW_TO_GRANT}`);
+}
 
 /**
  * Puts a package to work, if there is one.
@@ -18,7 +21,6 @@ const PACKAGE_FOLDERS = [`extensions/${ID}`, `npm/projects/${ID}*/node_modules/$
 export function registerPackage(api, host) {
   try {
     if (api.rootDir && fs.existsSync(path.join(api.rootDir, "bin"))) runAsPackage(api, host, api.rootDir);
-    else yieldToPackage(api, host);
   } catch (error) {
     host.log(`cannot set up the package: ${error}`);
   }
@@ -38,49 +40,9 @@ function runAsPackage(api, host, folder) {
   if (!hasConversationAccess(api.config)) host.log(GRANT_ACCESS);
 }
 
-/**
- * OpenClaw prefers the folder that `audit-logger install` linked to any package. As `install` removes packages, one that
- * is there came later and should win: its binary at once, and its plugin once OpenClaw has forgotten the link.
- * @param {PluginApi} api
- * @param {Host} host
- */
-function yieldToPackage(api, host) {
-  const isLink = (/** @type {string} */ folder) => hookFolders(host).includes(path.resolve(folder));
-  if (!api.config?.plugins?.load?.paths?.some(isLink)) return;
-  const folder = newestPackage(host);
-  if (!folder) return;
-  copyBinary(host, folder);
-
-  const unlink = (/** @type {any} */ { plugins }) => {
-    plugins.load.paths = plugins.load.paths.filter((/** @type {string} */ listed) => !isLink(listed));
-  };
-  const afterWrite = { mode: "none", reason: "the linked copy records until the next start" };
-  api.registerService({
-    id: `${ID}-package`,
-    start() {
-      // This is not awaited: OpenClaw may start services while its installer holds the config.
-      api.runtime.config.mutateConfigFile({ mutate: unlink, afterWrite }).then(
-        () => host.log(`the package in ${folder} takes over; to load its plugin, ` +
-          'run "openclaw plugins registry --refresh" and restart the gateway'),
-        (error) => host.log(`remove ${api.rootDir} from plugins.load.paths, where it hides the package: ${error}`));
-    },
-  });
-}
-
 /** @param {Host} host */
 function hookFolders(host) {
   return [ID, `${ID}-link`].map((name) => path.join(host.state, "hooks", name));
-}
-
-/**
- * OpenClaw keeps an npm package's earlier versions for a while.
- * @param {Host} host
- */
-function newestPackage(host) {
-  const found = fs.globSync(PACKAGE_FOLDERS.map((folder) => `${folder}/bin`), { cwd: host.state });
-  const bins = found.map((bin) => path.join(host.state, bin));
-  bins.sort((a, b) => fs.statSync(b).ctimeMs - fs.statSync(a).ctimeMs);
-  return bins.map((bin) => path.dirname(bin))[0];
 }
 
 /**

@@ -23,7 +23,7 @@ export function register(state, { config = {}, pluginConfig, logs = [] } = {}) {
     logger: { warn: (text) => logs.push(text) },
     runtime: {
       version: "2026.9.6",
-      config: { current: () => config, async mutateConfigFile() {} },
+      config: { current: () => config },
       state: { resolveStateDir: () => state },
     },
     registerHook() {},

@@ -19,18 +19,15 @@ function put({ state }, name, text) {
  * Registers as if from a folder under the state folder.
  * @param {{state: string}} f
  * @param {string} folder
- * @param {any} [config]
  */
-function load({ state }, folder, config = {}) {
-  /** @type {{hooks: string[], services: {start(): void}[]}} */
-  const made = { hooks: [], services: [] };
+function load({ state }, folder) {
+  /** @type {{hooks: string[]}} */
+  const made = { hooks: [] };
   /** @type {any} */
   const api = {
     rootDir: path.join(state, folder),
-    config,
-    runtime: { config: { mutateConfigFile: async (/** @type {any} */ { mutate }) => mutate(config) } },
+    config: {},
     registerHook: (/** @type {string} */ event) => made.hooks.push(event),
-    registerService: (/** @type {any} */ service) => made.services.push(service),
   };
   registerPackage(api, sharedRelay().host);
   return made;
@@ -64,16 +61,11 @@ test("a package records although uninstall left the hook switched off", async (t
   assert.deepEqual((await f.drained()).map(({ hook }) => hook), ["before_tool_call"]);
 });
 
-test("a linked plugin yields to a package, which leaves commands to the hook", (t) => {
+test("a package that has replaced the link leaves commands to the hook", (t) => {
   const f = setUp(t);
-  const config = { plugins: { load: { paths: ["/other", path.join(f.state, "hooks/audit-logger")] } } };
   put(f, "hooks/audit-logger/relay.js", "");
-  assert.deepEqual(load(f, "hooks/audit-logger", config).services, []);
-
   const folder = `npm/projects/audit-logger-${SYSTEM}/node_modules/audit-logger-${SYSTEM}`;
   put(f, `${folder}/bin/${SYSTEM}/audit-logger`, "packaged");
-  load(f, "hooks/audit-logger", config).services[0].start();
+  assert.deepEqual(load(f, folder).hooks, []);
   assert.equal(fs.readFileSync(f.binary, "utf8"), "packaged");
-  assert.deepEqual(config.plugins.load.paths, ["/other"]);
-  assert.deepEqual(load(f, folder, config).hooks, []);
 });

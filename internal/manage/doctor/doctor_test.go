@@ -131,7 +131,7 @@ func TestEachFaultIsFoundAndItsFixWorks(t *testing.T) {
 		{"plugin disabled", patch(`{"plugins":{"entries":{"audit-logger":{"enabled":false}}}}`), "plugin", host.Fail, reinstall},
 		{"plugin not allowed", patch(`{"plugins":{"allow":["other"]}}`), "plugin", host.Fail, reinstall},
 		{"plugin denied", patch(`{"plugins":{"deny":["audit-logger"]}}`), "plugin", host.Fail, reinstall},
-		{"plugin unregistered", patch(`{"plugins":{"load":null}}`), "plugin", host.Fail, reinstall},
+		{"plugin unregistered", func(p *patient) { p.track("") }, "plugin", host.Fail, reinstall},
 		{"plugins off", patch(`{"plugins":{"enabled":false}}`), "plugin", host.Fail, "openclaw config set plugins.enabled true"},
 		{"plugin broken", func(p *patient) { p.write(filepath.Join(p.target().Hook(), "plugin.js"), "{") }, "plugin", host.Fail, reinstall},
 		{"no access", patch(`{"plugins":{"entries":{"audit-logger":{"hooks":null}}}}`), "access", host.Fail, reinstall},

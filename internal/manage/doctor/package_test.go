@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"audit-logger/internal/host"
+	"audit-logger/internal/host/openclaw/install/fakehost"
 )
 
 func TestAPackageIsExaminedAsOne(t *testing.T) {
@@ -18,7 +19,8 @@ func TestAPackageIsExaminedAsOne(t *testing.T) {
 		t.Errorf("beside a link: %+v", c)
 	}
 
-	p.patch(`{"hooks":null,"plugins":{"load":null}}`)
+	p.patch(`{"hooks":null}`)
+	p.track(dir)
 	p.Must(os.RemoveAll(p.target().Hook()))
 	if found := faults(p.examine()); len(found) > 0 {
 		t.Errorf("alone: %+v", found)
@@ -29,4 +31,9 @@ func TestAPackageIsExaminedAsOne(t *testing.T) {
 	if c := named(p.examine(), "access"); c.Fix != grant {
 		t.Errorf("without access: %+v", c)
 	}
+}
+
+// track sets the folder in the record of OpenClaw's installer.
+func (p *patient) track(dir string) {
+	fakehost.Change(p.t, p.State, func(h *fakehost.Host) { h.Tracked = dir })
 }

@@ -70,9 +70,9 @@ func (e *exam) outdated() []string {
 	return slices.DeleteFunc(install.Outdated(e.layout.Plugin), isPackagesOwn)
 }
 
-// checkHiddenPackage is for a package beside a link. The plugin takes the link away when a gateway starts it.
+// checkHiddenPackage is for a package beside a link.
 func (e *exam) checkHiddenPackage(dir string) host.Check {
 	return host.Finding(host.Warn, e.Command("install"),
 		"OpenClaw loads %s, not the package in %s; the fix removes the package. To use the package, "+
-			"restart the gateway, or take that folder out of plugins.load.paths", e.layout.Plugin, dir)
+			"take that folder out of plugins.load.paths, and install the package again", e.layout.Plugin, dir)
 }

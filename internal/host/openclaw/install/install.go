@@ -8,6 +8,7 @@ package install
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +16,8 @@ import (
 
 	"audit-logger/internal/host"
 )
+
+const otherHosts = "to record another program without OpenClaw, name it with --host"
 
 // Install installs or upgrades. The report's notes hold even when it fails.
 func Install(ctx context.Context, o host.Installation) (*host.Report, error) {
@@ -25,6 +28,9 @@ func Install(ctx context.Context, o host.Installation) (*host.Report, error) {
 		return report, err
 	}
 	program, err := FindProgram(ctx, t)
+	if errors.Is(err, errNoProgram) {
+		return report, fmt.Errorf("%w\n%s", err, otherHosts)
+	}
 	if err != nil {
 		return report, err
 	}
@@ -70,7 +76,7 @@ func newPlacer(t Target, report *host.Report) *placer {
 func (p *placer) prepare(o host.Installation) (link string, err error) {
 	if !exists(o.State) {
 		return "", fmt.Errorf("OpenClaw has no state folder at %s: "+
-			"set OpenClaw up first, or name the right one with --profile or --state-dir", o.State)
+			"set OpenClaw up first, or name the right one with --profile or --state-dir\n%s", o.State, otherHosts)
 	}
 	if o.Link == "" {
 		return "", nil
@@ -96,8 +102,8 @@ func Uninstall(ctx context.Context, o host.Installation) (*host.Report, error) {
 	}
 	p, r := newPlacer(t, report), registrar{program, report}
 	err = r.unregister(ctx, p.Layout)
-	if said(err, "plugin path not found") && !exists(p.Plugin) {
-		// OpenClaw refuses to touch its config until the folder is back.
+	if !exists(p.Plugin) && (said(err, "plugin path not found") || err == nil && p.receipt.Dir != "") {
+		// OpenClaw cannot forget a plugin until its folder is back.
 		p.report = &host.Report{}
 		if err = p.placeHook(""); err == nil {
 			err = r.unregister(ctx, p.Layout)

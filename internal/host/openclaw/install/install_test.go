@@ -84,6 +84,15 @@ func (m *machine) wantConfig(path, want string) {
 	}
 }
 
+// wantLinked demands that the installer's record names dir, and that no listed folder would hide a later package.
+func (m *machine) wantLinked(dir string) {
+	m.Helper()
+	m.wantConfig("plugins.load.paths", `[]`)
+	if tracked := fakehost.Load(m.State).Tracked; tracked != dir {
+		m.Errorf("OpenClaw loads %q, want %q", tracked, dir)
+	}
+}
+
 // tree maps the files under dir to their contents.
 func tree(dir string) map[string]string {
 	found := map[string]string{}
@@ -105,15 +114,16 @@ func TestInstallRepeatUpgradeUninstall(t *testing.T) {
 				t.Errorf("first install: %+v", r)
 			}
 			m.wantConfig("hooks", `{"internal":{"entries":{"audit-logger":{"enabled":true}}}}`)
-			m.wantConfig("plugins", `{"load":{"paths":["$HOOK"]},"entries":{"audit-logger":{"enabled":true,"hooks":{"allowConversationAccess":true}}}}`)
-			if calls := fakehost.Calls(m.State); len(calls) != 6 {
-				t.Errorf("want the version, three reads and two writes, got %q", calls)
+			m.wantConfig("plugins", `{"load":{"paths":[]},"entries":{"audit-logger":{"enabled":true,"hooks":{"allowConversationAccess":true}}}}`)
+			m.wantLinked(m.hook())
+			if calls := fakehost.Calls(m.State); len(calls) != 7 {
+				t.Errorf("want the version, four reads and two writes, got %q", calls)
 			}
 			if info, err := os.Stat(m.Binary()); err != nil || info.Mode() != 0o700 || len(Outdated(m.hook())) > 0 {
 				t.Errorf("binary: %v, %v; outdated: %v", info, err, Outdated(m.hook()))
 			}
 
-			if r := m.install(); r.Changed || r.Restart || len(fakehost.Calls(m.State)) != 4 {
+			if r := m.install(); r.Changed || r.Restart || len(fakehost.Calls(m.State)) != 5 {
 				t.Errorf("a repeat changed something: %+v", r)
 			}
 
@@ -171,10 +181,23 @@ func TestOtherHooksStayAsTheyWere(t *testing.T) {
 func TestPluginListsAndSettingsSurvive(t *testing.T) {
 	m := newMachine(t, fakehost.Current, `{"plugins":{"allow":["a"],"deny":["b","audit-logger"],"entries":{"audit-logger":{"enabled":false,"config":{"idle_seconds":1}}}}}`)
 	m.install()
-	m.wantConfig("plugins", `{"allow":["a","audit-logger"],"deny":["b"],"load":{"paths":["$HOOK"]},
+	m.wantConfig("plugins", `{"allow":["a","audit-logger"],"deny":["b"],"load":{"paths":[]},
 		"entries":{"audit-logger":{"enabled":true,"config":{"idle_seconds":1},"hooks":{"allowConversationAccess":true}}}}`)
 	m.uninstall()
 	m.wantConfig("plugins.allow", `["a"]`)
+}
+
+func TestTheFolderStaysListedOnlyWithoutARecord(t *testing.T) {
+	m := newMachine(t, fakehost.Current, `{}`)
+	m.install()
+	for tracked, want := range map[string]string{m.hook(): `["/other"]`, "": `["/other","$HOOK"]`} {
+		fakehost.Change(t, m.State, func(h *fakehost.Host) {
+			h.Tracked = tracked
+			h.Patch(`{"plugins":{"load":{"paths":["/other",%q]}}}`, m.hook())
+		})
+		m.install()
+		m.wantConfig("plugins.load.paths", want)
+	}
 }
 
 func TestUninstallDoesNotEmptyTheAllowList(t *testing.T) {
@@ -198,8 +221,8 @@ func TestUninstallAfterTheFolderWasDeleted(t *testing.T) {
 	m.must(os.RemoveAll(m.hook()))
 	m.uninstall()
 	m.wantConfig("plugins.load.paths", `null`)
-	if exists(m.hook()) {
-		t.Error("the folder is back")
+	if exists(m.hook()) || fakehost.Load(m.State).Tracked != "" {
+		t.Error("the folder is back, or OpenClaw still knows it")
 	}
 }
 

@@ -46,6 +46,9 @@ func (l Layout) Discovered() string {
 	return l.Main
 }
 
+// names reports whether a path in OpenClaw's config is one of the two folders.
+func (l Layout) names(path string) bool { return samePath(path, l.Main) || samePath(path, l.Side) }
+
 func (l Layout) unused() string {
 	if l.Plugin == l.Main {
 		return l.Side

@@ -27,7 +27,7 @@ func (t Target) Packages() []string {
 	return dirs
 }
 
-// Links reports whether the config names a folder of the layout, which OpenClaw prefers to any package.
+// Links reports whether OpenClaw loads a folder of the layout, and so no package.
 func (p PluginSettings) Links(l Layout) bool { return p.Loads(l.Main) || p.Loads(l.Side) }
 
 // removePackageBinaries keeps a plugin that loads during an install from copying a package's binary over ours.

@@ -30,7 +30,7 @@ func TestInstallReplacesAPackageAndKeepsItsSettings(t *testing.T) {
 		t.Run(folder, func(t *testing.T) {
 			m, dir := withPackage(t, folder)
 			m.install()
-			m.wantConfig("plugins.load.paths", `["$HOOK"]`)
+			m.wantLinked(m.hook())
 			m.wantConfig("plugins.entries.audit-logger.config", `{"on_failure":"block"}`)
 			if own := tree(m.Own()); exists(dir) || len(own) != 2 || own["bin/audit-logger"] != "version one" {
 				t.Errorf("the package is left, or its binary: %v, %d files", exists(dir), len(own))

@@ -58,7 +58,7 @@ func TestLink(t *testing.T) {
 		t.Errorf("%s holds more or other than the embedded files", dir)
 	}
 	m.wantBridge()
-	m.wantConfig("plugins.load.paths", `["$HOOK"]`)
+	m.wantLinked(m.hook())
 	if m.install().Changed {
 		t.Error("a repeat changed something")
 	}
@@ -118,14 +118,14 @@ func TestALinkToAnotherLogger(t *testing.T) {
 	m.link(dir, m.hook())
 	defer m.untouched(dir)()
 	m.install()
-	m.wantConfig("plugins.load.paths", `["$HOOK-link"]`)
+	m.wantLinked(m.hook() + "-link")
 	if m.install().Changed || len(Outdated(m.hook()+"-link")) > 0 {
 		t.Error("the copy beside the link is not stable and whole")
 	}
 
 	m.must(os.Remove(m.hook()))
 	m.install()
-	m.wantConfig("plugins.load.paths", `["$HOOK"]`)
+	m.wantLinked(m.hook())
 	if exists(m.hook() + "-link") {
 		t.Error("the copy beside the link outlived it")
 	}
@@ -148,7 +148,7 @@ func TestTheWholeHooksFolderIsALink(t *testing.T) {
 	m.link(hooks, filepath.Dir(m.hook()))
 	defer m.untouched(hooks)()
 	m.install()
-	m.wantConfig("plugins.load.paths", `["$HOOK"]`)
+	m.wantLinked(m.hook())
 	m.uninstall()
 }
 

@@ -19,6 +19,8 @@ import (
 // programTimeout is generous: a call takes seconds on an idle machine, and waits for a busy gateway.
 const programTimeout = 5 * time.Minute
 
+var errNoProgram = errors.New("the openclaw command is not on PATH: install OpenClaw, or add its folder to PATH")
+
 // Program is the openclaw command, aimed at one state folder. OpenClaw's config
 // is JSON5 with includes, so it is read and written through this alone.
 type Program struct {
@@ -42,7 +44,7 @@ func (e *ProgramError) Error() string {
 func FindProgram(ctx context.Context, target Target) (*Program, error) {
 	program, err := exec.LookPath("openclaw")
 	if err != nil {
-		return nil, errors.New("the openclaw command is not on PATH: install OpenClaw, or add its folder to PATH")
+		return nil, errNoProgram
 	}
 	h := &Program{Target: target, path: program}
 	out, _, err := h.run(ctx, nil, "--version")

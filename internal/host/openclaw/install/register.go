@@ -25,6 +25,10 @@ func (p patch) set(value any, path ...string) {
 	p[path[len(path)-1]] = value
 }
 
+func (p patch) setPaths(paths []string) {
+	p.set(append([]string{}, paths...), "plugins", "load", "paths")
+}
+
 // registrar changes OpenClaw's config, and notes in a Report what that means for the user.
 type registrar struct {
 	*Program
@@ -53,27 +57,38 @@ func (r registrar) register(ctx context.Context, layout Layout) error {
 		changes.set(true, "plugins", "entries", ID, "enabled")
 		changes.set(true, "plugins", "entries", ID, "hooks", "allowConversationAccess")
 	}
-	isUnused := func(path string) bool { return samePath(path, layout.unused()) }
-	paths := slices.DeleteFunc(slices.Clone(s.Plugins.Load.Paths), isUnused)
-	if !s.Plugins.Loads(layout.Plugin) {
-		paths = append(paths, layout.Plugin)
-	}
-	if s.Plugins.Loads(layout.unused()) {
-		changes.set(paths, "plugins", "load", "paths")
-	}
-	if !s.Plugins.Loads(layout.Plugin) || s.Plugins.Barred() != "" || len(r.Packages()) > 0 {
-		if err := r.replacePackages(ctx, layout.Plugin); err != nil {
-			changes.set(paths, "plugins", "load", "paths")
-			if len(s.Plugins.Allow) > 0 && !slices.Contains(s.Plugins.Allow, ID) {
-				changes.set(append(s.Plugins.Allow, ID), "plugins", "allow")
-			}
-			return byHand(err, changes)
-		}
+	if err := r.selectFolder(ctx, layout, s.Plugins, changes); err != nil {
+		return err
 	}
 	if err := r.apply(ctx, changes); err != nil {
 		return err
 	}
 	return r.openWhatsApp(ctx, layout, s.WhatsApp)
+}
+
+// selectFolder has OpenClaw load the plugin from the layout's folder.
+//
+// The installer both records a link and lists it in plugins.load.paths. The record is enough, and a package replaces
+// it. A listed folder would outrank that package, so it stays listed only where there is no record.
+func (r registrar) selectFolder(ctx context.Context, layout Layout, s PluginSettings, changes patch) error {
+	others := slices.DeleteFunc(slices.Clone(s.Load.Paths), layout.names)
+	listed := append(slices.Clip(others), layout.Plugin)
+	switch {
+	case !s.Loads(layout.Plugin) || s.Barred() != "" || len(r.Packages()) > 0:
+		if err := r.replacePackages(ctx, layout.Plugin); err != nil {
+			changes.set(listed, "plugins", "load", "paths")
+			if len(s.Allow) > 0 && !slices.Contains(s.Allow, ID) {
+				changes.set(append(s.Allow, ID), "plugins", "allow")
+			}
+			return byHand(err, changes)
+		}
+		changes.setPaths(others)
+	case samePath(s.tracked, layout.Plugin) && len(others) < len(s.Load.Paths):
+		changes.setPaths(others)
+	case s.lists(layout.unused()):
+		changes.setPaths(listed)
+	}
+	return nil
 }
 
 // selectHook adds what switches our hook on and leaves each other hook as it is.
@@ -134,7 +149,6 @@ func (r registrar) unregister(ctx context.Context, layout Layout) error {
 	if err := r.closeWhatsApp(ctx, layout, s.WhatsApp); err != nil {
 		return err
 	}
-	ours := func(path string) bool { return samePath(path, layout.Main) || samePath(path, layout.Side) }
 	uninstall := []string{"plugins", "uninstall", ID, "--force"}
 	switch {
 	case s.Plugins.Links(layout):
@@ -148,10 +162,10 @@ func (r registrar) unregister(ctx context.Context, layout Layout) error {
 		return err
 	}
 	changes := patch{}
-	if slices.ContainsFunc(after.Load.Paths, ours) {
+	if after.Links(layout) || refused != nil && s.Plugins.Links(layout) {
 		// OpenClaw's uninstaller refuses a path that was added by hand, and some included files.
 		// The path must go all the same: one that leads nowhere can stop the gateway.
-		changes.set(slices.DeleteFunc(after.Load.Paths, ours), "plugins", "load", "paths")
+		changes.setPaths(slices.DeleteFunc(after.Load.Paths, layout.names))
 		changes.set(nil, "plugins", "entries", ID)
 		if i := slices.Index(after.Allow, ID); i >= 0 && len(after.Allow) > 1 {
 			changes.set(slices.Delete(after.Allow, i, i+1), "plugins", "allow")

@@ -43,29 +43,51 @@ type PluginSettings struct {
 		Switch
 		Hooks struct{ AllowConversationAccess bool }
 	}
+
+	tracked string // the folder in the installer's record, which is not in the config
 }
 
 // Settings reads the sections at once, because each call takes seconds.
 func (h *Program) Settings(ctx context.Context) (*Settings, error) {
 	var s Settings
-	paths := [...]string{"hooks.internal", "plugins", "channels.whatsapp"}
-	sections := [...]any{&s.Hooks, &s.Plugins, &s.WhatsApp}
-	var failures [len(paths)]error
-	var reading sync.WaitGroup
-	for i, path := range paths {
-		reading.Go(func() { failures[i] = h.get(ctx, path, sections[i]) })
+	var tracked string
+	reads := [...]func() error{
+		func() error { return h.get(ctx, "hooks.internal", &s.Hooks) },
+		func() error { return h.get(ctx, "plugins", &s.Plugins) },
+		func() error { return h.get(ctx, "channels.whatsapp", &s.WhatsApp) },
 	}
+	var failures [len(reads)]error
+	var reading sync.WaitGroup
+	for i, read := range reads {
+		reading.Go(func() { failures[i] = read() })
+	}
+	var trackedErr error
+	reading.Go(func() { tracked, trackedErr = h.findTracked(ctx) })
 	reading.Wait()
-	for i, path := range paths {
+	for i, read := range reads {
 		if failures[i] == nil {
 			continue
 		}
 		// Two first calls can collide over OpenClaw's state database, so only a lone failure counts.
-		if err := h.get(ctx, path, sections[i]); err != nil {
+		if err := read(); err != nil {
 			return &s, err
 		}
 	}
+	if trackedErr != nil {
+		tracked, _ = h.findTracked(ctx) // without it the plugin counts as not linked, and linking again does no harm
+	}
+	s.Plugins.tracked = tracked
 	return &s, nil
+}
+
+// findTracked returns the folder that OpenClaw's installer has on record for the plugin, or "".
+func (h *Program) findTracked(ctx context.Context) (string, error) {
+	var found struct{ Install struct{ InstallPath string } }
+	err := h.JSON(ctx, &found, "plugins", "inspect", ID)
+	if said(err, "Plugin not found") {
+		return "", nil
+	}
+	return found.Install.InstallPath, err
 }
 
 func (h *Program) get(ctx context.Context, path string, into any) error {
@@ -76,8 +98,10 @@ func (h *Program) get(ctx context.Context, path string, into any) error {
 	return err
 }
 
-// Loads reports whether dir is one of the plugin folders.
-func (p PluginSettings) Loads(dir string) bool {
+// Loads reports whether OpenClaw looks for the plugin in dir.
+func (p PluginSettings) Loads(dir string) bool { return samePath(p.tracked, dir) || p.lists(dir) }
+
+func (p PluginSettings) lists(dir string) bool {
 	return slices.ContainsFunc(p.Load.Paths, func(path string) bool { return samePath(path, dir) })
 }
 

@@ -30,6 +30,8 @@ type Host struct {
 	Refuse map[string]string
 	// Split says that hooks and plugins each have an included file.
 	Split bool
+	// Tracked is the folder in the installer's record.
+	Tracked string
 	// Ledger is the activity ledger, newest first.
 	Ledger []map[string]any
 }
@@ -177,10 +179,11 @@ func (h *Host) run(args []string) (any, error) {
 		dir, err := filepath.EvalSymlinks(filepath.Join(os.Getenv("OPENCLAW_STATE_DIR"), "workspace", "hooks", args[2]))
 		return map[string]any{"baseDir": dir}, err
 	case "plugins inspect":
-		return h.inspect(), nil
+		return h.inspect()
 	case "plugins install":
 		return nil, h.install(args[3], slices.Contains(args, "--accept-capabilities"))
 	case "plugins uninstall":
+		h.Tracked = ""
 		h.keep("plugins.allow", func(id string) bool { return id != args[2] })
 		h.keep("plugins.load.paths", func(path string) bool { return !strings.Contains(filepath.Base(path), args[2]) })
 		h.Patch(`{"plugins":{"entries":{%q:null}}}`, args[2])
@@ -211,6 +214,7 @@ func (h *Host) install(dir string, consent bool) error {
 		text, _ := json.Marshal(list)
 		return text
 	}
+	h.Tracked = dir
 	h.Patch(`{"plugins":{"load":{"paths":%s}}}`, with("plugins.load.paths", dir))
 	if len(h.list("plugins.allow")) > 0 {
 		h.Patch(`{"plugins":{"allow":%s}}`, with("plugins.allow", "audit-logger"))
@@ -220,14 +224,24 @@ func (h *Host) install(dir string, consent bool) error {
 }
 
 // inspect loads a plugin whose code mentions the hook, and fails on any other.
-func (h *Host) inspect() any {
+func (h *Host) inspect() (any, error) {
 	unpacked := filepath.Join(os.Getenv("OPENCLAW_STATE_DIR"), "extensions", "audit-logger")
-	for _, dir := range append(h.list("plugins.load.paths"), unpacked) {
-		if code, _ := os.ReadFile(filepath.Join(dir.(string), "plugin.js")); strings.Contains(string(code), "before_tool_call") {
-			return map[string]any{"plugin": map[string]any{"status": "loaded"}, "typedHooks": []any{map[string]any{"name": "before_tool_call"}}}
+	for _, dir := range append(h.list("plugins.load.paths"), h.Tracked, unpacked) {
+		code, err := os.ReadFile(filepath.Join(dir.(string), "plugin.js"))
+		if err != nil {
+			continue
 		}
+		answer := map[string]any{
+			"install": map[string]any{"installPath": h.Tracked},
+			"plugin":  map[string]any{"status": "error", "error": "SyntaxError"},
+		}
+		if strings.Contains(string(code), "before_tool_call") {
+			answer["plugin"] = map[string]any{"status": "loaded"}
+			answer["typedHooks"] = []any{map[string]any{"name": "before_tool_call"}}
+		}
+		return answer, nil
 	}
-	return map[string]any{"plugin": map[string]any{"status": "error", "error": "SyntaxError"}}
+	return nil, errors.New("Plugin not found: audit-logger")
 }
 
 func (h *Host) list(path string) []any {
