@@ -121,3 +121,12 @@ func TestUninstallKeepsLaterHooksInPlaceAndTheBinaryForOtherHosts(t *testing.T) 
 		t.Error("the binary outlasts its last host")
 	}
 }
+
+func TestUninstallNamesTheHostsThatStay(t *testing.T) {
+	d := desk{logtest.New(t), t, t.TempDir()}
+	d.run(0, "install", "--host", "claude-code")
+	d.run(0, "install", "--host", "codex")
+	if said := d.run(0, "uninstall", "--host", "codex"); !strings.Contains(said, "uninstall --host claude-code") {
+		t.Error(said)
+	}
+}

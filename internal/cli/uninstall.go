@@ -28,7 +28,11 @@ binary. Logs, keys, config.yaml, policy.yaml and files in your own folders stay.
 		if err != nil {
 			return err
 		}
-		o.Shared = slices.ContainsFunc(a.installedHosts(o.Site), func(h host.Host) bool { return h.Name() != chosen.Name() })
+		others := slices.DeleteFunc(a.installedHosts(o.Site), func(h host.Host) bool { return h.Name() == chosen.Name() })
+		o.Shared = len(others) > 0
+		for _, other := range others {
+			defer a.note("%s is still recorded: %s", other.Name(), o.Command("uninstall", "--host", other.Name()))
+		}
 		a.working("Uninstalling")
 		report, err := chosen.Uninstall(cmd.Context(), o)
 		if err != nil {
