@@ -36,6 +36,17 @@ export function gate(relay, call) {
 }
 
 /**
+ * Waits a little for an event to be on disk.
+ * @param {Relay} relay
+ * @param {object} message
+ */
+export function written(relay, message) {
+  const pending = relay.forward(message, false);
+  relay.stream.hurry();
+  return pending && within(WAIT_MS, pending);
+}
+
+/**
  * The verdict on a call that is not on disk, and that no policy has seen.
  * @param {Relay} relay
  * @param {string} why

@@ -1,5 +1,6 @@
 // Codex does not say in after_tool_call whether a command failed, and fires none for one that outlasts its call.
 // Both show only in the copy of its transcript that OpenClaw writes, which lacks the call's name and arguments.
+import { isDeepStrictEqual } from "node:util";
 
 /** @typedef {{hook: string, event: Record<string, any>, ctx: Record<string, any>}} Message */
 
@@ -12,18 +13,32 @@ const MAX_OPEN = 1024;
  */
 export function sharedMirrors() {
   const shared = /** @type {Record<symbol, Mirrors>} */ (/** @type {unknown} */ (globalThis));
-  return (shared[Symbol.for("audit-logger.mirrors.1")] ??= new Mirrors());
+  return (shared[Symbol.for("audit-logger.mirrors.2")] ??= new Mirrors());
 }
 
 /** Joins the transcript's results to their calls. */
 class Mirrors {
-  /** @type {Map<string, {call: Message, mirror?: any}>} the calls without a result, oldest first */
+  /** @type {Map<string, {call: Message, mirror?: any, verdict?: unknown, doubled?: boolean}>} the calls without a result, oldest first */
   #open = new Map();
 
-  /** @param {Message} call */
-  open(call) {
+  /**
+   * Notes a call, and has it judged. On Codex a call of OpenClaw's own tools is reported twice before it runs, by
+   * Codex's hook and then by the tool. The second report gets the verdict on the first, however late it comes.
+   * @param {Message} call
+   * @param {() => unknown} judge
+   */
+  open(call, judge) {
+    const { runId, toolCallId } = call.event;
+    const id = key(runId, toolCallId);
+    const first = runId && toolCallId ? this.#open.get(id) : undefined;
+    if (first && !first.doubled && isDeepStrictEqual(first.call, call)) {
+      first.doubled = true;
+      return first.verdict;
+    }
     if (this.#open.size >= MAX_OPEN) this.#open.delete(this.#open.keys().next().value ?? "");
-    this.#open.set(key(call.event.runId, call.event.toolCallId), { call });
+    const verdict = judge();
+    this.#open.set(id, { call, verdict });
+    return verdict;
   }
 
   /** @param {Message} written any line of the transcript */

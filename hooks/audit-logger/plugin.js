@@ -1,10 +1,12 @@
 // The plugin half: subscribes to OpenClaw's typed hooks and hands each event to the relay.
+import { watchAcp } from "./acp.js";
 import { registerChat } from "./chat.js";
 import { trim } from "./encode.js";
 import { gate, unrecorded } from "./gate.js";
 import { ID, pluginHost } from "./host.js";
+import { dropInheritedMarks, sharedMarks } from "./marks.js";
 import { sharedMirrors } from "./mirrors.js";
-import { registerPackage } from "./packaged.js";
+import { adviseInstaller, registerPackage } from "./packaged.js";
 import { sharedRelay } from "./relay.js";
 import { registerTools } from "./tools.js";
 
@@ -17,7 +19,7 @@ const LAST = { priority: Number.MIN_SAFE_INTEGER };
 
 /** Hooks that are passed on as they are, without making the agent wait. */
 const OBSERVED = [
-  "tool_result_persist", "message_received", "message_sent", "before_agent_run", "llm_input", "agent_end",
+  "tool_result_persist", "message_received", "message_sent", "before_agent_run",
   "session_start", "session_end", "subagent_spawned", "subagent_ended", "cron_changed", "after_compaction",
 ];
 
@@ -29,6 +31,7 @@ function register(api) {
   registerPackage(api, host);
   const relay = sharedRelay();
   const mirrors = sharedMirrors();
+  const marks = sharedMarks();
   relay.host = host;
 
   /**
@@ -51,11 +54,18 @@ function register(api) {
     }, order);
   }
 
-  on("before_tool_call", FIRST, (call) => {
-    mirrors.open(call);
-    return gate(relay, call);
-  }, (why) => unrecorded(relay, why));
+  on("before_tool_call", FIRST, (call) => mirrors.open(call, () => gate(relay, marks.attach(call))),
+    (why) => unrecorded(relay, why));
   on("after_tool_call", FIRST, (result) => void relay.forward(mirrors.close(result)));
+  on("resolve_exec_env", FIRST, ({ event }) => marks.issue(host, event));
+  on("llm_input", FIRST, (start) => {
+    marks.startRun(start.ctx);
+    relay.forward(start);
+  });
+  on("agent_end", FIRST, (end) => {
+    marks.endRun(end.ctx);
+    relay.forward(end);
+  });
   on("llm_output", FIRST, (end) => {
     for (const result of mirrors.endRun(end.event.runId)) relay.forward(result);
     relay.forward(end);
@@ -82,10 +92,14 @@ function register(api) {
     start() {
       relay.host = host;
       relay.enterGateway();
+      dropInheritedMarks();
+      return watchAcp(relay);
     },
   });
   registerTools(api, host);
   registerChat(api, host);
 }
+
+adviseInstaller();
 
 export default { id: ID, name: "Audit logger", register };

@@ -67,12 +67,13 @@ func (a *Action) ResultOnly() bool { return a.First == a.Result }
 func (a *Action) Outcome() string {
 	ran := a.Result != nil && (a.Result.Result == record.Success || a.Result.ExitCode.Set)
 	refused := a.Approval != nil && !strings.HasPrefix(a.Approval.Action, record.Allow)
+	held := a.First.ToolKind != record.ACP
 	switch {
-	case !ran && (refused || a.First.Decision == record.Deny):
+	case held && !ran && (refused || a.First.Decision == record.Deny):
 		return record.Blocked
 	case a.Result != nil:
 		return a.Result.Result
-	case a.First.Decision == record.Ask && a.Approval == nil:
+	case held && a.First.Decision == record.Ask && a.Approval == nil:
 		return record.Pending
 	}
 	return ""

@@ -70,6 +70,22 @@ func SpawnOf(h History, run string) (found *record.Envelope) {
 	return found
 }
 
+// CommonCause returns the "seq" of the one call, or of the run's start if there are several and all of one run.
+func CommonCause(calls []*record.Envelope) (parent int64, certain bool) {
+	if len(calls) == 0 {
+		return 0, false
+	}
+	if len(calls) == 1 {
+		return calls[0].Seq, true
+	}
+	for _, call := range calls {
+		if call.Run == "" || call.Run != calls[0].Run {
+			return 0, false
+		}
+	}
+	return calls[0].Parent, true
+}
+
 // Ended is the "action" of a subagent's end.
 const Ended = "ended"
 

@@ -139,13 +139,13 @@ export class Gateway {
     }
     await runtime?.setUp(this);
     this.editConfig((config) => {
-      for (const [id, body] of Object.entries(plugins)) this.#addPlugin(config, id, body);
+      for (const [id, body] of Object.entries(plugins)) this.addPlugin(config, id, body);
       edit?.(config);
     });
   }
 
   /** @type {(config: any, id: string, body: string) => void} */
-  #addPlugin(config, id, body) {
+  addPlugin(config, id, body) {
     const dir = path.join(this.home, "plugins", id);
     const manifest = { id, activation: { onStartup: true }, configSchema: { type: "object" } };
     this.write(path.join(dir, "openclaw.plugin.json"), JSON.stringify(manifest));

@@ -12,7 +12,7 @@ import { BINARY, LEGACY, OPENCLAW, requireTools } from "./harness/openclaw.mjs";
 const LEFT = {
   "they shape a prompt or a route, and report nothing that was done": [
     "before_model_resolve", "agent_turn_prepare", "before_prompt_build", "heartbeat_prompt_contribution",
-    "before_agent_reply", "before_agent_finalize", "resolve_exec_env", "subagent_delivery_target",
+    "before_agent_reply", "before_agent_finalize", "subagent_delivery_target",
   ],
   "llm_output reports the same requests, once for a run": ["model_call_started", "model_call_ended"],
   "message_received has the same message": ["inbound_claim", "before_dispatch", "reply_dispatch"],
@@ -42,7 +42,7 @@ test("each of OpenClaw's hooks is decided about", { skip: LEGACY && "only the pi
   const taken = Object.keys(register(state).hooks).filter((hook) => hook !== "gateway_service");
   assert.deepEqual([...taken, ...Object.values(LEFT).flat()].sort(), declaredHooks().sort());
 
-  const input = taken.map((hook) => `${JSON.stringify({ hook })}\n`).join("");
+  const input = taken.filter((hook) => hook !== "resolve_exec_env").map((hook) => `${JSON.stringify({ hook })}\n`).join("");
   execFileSync(BINARY, ["--state-dir", state, "hook", "--stream"], { input });
   assert.doesNotMatch(fs.readFileSync(path.join(state, "logs/audit.jsonl"), "utf8"), /"event":"unknown"/);
 });

@@ -23,7 +23,7 @@ test("observers return nothing, whatever they are given", async (t) => {
   for (const hook of observers) {
     for (const event of [undefined, null, 7, { message: { role: "user" } }]) assert.equal(f.hooks[hook](event), undefined);
   }
-  assert.deepEqual([...new Set((await f.drained()).map(({ hook }) => hook))], observers);
+  assert.deepEqual([...new Set((await f.drained()).map(({ hook }) => hook))], observers.filter((hook) => hook !== "resolve_exec_env"));
 });
 
 test("only users' transcript lines are sent", async (t) => {
@@ -80,6 +80,20 @@ test("a hook that fires twice is one event with one verdict", async (t) => {
   now += 100;
   await fire("a");
   assert.deepEqual(f.taken().map(({ event }) => event.toolCallId), ["a", "b", undefined, undefined, "a"]);
+});
+
+test("a call that is reported again before its result is one, however late that is", async (t) => {
+  const f = setUp(t);
+  let now = 0;
+  t.mock.method(performance, "now", () => (now += 5000));
+  const call = (toolCallId, params = {}) => ({ toolName: "agents_list", runId: "r", toolCallId, params });
+  for (const event of [call("doubled"), call("doubled"), call("changed"), call("changed", { all: true }), call("reused")]) {
+    await f.hooks.before_tool_call(event, {});
+  }
+  f.hooks.after_tool_call(call("reused"), {});
+  await f.hooks.before_tool_call(call("reused"), {});
+  const calls = f.taken().filter(({ hook }) => hook === "before_tool_call").map(({ event }) => event.toolCallId);
+  assert.deepEqual(calls, ["doubled", "changed", "changed", "reused", "reused"]);
 });
 
 test("hundreds of registrations share one child and leak nothing", async (t) => {

@@ -13,9 +13,11 @@ import (
 
 // Read implements host.Host.
 func (h Host) Read(event *host.Event, in host.Object) error {
+	// Claude Code sets the first for its shell, and not for its own hooks. OpenClaw sets the second for its runtime.
+	nested, belowRuntime := h.Getenv("CLAUDE_CODE_EXECPATH") != "", h.Getenv(coding.RuntimeVariable) != ""
 	agent := &coding.Agent{
-		Name: coding.ClaudeCode, Getenv: h.Getenv, Turn: "prompt_id",
-		Hosted:   h.Getenv("OPENCLAW_MCP_CLI_CAPTURE_KEY") != "",
+		Name: coding.ClaudeCode, Getenv: h.Getenv, Turn: "prompt_id", Hosted: belowRuntime && !nested,
+		Headless: func() bool { return h.Getenv("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli" },
 		IsNotice: isNotice, ReadResult: readSuccess, Usage: usage,
 	}
 	if in.Str("last_assistant_message") != "" && in["error"] == nil {

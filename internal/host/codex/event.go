@@ -14,6 +14,7 @@ func (h Host) Read(event *host.Event, in host.Object) error {
 	agent := &coding.Agent{
 		Name: coding.Codex, Getenv: h.Getenv, Turn: "turn_id",
 		Hosted:   h.Getenv("OPENCLAW_CLI") != "" && originator(in.Str("transcript_path")) == "openclaw",
+		Headless: func() bool { return originator(in.Str("transcript_path")) == "codex_exec" },
 		IsNotice: isNotice, ReadResult: readResult, Usage: usage,
 	}
 	return agent.Read(event, in, readOwn)

@@ -21,6 +21,8 @@ type Agent struct {
 	Turn string
 	// Hosted says that the process seems to be the runtime of an OpenClaw agent, whose events the gateway reports.
 	Hosted bool
+	// Headless reports whether the process takes its prompt from whatever started it, and from nobody else.
+	Headless func() bool
 	// IsNotice tells a prompt that the agent wrote to itself.
 	IsNotice func(prompt string) bool
 	// ReadResult fills in the outcome of a PostToolUse.
@@ -215,25 +217,9 @@ func (e Draft) findSpawningCall(h host.History) {
 			open = append(open, call)
 		}
 	}
-	if parent, certain := commonCause(open); certain {
+	if parent, certain := host.CommonCause(open); certain {
 		e.descendFrom(open[0], parent)
 	}
-}
-
-// commonCause returns the "seq" of the one call, or of the run's start if there are several and all of one run.
-func commonCause(calls []*record.Envelope) (parent int64, certain bool) {
-	if len(calls) == 0 {
-		return 0, false
-	}
-	if len(calls) == 1 {
-		return calls[0].Seq, true
-	}
-	for _, call := range calls {
-		if call.Run == "" || call.Run != calls[0].Run {
-			return 0, false
-		}
-	}
-	return calls[0].Parent, true
 }
 
 // Drafted returns the event that the draft is.

@@ -201,7 +201,8 @@ func TestAnAgentIsTiedToItsStarterOnlyWhenThatIsCertain(t *testing.T) {
 }
 
 func TestOnlyTheFirstPromptOfANewProcessHasAStarter(t *testing.T) {
-	shell, runtime := env{"OPENCLAW_SHELL": "exec"}, env{"OPENCLAW_MCP_CLI_CAPTURE_KEY": "key"}
+	shell, runtime := env{"OPENCLAW_SHELL": "exec"}, env{coding.RuntimeVariable: "key"}
+	nested := env{coding.RuntimeVariable: "key", "CLAUDE_CODE_EXECPATH": "/bin/claude"}
 	// Each word is a step. A word that is not known is the source of a session's start.
 	for steps, want := range map[string]string{
 		"call startup prompt":        "ann",
@@ -211,8 +212,8 @@ func TestOnlyTheFirstPromptOfANewProcessHasAStarter(t *testing.T) {
 		"startup call prompt":        "?",
 		"call startup prompt prompt": "?",
 		"call startup late prompt":   "?",
-		"call inherited":             "ann",
-		"call bob inherited":         "no run",
+		"call nested":                "ann",
+		"call runtime":               "no run",
 	} {
 		r := rig{logtest.New(t)}
 		r.gateway("before_agent_run", "ann", "a", "")
@@ -221,13 +222,14 @@ func TestOnlyTheFirstPromptOfANewProcessHasAStarter(t *testing.T) {
 			switch step {
 			case "call":
 				r.gateway("before_tool_call", "ann", "a", `"toolName":"exec","params":{"command":"claude"}`)
-			case "bob":
-				r.gateway("before_agent_run", "bob", "b", "")
 			case "late":
 				r.Clock = r.Clock.Add(time.Hour)
 			case "prompt":
 				r.send(claudecode.New(shell.get), prompt)
-			case "inherited":
+			case "nested":
+				r.claude(nested, "s", "SessionStart", `,"source":"startup"`)
+				r.send(claudecode.New(nested.get), prompt)
+			case "runtime":
 				r.send(claudecode.New(runtime.get), prompt)
 			default:
 				r.claude(shell, "s", "SessionStart", `,"source":"`+step+`"`)

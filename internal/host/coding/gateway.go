@@ -1,62 +1,26 @@
 package coding
 
 import (
+	"cmp"
 	"iter"
-	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"audit-logger/internal/action"
-	"audit-logger/internal/action/shell"
 	"audit-logger/internal/host"
 	"audit-logger/internal/log/record"
 )
 
-// The hosts' names.
 const (
-	ClaudeCode = "claude-code"
-	Codex      = "codex"
+	// longestStart is how long after a call its agent may give the first prompt.
+	longestStart = 10 * time.Minute
+	// longestTyping is how long the words of a call may take to arrive as a prompt.
+	longestTyping = 2 * time.Minute
 )
-
-// startsFact is the fact of a shell call that names the coding agents which its command starts.
-const startsFact = "starts"
-
-// longestStart is how long after a call its agent may give the first prompt.
-const longestStart = 10 * time.Minute
-
-// Run returns the host whose program a command is, or "".
-func Run(c *shell.Command) string {
-	name, _, _ := strings.Cut(c.Name, "@") // npx @openai/codex@latest
-	switch name {
-	case "claude", "claude-code":
-		return ClaudeCode
-	case "codex":
-		return Codex
-	}
-	return ""
-}
-
-// NoteStarts gives a shell call the fact by which an agent that it starts will find it.
-func NoteStarts(call *host.Event) {
-	command := action.ParamsOf(call.Content.Params).Command()
-	if !strings.Contains(command, "claude") && !strings.Contains(command, "codex") {
-		return
-	}
-	defer func() { _ = recover() }() // text that makes the parser panic must still be recorded
-	var started []string
-	shell.Walk(command, "", func(c *shell.Command) shell.Marks {
-		if name := Run(c); name != "" && c.Machine == "" && !slices.Contains(started, name) {
-			started = append(started, name)
-		}
-		return 0
-	})
-	call.Add(startsFact, strings.Join(started, ","))
-}
 
 // underGateway reports whether the agent descends from OpenClaw, which marks the environment of its children.
 func (a *Agent) underGateway() bool {
-	return a.Hosted || a.Getenv("OPENCLAW_SHELL") != "" || a.Getenv("OPENCLAW_CLI") != ""
+	return a.Getenv(RuntimeVariable) != "" || a.Getenv("OPENCLAW_SHELL") != "" || a.Getenv("OPENCLAW_CLI") != ""
 }
 
 // gatewaySender returns the sender that OpenClaw names to a shell, or "". It only ever rules calls out.
@@ -68,30 +32,127 @@ func (a *Agent) gatewaySender() string {
 
 func isGateways(r *record.Envelope) bool { return r.Str("app") == "" }
 
-// findStarter ties a session's first run to the OpenClaw call that started the agent. When unsure it names nobody.
-func (e Draft) findStarter(h host.History, sender string) {
-	e.Source = host.FromHost // a model wrote the prompt
-	calls := e.possibleStarters(h, sender)
-	parent, certain := commonCause(calls)
+// pane names the tmux pane or the screen session that the agent is in, or is "".
+func (a *Agent) pane() string { return a.Getenv("TMUX_PANE") + a.Getenv("STY") }
+
+// starter is what gave an agent a prompt.
+type starter struct {
+	parent int64
+	behind *record.Envelope // it says who did
+	mark   string           // of the shell, if that is how it was found
+}
+
+func starterOf(calls []*record.Envelope) *starter {
+	parent, certain := host.CommonCause(calls)
 	if !certain {
+		return nil
+	}
+	return &starter{parent: parent, behind: calls[0]}
+}
+
+// findStarter returns the work of OpenClaw's from which a prompt comes, by the surest sign. When unsure it returns nil.
+// Sender is the one that OpenClaw names to a shell.
+func (e Draft) findStarter(h host.History, sender string) *starter {
+	if e.agent.underGateway() {
+		if found := cmp.Or(e.acpTurn(h), e.markedCall(h)); found != nil {
+			return found
+		}
+	} else if e.agent.pane() == "" {
+		return nil // nothing else lets a call type into an agent that a person has started
+	}
+	if calls := e.callsWithPrompt(h); calls != nil {
+		return starterOf(calls)
+	}
+	return starterOf(e.possibleStarters(h, sender))
+}
+
+// followStarter makes the event, a prompt, the work of those who are behind its starter.
+func (e Draft) followStarter(s *starter) {
+	e.Source = host.FromHost // a model wrote the prompt, or the gateway has recorded who did
+	if s == nil {
 		e.Doubt()
 		return
 	}
-	e.Parent = parent
-	e.Inherit(calls[0])
-	if calls[0].Trigger != "" {
-		e.Trigger = calls[0].Trigger
+	e.Parent, e.Span, e.TextTag = s.parent, s.mark, s.behind.TextTag
+	e.Inherit(s.behind)
+	e.Trigger = cmp.Or(s.behind.Trigger, e.Trigger)
+}
+
+// acpTurn finds the open turn that has the agent's session, or else the only one that has its prompt.
+func (e Draft) acpTurn(h host.History) *starter {
+	tag, over := PromptTag(h, e.Content.Text), map[string]bool{}
+	var alike []*record.Envelope
+	for r := range e.lately(h, longestStart) {
+		switch {
+		case r.Event == record.LLMEnd:
+			over[r.Run] = true
+		case r.Event != record.RunStart || r.Source != record.ACP || over[r.Run]:
+		case r.SessionID == e.SessionID:
+			return turnStarter(h, r)
+		case r.TextTag == tag && tag != "" && !HasOwnRun(h, r):
+			alike, over[r.Run] = append(alike, r), true
+		}
 	}
+	if len(alike) != 1 {
+		return nil
+	}
+	return turnStarter(h, alike[0])
+}
+
+func turnStarter(h host.History, turn *record.Envelope) *starter {
+	behind := host.RunOf(h, turn.Run)
+	behind.TextTag, behind.Trigger = turn.TextTag, turn.Trigger
+	return &starter{parent: turn.Seq, behind: behind}
+}
+
+// HasOwnRun reports whether the agent's own hooks are recording a turn that OpenClaw has given it over ACP.
+func HasOwnRun(h host.History, turn *record.Envelope) bool {
+	isOwn := func(r *record.Envelope) bool { return r.Parent == turn.Seq && !isGateways(r) }
+	return host.Latest(h, cmp.Or(turn.TextTag, turn.SessionID), isOwn) != nil
+}
+
+// markedCall finds the shell call whose mark the agent has inherited, or an earlier run that has found it.
+// The mark says only who started the process, and tmux hands the mark of whoever started it to everyone.
+func (e Draft) markedCall(h host.History) *starter {
+	mark, pane, _ := strings.Cut(e.agent.Getenv("AUDIT_LOGGER_CALL"), ":")
+	if mark == "" || pane != e.agent.pane() || e.processStart(h) == 0 || !e.agent.Headless() {
+		return nil
+	}
+	found := host.Latest(h, mark, func(r *record.Envelope) bool { return r.Span == mark })
+	switch {
+	case found == nil:
+		return nil
+	case found.Event == record.ToolCall:
+		return &starter{parent: found.Seq, behind: found, mark: mark}
+	}
+	return &starter{parent: found.Parent, behind: found, mark: mark}
+}
+
+// callsWithPrompt returns the recent calls that spell the prompt out, and have not reached an agent yet.
+func (e Draft) callsWithPrompt(h host.History) (calls []*record.Envelope) {
+	tag, spent := PromptTag(h, e.Content.Text), map[int64]bool{}
+	if tag == "" {
+		return nil
+	}
+	for r := range e.lately(h, longestTyping) {
+		switch {
+		case r.Event == record.RunStart, r.Event == record.RunInput, r.Result == record.Blocked:
+			spent[r.Parent] = true
+		case r.Event == record.ToolCall && r.TextTag == tag && !spent[r.Seq] && r.Decision != record.Deny:
+			calls = append(calls, r)
+		}
+	}
+	return calls
 }
 
 // possibleStarters returns the shell calls that may have started this agent, or nil unless one of them says that it
-// starts one. A call that has ended cannot be told from any other, so an agent that it left behind has none.
+// starts one. A call that has ended cannot be told from any other, so it does not count.
 func (e Draft) possibleStarters(h host.History, sender string) (calls []*record.Envelope) {
 	began := e.processStart(h)
 	results, taken := map[int64]string{}, map[int64]bool{}
 	var later []*record.Envelope // the gateway's calls after the one in hand
 	named := false
-	for r := range e.lately(h) {
+	for r := range e.lately(h, longestStart) {
 		switch {
 		case r.Event == record.RunStart && r.Agent == e.Agent:
 			taken[r.Parent] = true
@@ -116,42 +177,28 @@ func (e Draft) possibleStarters(h host.History, sender string) (calls []*record.
 	return calls
 }
 
-// lately yields the records among which the agent's starter may be, newest first.
-func (e Draft) lately(h host.History) iter.Seq[*record.Envelope] {
+// lately yields the records that are less than some time old, newest first.
+func (e Draft) lately(h host.History, age time.Duration) iter.Seq[*record.Envelope] {
 	return func(yield func(*record.Envelope) bool) {
 		for r := range h.Recent("") {
-			if !host.Within(longestStart, r, &e.Envelope) || !yield(r) {
+			if !host.Within(age, r, &e.Envelope) || !yield(r) {
 				return
 			}
 		}
 	}
 }
 
-// processStart returns a "seq" before which the gateway's shell started this agent, or 0 if that is not
+// processStart returns a "seq" before which one of the gateway's shells started this agent, or 0 if that is not
 // known. It is 0 for any prompt but the first, since anyone may have typed that.
 func (e Draft) processStart(h host.History) int64 {
-	last := host.Latest(h, e.Session, func(r *record.Envelope) bool { return r.Session == e.Session })
-	switch {
-	case e.agent.Hosted && last == nil && !e.runtimeIsDue(h):
-		return math.MaxInt64 // it is in the runtime's own shell, and its start was left to the gateway
-	case e.agent.Getenv("OPENCLAW_SHELL") != "exec", last == nil, last.Event != record.Session:
+	if e.agent.Getenv("OPENCLAW_SHELL") != "exec" && e.agent.Getenv(RuntimeVariable) == "" {
 		return 0
-	case last.Reason == "startup", last.Reason == "resume":
-		return last.Seq
 	}
-	return 0
-}
-
-// runtimeIsDue reports whether the gateway has a run that has done nothing since it was last spoken to.
-func (e Draft) runtimeIsDue(h host.History) bool {
-	moved := map[string]bool{"": true}
-	for r := range e.lately(h) {
-		if isGateways(r) && !moved[r.Run] && (r.Event == record.RunStart || r.Event == record.RunInput) {
-			return true
-		}
-		moved[r.Run] = true
+	last := host.Latest(h, e.Session, func(r *record.Envelope) bool { return r.Session == e.Session })
+	if last == nil || last.Event != record.Session || last.Reason != "startup" && last.Reason != "resume" {
+		return 0
 	}
-	return false
+	return last.Seq
 }
 
 // typedByOthers returns the later calls by which another run may have typed into the program that a call started.
@@ -162,55 +209,4 @@ func typedByOthers(call *record.Envelope, later []*record.Envelope) (typed []*re
 		}
 	}
 	return typed
-}
-
-// leaveToGateway drops the events of an agent that is OpenClaw's runtime, since the gateway reports them with their
-// sender, and asks the policy. Of a call that the gateway turns out not to have reported, the result is kept.
-func (e Draft) leaveToGateway() {
-	resolve, earlier := e.Resolver, e.Earlier
-	e.Earlier = func(h host.History) []*host.Event {
-		if earlier == nil || e.gatewayReports(h) {
-			return nil
-		}
-		return earlier(h)
-	}
-	e.Resolver = func(h host.History) (int64, bool) {
-		switch {
-		case e.gatewayReports(h) && !e.isUnreported(h):
-			return 0, false
-		case resolve == nil:
-			return 0, true
-		}
-		return resolve(h)
-	}
-}
-
-// gatewayReports tells the runtime from an agent that inherited its environment, and from one whose gateway is silent.
-func (e Draft) gatewayReports(h host.History) bool {
-	session := e.In.Str("session_id")
-	ownRun := host.Latest(h, session, func(r *record.Envelope) bool {
-		return r.Session == session && (r.Event == record.RunStart || r.Event == record.ToolCall)
-	})
-	if ownRun != nil || e.Event == record.RunStart && e.possibleStarters(h, "") != nil {
-		return false
-	}
-	for r := range h.Recent("") {
-		switch {
-		case !isGateways(r):
-		case r.Event == record.Gateway, r.Event == record.Recording:
-			return r.Action == "start" || r.Action == "on"
-		case r.Session != "":
-			return true
-		}
-	}
-	return false
-}
-
-// isUnreported reports whether the event is the result of a call that the log lacks.
-func (e Draft) isUnreported(h host.History) bool {
-	// The gateway runs its own tools itself, under ids of its own.
-	if e.Event != record.ToolResult || strings.HasPrefix(e.Tool, "mcp__openclaw__") {
-		return false
-	}
-	return host.Latest(h, e.Call, func(r *record.Envelope) bool { return r.Call == e.Call }) == nil
 }

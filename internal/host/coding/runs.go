@@ -19,48 +19,50 @@ type Usage = host.Tokens
 
 // readPrompt reads the start of a run, or more words for one that is under way.
 func (e Draft) readPrompt() {
-	e.Event, e.Content.Text = record.RunStart, e.In.Text("prompt")
+	e.Event, e.Content.Text, e.SessionID = record.RunStart, e.In.Text("prompt"), e.In.Str("session_id")
+	e.Add("workspace", e.In.Str("cwd"))
+	e.Precede(e.endOfLastRun)
 	isBrief, isNotice := e.In.Str("agent_id") != "", e.agent.IsNotice(e.Content.Text)
 	if isBrief || isNotice {
 		e.Source = host.FromHost
-	}
-	// It goes into the draft so as to take the form in which the log has senders.
-	e.Sender = e.agent.gatewaySender()
-	e.Precede(e.endOfLastRun)
-	isTyped := e.Source == "" && !e.agent.underGateway()
-	if isTyped {
-		e.Precede(e.message)
+	} else {
+		e.Sender = e.agent.gatewaySender() // in the draft it takes the form in which the log has senders
+		e.Precede(e.findAuthor)
 	}
 	e.Resolver = func(h host.History) (int64, bool) {
-		sender := e.Sender
-		e.Sender = ""
-		if isTyped {
+		if e.Source == "" {
 			e.Parent = seqOf(host.Latest(h, e.Session, func(r *record.Envelope) bool {
 				return r.Event == record.UserMessage && r.Session == e.Session
 			}))
 		}
 		last := e.lastRun(h)
 		if last != nil && last.Run == e.Run && !isEnd(last) {
-			e.Event = record.RunInput
+			e.Event, e.Trigger = record.RunInput, ""
+			if !isBrief && !isNotice {
+				e.Source = "" // whoever is behind it joins the run
+			}
 			return 0, true
 		}
-		e.Trigger = byPerson
+		e.Trigger = cmp.Or(e.Trigger, byPerson)
 		switch {
 		case isBrief:
 			e.JoinRun(h)
 		case isNotice:
 			e.continueFrom(h, last)
-		case e.agent.underGateway():
-			e.findStarter(h, sender)
 		}
 		return 0, true
 	}
-	e.SessionID = e.In.Str("session_id")
-	e.Add("workspace", e.In.Str("cwd"))
 }
 
-// message returns the record of what a person typed.
-func (e Draft) message(host.History) []*host.Event {
+// findAuthor ties a prompt to OpenClaw if it comes from there. Else it returns the record of what a person typed.
+func (e Draft) findAuthor(h host.History) []*host.Event {
+	named := e.Sender
+	e.Sender = ""
+	found := e.findStarter(h, named)
+	if found != nil || e.agent.underGateway() {
+		e.followStarter(found)
+		return nil
+	}
 	message := e.Beside(e.In)
 	message.Event, message.Run, message.Content = record.UserMessage, "", e.Content
 	return []*host.Event{message.base}

@@ -32,6 +32,7 @@ func (Host) Read(event *host.Event, in host.Object) error {
 		return err
 	case in.Str("hook") != "":
 		e.readHook(in.Str("hook"), in.Obj("event"), in.Obj("ctx"))
+		e.Span = cmp.Or(e.Span, in.Str("mark")) // what the plugin has put in a shell's environment
 	case in.Str("type") != "":
 		e.readInternal(in)
 	default:
@@ -101,6 +102,14 @@ func (e draft) readHook(hook string, event, ctx host.Object) {
 		e.readRunEnd(event, ctx)
 	case "subagent_spawned", "subagent_ended":
 		e.readSubagent(strings.TrimPrefix(hook, "subagent_"), event, ctx)
+	case "acp_turn":
+		e.readACPTurn(event)
+	case "acp_tool_call":
+		e.readACPCall(event)
+	case "acp_tool_result":
+		e.readACPResult(event)
+	case "acp_turn_end":
+		e.readACPEnd(event)
 	case "cron_changed":
 		e.readCron(event)
 	case "session_start", "session_end":

@@ -78,6 +78,9 @@ func (e draft) runningRun(h host.History) *record.Envelope {
 	if last == nil || endsRun(last) || last.Event == record.ToolCall && last.Parent == 0 {
 		return nil
 	}
+	if last.Source == record.ACP || last.ToolKind == record.ACP {
+		return nil // a message waits for a turn of its own
+	}
 	for r := range h.Recent(record.Gateway) {
 		if r.Seq <= last.Seq {
 			break

@@ -118,7 +118,7 @@ func (e draft) readResultObject(result host.Object, failure string, failed bool)
 		failure = cmp.Or(details.Text("error"), details.Str("reason"), e.Content.Output, failure)
 	}
 	e.Content.Error, e.ExitCode = failure, details.Int("exitCode")
-	if e.Tool == spawnTool {
+	if e.Tool == spawnTool || e.Tool == sendTool && isACP(details.Str("sessionKey")) {
 		e.ChildRun = details.Str("runId")
 	}
 	e.Result = e.outcome(details, failed)

@@ -6,12 +6,16 @@ import (
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/host/coding"
+	"audit-logger/internal/log/record"
 )
 
 // Request implements action.Vocabulary.
 func (Tools) Request(tool, kind string, p action.Params) (action.Request, bool) {
 	if kind == codeMode {
 		return coding.RunsCode(p), true
+	}
+	if kind == record.ACP && p["changes"] != nil {
+		return changesFiles(p), true
 	}
 	r, known := requestOf(spellings(tool)[0], p)
 	return r, known

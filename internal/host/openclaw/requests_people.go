@@ -44,7 +44,7 @@ func usesChannel(p action.Params) (r action.Request) {
 
 func spawnsAgent(p action.Params) (r action.Request) {
 	r.Subject = p.Text("task", "prompt", "message")
-	if p.Text("runtime") == "acp" { // no hook sees what that agent does
+	if p.Text("runtime") == "acp" { // no policy can hold back that agent's calls
 		r.Change("acp", p.Text("agentId"), r.Subject)
 	}
 	return r

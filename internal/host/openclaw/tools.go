@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"audit-logger/internal/action"
 	"audit-logger/internal/host"
 	"audit-logger/internal/host/coding"
 	"audit-logger/internal/log/record"
@@ -13,6 +14,7 @@ import (
 const (
 	fromPersist = "persist"
 	spawnTool   = "sessions_spawn"
+	sendTool    = "sessions_send"
 )
 
 func (e draft) readTool(kind string, event, ctx host.Object) {
@@ -26,13 +28,12 @@ func (e draft) readTool(kind string, event, ctx host.Object) {
 
 func (e draft) readCall(event, ctx host.Object) {
 	e.readTool(record.ToolCall, event, ctx)
-	if (Tools{}).IsShell(e.Tool) {
-		coding.NoteStarts(e.base)
-	}
+	prompt := e.noteHandover()
 	requester := ctx.Obj("requester")
 	e.Sender, e.Owner, e.Channel = requester.Str("senderId"), requester.Flag("senderIsOwner"), requester.Str("channel")
 	e.Resolver = func(h host.History) (int64, bool) {
 		e.JoinCall(h)
+		e.TextTag = coding.PromptTag(h, prompt)
 		if e.Run == "" && e.Sender == "" && isSubagent(e.Session) {
 			e.Doubt()
 		}
@@ -42,6 +43,21 @@ func (e draft) readCall(event, ctx host.Object) {
 		}
 		return 0, true
 	}
+}
+
+// noteHandover notes what another agent needs to find a call that hands it work.
+// It returns what may be a prompt to a coding agent.
+func (e draft) noteHandover() (prompt string) {
+	params := action.ParamsOf(e.Content.Params)
+	switch {
+	case (Tools{}).IsShell(e.Tool):
+		return coding.NoteStarts(e.base)
+	case e.Tool == "process":
+		return params.Text("data", "text", "literal")
+	case e.Tool == sendTool && isACP(params.Text("sessionKey")):
+		e.ChildSession = params.Text("sessionKey")
+	}
+	return ""
 }
 
 // outerCall returns the call within which this one runs. The host builds the

@@ -49,6 +49,9 @@ const (
 // Bash is the "action" of a chat command that runs a host shell.
 const Bash = "bash"
 
+// ACP is the "tool_kind" of a call that an agent told of over the Agent Client Protocol. No decision held it back.
+const ACP = "acp"
+
 // The values of "decision".
 const (
 	Allow = "allow"

@@ -6,6 +6,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import readline from "node:readline";
+import { queried } from "./check.mjs";
 import { SECRETS } from "./config.mjs";
 import { startModel } from "./model.mjs";
 import { goOffline, requireOffline, whyNotOffline } from "./offline.mjs";
@@ -100,37 +101,47 @@ export const codex = {
     ].join("\n"));
   },
 
-  // As /hooks does: each hook's hash goes into the config.
-  async trust({ home, env }) {
-    const server = spawn("codex", ["app-server"], { cwd: home, env, stdio: ["pipe", "pipe", "ignore"] });
-    const send = (/** @type {object} */ message) => server.stdin.write(`${JSON.stringify(message)}\n`);
-    const closed = once(server, "close");
-    send({ id: 1, method: "initialize", params: { clientInfo: { name: "test", version: "1" } } });
-    for await (const line of readline.createInterface(server.stdout)) {
-      const { id, result } = JSON.parse(line);
-      if (id === 1) send({ id: 2, method: "hooks/list", params: { cwds: [home] } });
-      if (id !== 2) continue;
-      for (const { key, currentHash } of result.data[0].hooks) {
-        fs.appendFileSync(path.join(home, ".codex/config.toml"), `[hooks.state."${key}"]\ntrusted_hash = "${currentHash}"\n`);
-      }
-      server.stdin.end();
-    }
-    await closed;
-  },
+  trust: ({ home, env }) => trustHooks("codex", path.join(home, ".codex"), env),
 };
+
+/**
+ * Does what Codex's /hooks does: each hook's hash goes into the config.
+ * @param {string} program
+ * @param {string} folder Codex's own
+ * @param {Record<string, string>} env
+ */
+export async function trustHooks(program, folder, env) {
+  requireOffline();
+  const server = spawn(program, ["app-server"], { cwd: env.HOME, env: { ...env, CODEX_HOME: folder }, stdio: ["pipe", "pipe", "ignore"] });
+  const send = (/** @type {object} */ message) => server.stdin.write(`${JSON.stringify(message)}\n`);
+  const closed = once(server, "close");
+  send({ id: 1, method: "initialize", params: { clientInfo: { name: "test", version: "1" } } });
+  for await (const line of readline.createInterface(server.stdout)) {
+    const { id, result } = JSON.parse(line);
+    if (id === 1) send({ id: 2, method: "hooks/list", params: { cwds: [env.HOME] } });
+    if (id !== 2) continue;
+    for (const { key, currentHash } of result.data[0].hooks) {
+      fs.appendFileSync(path.join(folder, "config.toml"), `\n[hooks.state."${key}"]\ntrusted_hash = "${currentHash}"\n`);
+    }
+    server.stdin.end();
+  }
+  await closed;
+}
 
 export const AGENTS = [claudeCode, codex];
 
 /**
  * Fetches what is missing and goes offline, which starts the script again: so call it before anything else.
+ * @param {() => void} [fetchMore]
  * @returns {string | undefined} why these agents cannot be run here
  */
-export function prepareAgents() {
+export function prepareAgents(fetchMore) {
   const obstacle = LEGACY ? "they are tested beside OpenClaw 2026.9" : whyNotOffline();
   if (obstacle) return obstacle;
   for (const { folder, fetch } of AGENTS) {
     if (!fs.existsSync(folder)) fetchInto(folder, fetch);
   }
+  fetchMore?.();
   goOffline();
   return undefined;
 }
@@ -168,8 +179,7 @@ export async function createDesk(agent) {
     /** @param {string} prompt */
     ask: (prompt) => ok(run(agent.command[0], [...agent.command.slice(1), prompt], { env, cwd: project })),
     /** @type {(...flags: string[]) => Promise<Record<string, any>[]>} */
-    query: async (...flags) =>
-      (await ok(audit("query", "-c", ...flags, "."))).split("\n").filter(Boolean).map((line) => JSON.parse(line)),
+    query: (...flags) => queried({ audit }, ...flags, "."),
     close() {
       model.close();
       if (process.env.E2E_KEEP) console.error(`kept ${home}`);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
-import { matcher } from "../harness.mjs";
+import { matcher, ok } from "../harness.mjs";
 
 /** @import { Gateway, LogRecord } from "../harness.mjs" */
 
@@ -35,6 +35,16 @@ export function ran(records, command, both = {}, outcome = { result: "success", 
   const call = one(records, (r) => r.event === "tool_call" && r.params?.command === command, { tool: "exec", ...both });
   const result = one(records, { event: "tool_result", call: call.call }, { tool: "exec", parent: call.seq, ...both, ...outcome });
   return { call, result };
+}
+
+/**
+ * Runs `query`, and returns what it prints.
+ * @param {Pick<Gateway, "audit">} place
+ * @param {...string} args
+ * @returns {Promise<LogRecord[]>}
+ */
+export async function queried(place, ...args) {
+  return (await ok(place.audit("query", "-c", ...args))).split("\n").filter(Boolean).map((line) => JSON.parse(line));
 }
 
 /**

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -106,15 +107,24 @@ func (c call) keys() [3]callKey {
 		key := callKey{run: run, hash: anyHash, tool: c.Tool}
 		return [3]callKey{key, key, key}
 	}
+	if strings.HasPrefix(c.Tool, "acp_") {
+		key := callKey{run: anyRun, hash: hash}
+		return [3]callKey{key, key, key}
+	}
 	return [3]callKey{{run: run, hash: hash}, {hash: hash}, {run: run, tool: c.Tool}}
 }
 
-// anyHash files our calls for the host's calls that have no id.
-const anyHash = "*"
+const (
+	// anyHash files our calls for the host's calls that have no id.
+	anyHash = "*"
+	// anyRun files them for calls over ACP, to whose run the ledger, the plugin and the agent each give their own id.
+	anyRun = "*"
+)
 
 // see counts a tool_call or tool_result record.
 func (m *matcher) see(r *record.Record) {
-	t := m.tallies[callKey{run: r.Run, hash: callHash(r.Call)}]
+	hash := callHash(r.Call)
+	t := cmp.Or(m.tallies[callKey{run: r.Run, hash: hash}], m.tallies[callKey{run: anyRun, hash: hash}])
 	if t == nil && (r.Call == "" || strings.Contains(r.Call, record.Redacted)) {
 		t = m.tallies[callKey{run: r.Run, tool: r.Tool}]
 	}
