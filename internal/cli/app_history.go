@@ -49,9 +49,12 @@ func (a *App) offerHistory(h host.Host, site host.Site) {
 	if !ok {
 		return
 	}
-	folder := historian.HistoryFolder(site)
-	if entries, _ := os.ReadDir(folder); len(entries) > 0 {
+	folders := slices.DeleteFunc(historian.HistoryFolders(site), func(folder string) bool {
+		entries, _ := os.ReadDir(folder) // it may not be there
+		return len(entries) == 0
+	})
+	if len(folders) > 0 {
 		fmt.Fprintf(a.Stdout, "\nTo review what the agent has done until now, from its own transcripts:\n  %s\n",
-			site.Command("review", folder))
+			site.Command(append([]string{"review"}, folders...)...))
 	}
 }

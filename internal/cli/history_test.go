@@ -39,8 +39,8 @@ func TestACodingAgentsTranscriptGivesTheActionsOfItsHooks(t *testing.T) {
 		}
 		// Only a shell's output is the same: for other tools a hook gets more or less than the model does.
 		// In a replay, Codex's hook finds results in the transcript before their time, and keeps their header.
-		const facts = `{tool, session, run, agent, result, params, effects, error} +
-			(select(.tool == "exec") // {} | {exit_code, output: (.output // "" | sub("(?s)^Chunk ID.*Output:\n"; ""))})`
+		const facts = `{tool, session, run, agent, result, exit_code, params, effects, error} +
+			(select(.tool == "exec") // {} | {output: (.output // "" | sub("(?s)^Chunk ID.*Output:\n"; ""))})`
 		recorded, read := actionsIn(t, state, facts), actionsIn(t, state, facts, captured+folder)
 		if diff := cmp.Diff(recorded, read); diff != "" || len(read) != 15 {
 			t.Errorf("%s: %d actions: %s", name, len(read), diff)
@@ -68,7 +68,9 @@ func TestOpenClawsTranscriptsGiveTheActionsOfItsHooks(t *testing.T) {
 }
 
 func TestInstallOffersACodingAgentsHistory(t *testing.T) {
-	for name, folder := range map[string]string{"claude-code": ".claude/projects", "codex": ".codex/sessions"} {
+	for folder, name := range map[string]string{
+		".claude/projects": "claude-code", ".codex/sessions": "codex", ".codex/archived_sessions": "codex",
+	} {
 		home := t.TempDir()
 		saveFile(t, filepath.Join(home, folder, "a.jsonl"), nil)
 		var out strings.Builder

@@ -21,6 +21,12 @@ type Conversation struct {
 	Session, SessionID, Agent, Workspace string
 	// NextRun is the id of the next run to start, where the host has one.
 	NextRun string
+	// Embedded says that the program was another host's runtime, whose transcript may retell this one.
+	Embedded bool
+	// Retells is the id of such a program's run, while the row is a copy of one of its own.
+	Retells string
+	// Sketch says that the copy has less of a call than the original.
+	Sketch bool
 
 	ts, row string
 	drafted int // from this row

@@ -11,8 +11,8 @@ import (
 type Historian interface {
 	Host
 
-	// HistoryFolder returns where the transcripts are kept, or "" if that is not known.
-	HistoryFolder(site Site) string
+	// HistoryFolders returns where transcripts may be kept.
+	HistoryFolders(site Site) []string
 	// OpenTranscript returns nil unless the row, one of a file's first, shows that the file is one of
 	// the host's transcripts. What it returns is then given that row and all later ones, and tells c of them.
 	OpenTranscript(site Site, path string, row Object, c *Conversation) func(row Object)

@@ -5,7 +5,7 @@ import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { playEverything } from "./agent-scenarios.mjs";
 import { AGENTS, createDesk, prepareAgents, put } from "./harness/agents.mjs";
-import { one } from "./harness/check.mjs";
+import { one, queried } from "./harness/check.mjs";
 import { BINARY } from "./harness/openclaw.mjs";
 import { ok } from "./harness/util.mjs";
 
@@ -92,15 +92,13 @@ for (const agent of AGENTS) {
       assert.deepEqual(tokens, [2, 13].map((answers) => [answers * TOKENS.in, answers * TOKENS.out]));
     });
 
-    test("the transcripts hold the same calls as the log", () => {
-      const rows = fs.globSync(agent.transcripts, { cwd: desk.home })
-        .flatMap((name) => fs.readFileSync(path.join(desk.home, name), "utf8").trimEnd().split("\n"))
-        .map((line) => JSON.parse(line));
-      const ids = onCodex
-        ? rows.filter(({ payload }) => payload.type?.endsWith("_call")).map(({ payload }) => payload.call_id)
-        : rows.filter(({ type }) => type === "assistant").flatMap(({ message }) => message.content.flatMap(({ id }) => id ?? []));
-      const results = records.filter(({ event }) => event === "tool_result").map(({ call }) => call);
-      assert.deepEqual(results.sort(), ids.sort());
+    test("its own transcripts give the same actions as its hooks did", async () => {
+      const folder = path.join(desk.home, agent.transcripts.split("/**")[0]);
+      const told = await queried(desk, "--actions", ".", folder);
+      const byCall = (list) => Object.fromEntries(list.map(({ call, session, tool, params, result, exit_code, effects }) =>
+        [call, { session, tool, params, result, exit_code, effects }]));
+      assert.equal(told.length, actions.length);
+      assert.deepEqual(byCall(told), byCall(actions));
     });
 
     if (onCodex) {

@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
-import { GUEST, MEMBER, OWNER, SECRETS, createGateway, ok } from "./harness.mjs";
+import { BINARY, GUEST, MEMBER, OWNER, SECRETS, createGateway, ok, run } from "./harness.mjs";
+import { trustHooks } from "./harness/agents.mjs";
 import { assertOneChain, one, ran } from "./harness/check.mjs";
 import { RUNTIMES, prepareRuntimes } from "./harness/runtimes.mjs";
 import { furnish, plugins, scenarios } from "./runtime-scenarios.mjs";
@@ -20,6 +21,16 @@ const callOf = (records, command, want) =>
   one(records, (r) => r.event === "tool_call" && r.params.command === command, want);
 const resultOf = (records, { call }, want) => one(records, { event: "tool_result", call }, want);
 
+/** Gives the Codex inside OpenClaw our hooks too, beside one that notes what they are told. */
+async function hookCodex(gw) {
+  const folder = gw.path("agents/main/agent/codex-home");
+  const note = [{ hooks: [{ type: "command", command: `cat >> '${gw.home}/told'` }] }];
+  gw.write(path.join(folder, "hooks.json"), JSON.stringify({ hooks: { PreToolUse: note } }));
+  await ok(run(BINARY, ["install", "--host", "codex"], { env: { ...gw.env, CODEX_HOME: folder } }));
+  const [program] = fs.globSync("npm/**/@openai/codex-*/vendor/*/bin/codex", { cwd: gw.state });
+  await trustHooks(gw.path(program), folder, gw.env);
+}
+
 for (const runtime of RUNTIMES) {
   describe(runtime.id, { skip }, () => {
     const onCodex = runtime.id === "codex";
@@ -28,6 +39,7 @@ for (const runtime of RUNTIMES) {
     before(async () => {
       gw = await createGateway({ runtime, plugins });
       furnish(gw);
+      if (onCodex) await hookCodex(gw);
       await gw.start();
     });
     after(() => gw?.close());
@@ -118,6 +130,13 @@ for (const runtime of RUNTIMES) {
     });
 
     if (onCodex) {
+      test("a call that Codex's own hooks tell of too is recorded once, with its sender", async () => {
+        const { records } = await play("ordinary");
+        const { call } = ran(records, "echo hello", { ...owner, app: undefined }, {});
+        assert.ok(fs.readFileSync(path.join(gw.home, "told"), "utf8").includes(call.call));
+        assert.deepEqual(records.filter(({ app }) => app), []);
+      });
+
       test("a command that outlasts its call is recorded", async () => {
         const { records, results } = await play("background");
         assert.match(results[0], /Process running/);
@@ -129,6 +148,23 @@ for (const runtime of RUNTIMES) {
         ran(records, "echo from a script", owner, { output: "from a script\n" });
         callOf(records, "touch forbidden-in-a-script", DENIED);
         assert.equal(exists("forbidden-in-a-script"), false);
+      });
+    }
+
+    if (onCodex) {
+      test("OpenClaw's database and Codex's transcripts give each prompt and call once, as the log does", async () => {
+        await play("ordinary");
+        const { stdout, stderr } = await gw.audit("query", "-c", ".", gw.path("agents"));
+        assert.doesNotMatch(stderr, /exporting|left out/);
+        const told = stdout.trim().split("\n").map((line) => JSON.parse(line));
+        for (const { call, sender, session, params } of calls(gw.records())) {
+          // A command that a script may not run leaves no trace in either transcript.
+          if (params.command === "touch forbidden-in-a-script") continue;
+          assert.equal(one(told, { event: "tool_call", call }, { sender, session }).params.command, params.command);
+        }
+        const talk = ["user_message", "run_start", "llm_end"];
+        const turns = (records) => records.filter(({ event }) => talk.includes(event)).map(({ event, sender }) => [event, sender]);
+        assert.deepEqual(turns(told), turns(gw.records()));
       });
     }
 

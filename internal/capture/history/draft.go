@@ -23,6 +23,7 @@ type drafter struct {
 
 	parts       []part
 	spawns      map[callName]string // the session that a call started
+	retold      *retold
 	transcripts int
 }
 
@@ -138,6 +139,7 @@ func (d *drafter) write(t *reading, drafts *part, place store.Place) error {
 		if e.Event == record.ToolResult && e.ChildSession != "" {
 			d.spawns[callName{e.Session, e.Call}] = e.ChildSession
 		}
+		d.retold.note(&t.Conversation, e)
 		lines := append(e.AppendFields(d.out.AvailableBuffer()), '\n')
 		n, err := d.out.Write(append(append(lines, content...), '\n'))
 		if err != nil {

@@ -2,7 +2,7 @@
 //
 // Each transcript is drafted and redacted alone, into a scratch file. The drafts of all are then
 // merged by time, numbered and given their causes. No record is signed, and each says so.
-// Memory holds one row, the runs that overlap, and a few words for each file.
+// Memory holds one row, the runs that overlap, and a few words for each file and each call that two hosts tell of.
 package history
 
 import (
@@ -118,7 +118,8 @@ func (r *Reader) Read(ctx context.Context, paths []string) (*Records, error) {
 		return nil, err
 	}
 	defer scratch.Close()
-	d := &drafter{Reader: r, redactor: redactor, out: bufio.NewWriter(scratch), spawns: map[callName]string{}}
+	d := &drafter{Reader: r, redactor: redactor, out: bufio.NewWriter(scratch)}
+	d.spawns, d.retold = map[callName]string{}, newRetold()
 	for _, path := range paths {
 		if err := d.readAll(ctx, path); err != nil {
 			return nil, err
@@ -135,7 +136,7 @@ func (r *Reader) Read(ctx context.Context, paths []string) (*Records, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := merge(ctx, scratch, d.parts, newLinker(d.spawns), records.File); err != nil {
+	if err := merge(ctx, scratch, d.parts, newLinker(d.spawns, d.retold), records.File); err != nil {
 		return nil, errors.Join(err, records.Close())
 	}
 	return records, nil

@@ -21,6 +21,7 @@ type linker struct {
 	runs     map[string]past             // those that are open
 	message  map[string]*record.Envelope // by session: one that no run has taken yet
 	spawns   map[callName]string
+	retold   *retold
 	spawners map[string]*record.Envelope // by child session: who was behind the call that started it
 
 	latest, earlier map[draftName]bool // the last drafts, among which copies are looked for
@@ -28,16 +29,17 @@ type linker struct {
 
 type draftName struct{ ts, id string }
 
-func newLinker(spawns map[callName]string) *linker {
+func newLinker(spawns map[callName]string, retold *retold) *linker {
 	return &linker{
 		runs: map[string]past{}, message: map[string]*record.Envelope{},
-		spawns: spawns, spawners: map[string]*record.Envelope{}, latest: map[draftName]bool{},
+		spawns: spawns, retold: retold, spawners: map[string]*record.Envelope{}, latest: map[draftName]bool{},
 	}
 }
 
 // link completes a draft. It returns false for a copy of an earlier one, as a forked or archived session has.
 func (l *linker) link(e *host.Event) bool {
-	if l.isCopy(e) {
+	child := l.spawns[callName{e.Session, e.Call}]
+	if l.isCopy(e) || !l.retold.merge(e) {
 		return false
 	}
 	l.seq++
@@ -53,7 +55,9 @@ func (l *linker) link(e *host.Event) bool {
 			e.Trigger = trigger
 		}
 		joinOuter(e, run)
-		l.noteSpawn(e)
+		if child != "" {
+			l.spawners[child] = &e.Envelope
+		}
 	case record.ToolResult:
 		e.PairResult(run)
 	default:
@@ -102,12 +106,6 @@ func joinOuter(e *host.Event, run past) {
 	})
 	if outer != nil {
 		e.Parent = outer.Seq
-	}
-}
-
-func (l *linker) noteSpawn(call *host.Event) {
-	if child := l.spawns[callName{call.Session, call.Call}]; child != "" {
-		l.spawners[child] = &call.Envelope
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"audit-logger/internal/log/record"
 )
 
-// HistoryFolder implements host.Historian.
-func (h Host) HistoryFolder(site host.Site) string { return h.Beside(site, "projects") }
+// HistoryFolders implements host.Historian.
+func (h Host) HistoryFolders(site host.Site) []string { return []string{h.Beside(site, "projects")} }
 
 // OpenTranscript implements host.Historian. Rows of a conversation are chained, and bookkeeping lies between them.
 func (Host) OpenTranscript(_ host.Site, _ string, first host.Object, c *host.Conversation) func(host.Object) {

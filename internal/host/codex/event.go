@@ -13,7 +13,7 @@ import (
 func (h Host) Read(event *host.Event, in host.Object) error {
 	agent := &coding.Agent{
 		Name: coding.Codex, Getenv: h.Getenv, Turn: "turn_id",
-		Hosted:   h.Getenv("OPENCLAW_CLI") != "" && originator(in.Str("transcript_path")) == "openclaw",
+		Hosted:   h.Getenv("OPENCLAW_CLI") != "" && originator(in.Str("transcript_path")) == embedder,
 		Headless: func() bool { return originator(in.Str("transcript_path")) == "codex_exec" },
 		IsNotice: isNotice, ReadResult: readResult, Usage: usage,
 	}
@@ -82,6 +82,14 @@ func resultOf(exitCode record.Opt[int64]) string {
 	return record.Success
 }
 
+// readExitCode gives a result the outcome that its code says. Codex makes one up for a patch, which is not kept.
+func readExitCode(e *host.Event) {
+	e.Result = resultOf(e.ExitCode)
+	if e.Tool == "apply_patch" {
+		e.ExitCode = record.Opt[int64]{}
+	}
+}
+
 // unreported returns the results that the transcript's last limit bytes have for the run's open calls.
 func unreported(run coding.Draft, h host.History, limit int64) (results []*host.Event) {
 	open := coding.OpenCalls(h, run.Session, func(r *record.Envelope) bool { return r.Session == run.Session })
@@ -97,7 +105,8 @@ func unreported(run coding.Draft, h host.History, limit int64) (results []*host.
 		e.ExitCode = exitCodeIn(said)
 		switch {
 		case e.ExitCode.Set:
-			e.Result, e.Content.Output = resultOf(e.ExitCode), said
+			e.Content.Output = said
+			readExitCode(e.Drafted())
 		case stopped || isRefusal(said):
 			e.Result, e.Content.Error = record.Blocked, said
 		default:

@@ -10,11 +10,17 @@ import (
 	"audit-logger/internal/log/record"
 )
 
-// shellTool is the name that hooks give to all of Codex's shells.
-const shellTool = "Bash"
+const (
+	// shellTool is the name that hooks give to all of Codex's shells.
+	shellTool = "Bash"
+	// embedder is the originator of a thread that is an OpenClaw agent's runtime.
+	embedder = "openclaw"
+)
 
-// HistoryFolder implements host.Historian.
-func (h Host) HistoryFolder(site host.Site) string { return h.Beside(site, "sessions") }
+// HistoryFolders implements host.Historian.
+func (h Host) HistoryFolders(site host.Site) []string {
+	return []string{h.Beside(site, "sessions"), h.Beside(site, "archived_sessions")}
+}
 
 // OpenTranscript implements host.Historian.
 func (Host) OpenTranscript(_ host.Site, path string, first host.Object, c *host.Conversation) func(host.Object) {
@@ -22,7 +28,7 @@ func (Host) OpenTranscript(_ host.Site, path string, first host.Object, c *host.
 	meta := first.Obj("payload")
 	switch first.Str("type") {
 	case "session_meta":
-		h.thread, c.Workspace = meta.Str("id"), meta.Str("cwd")
+		h.thread, c.Workspace, c.Embedded = meta.Str("id"), meta.Str("cwd"), meta.Str("originator") == embedder
 		h.began, _ = time.Parse(time.RFC3339, meta.Str("timestamp")) // without it, no turn is taken for a copy
 	case "event_msg", "response_item", "turn_context": // the first row is lost
 		name, _, _ := strings.Cut(path[strings.LastIndexAny(path, `/\`)+1:], ".")
@@ -193,7 +199,7 @@ func (h *history) readOutput(id, said string) {
 	}
 	switch {
 	case e.ExitCode.Set:
-		e.Result = resultOf(e.ExitCode)
+		readExitCode(e)
 	case isRunning(said):
 		e.Result, h.running[id] = record.Running, true
 	case isRefusal(said):

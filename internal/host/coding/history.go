@@ -43,7 +43,7 @@ func (c Conversation) Turn(id string) {
 // Told tells of a prompt: a person's, a subagent's brief, or a notice that the agent wrote to itself.
 func (c Conversation) Told(text string, isNotice bool) {
 	var from record.Envelope
-	if isNotice || c.child != "" {
+	if isNotice || c.child != "" || c.Embedded {
 		from.Source = host.FromHost
 	}
 	if isNotice {

@@ -17,8 +17,10 @@ import (
 // codeMode is the kind of an exec that holds JavaScript.
 const codeMode = "code_mode_exec"
 
-// HistoryFolder implements host.Historian.
-func (Host) HistoryFolder(site host.Site) string { return filepath.Join(site.State, "agents") }
+// HistoryFolders implements host.Historian.
+func (Host) HistoryFolders(site host.Site) []string {
+	return []string{filepath.Join(site.State, "agents")}
+}
 
 // OpenTranscript implements host.Historian.
 func (Host) OpenTranscript(site host.Site, path string, row host.Object, c *host.Conversation) func(host.Object) {
@@ -114,6 +116,8 @@ func (t transcript) restorePaths(value any) any {
 }
 
 func (t transcript) readMessage(message host.Object) {
+	t.Retells, _, _ = strings.Cut(message.Obj("__openclaw").Str("mirrorIdentity"), ":") // Codex's turn comes first
+	t.Sketch = false
 	switch message.Str("role") {
 	case "user":
 		text := host.PartsText(message["content"])
@@ -200,6 +204,7 @@ func (t transcript) readToolCall(block host.Object) {
 		tool, params = inner[strings.LastIndexByte(inner, ':')+1:], block.Obj("arguments")["args"]
 		t.wrapped[block.Str("id")] = true
 	}
+	t.Sketch = tool == "bash" || tool == "apply_patch" // of Codex's own tools: no exit code, and no patch
 	call := t.Call(block.Str("id"), tool, params)
 	code, command := block.Obj("arguments").Str("code"), block.Obj("arguments").Str("command")
 	if tool == "exec" && code != "" && cmp.Or(command, code) == code {
