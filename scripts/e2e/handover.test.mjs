@@ -83,6 +83,8 @@ describe("handing over", { skip }, () => {
     assert.match(results[0], /accepted/);
     const turn = await gw.waitFor({ event: "run_start", source: "acp" }, seq);
     const end = await gw.waitFor({ event: "llm_end", run: turn.run }, seq);
+    // OpenClaw fails a message that comes while it announces the turn's end.
+    await gw.waitFor({ event: "subagent", action: "ended" }, seq);
     return { end, records: gw.records(seq), since: seq };
   }
 
@@ -99,7 +101,7 @@ describe("handing over", { skip }, () => {
       const actions = await queried(gw, "--actions", `select(.seq > ${since} and .tool != "sessions_spawn")`);
       assert.deepEqual(actions.map((action) => [action.result, action.app]), ["success", "error", "success"].map((is) => [is, app]));
       one(actions, ({ params }) => params.command === "echo out; exit 3", { tool: "exec", exit_code: 3 });
-      one(actions[2].effects, { kind: "write" }, { target: `~/.openclaw/workspace/${agentId}.txt` });
+      one(actions[2].effects, { kind: "write" }, { target: file });
       const call = one(records, (r) => r.event === "tool_call" && r.params.command === "echo inner");
       one(records, { event: "tool_result", parent: call.seq }, { output: /inner/ });
       await assertLeadsBack(call, one(records, { event: "tool_call", tool: "sessions_spawn" }), "Delegate");
