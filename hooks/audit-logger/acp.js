@@ -166,7 +166,8 @@ class Turn {
     const describes = !known || event.kind || event.rawInput;
     for (const field of describes ? CALL_FIELDS : []) call.told[field] = event[field] ?? call.told[field];
     const growing = known ? event.rawInput : !hasArguments(call);
-    if (ends || event.status === "in_progress" || !event.toolCallId || (!growing && hasArguments(call))) this.#send(call);
+    const whole = ends || event.status === "in_progress" || !event.toolCallId || (!growing && hasArguments(call));
+    if (whole) this.#send(call);
     if (ends) this.#finish(call, event);
   }
 
@@ -182,10 +183,11 @@ class Turn {
     if (call.sent) return;
     call.sent = true;
     const event = { ...call.told, toolName: `ACP ${call.told.kind ?? "tool"}` };
-    const verdict = gate(this.relay, { hook: "acp_tool_call", event, ctx: { ...this.ctx, toolCallId: call.told.toolCallId } });
+    const ctx = { ...this.ctx, toolCallId: call.told.toolCallId };
+    const verdict = gate(this.relay, { hook: "acp_tool_call", event, ctx });
     this.#verdicts.push(Promise.resolve(verdict).then((refusal) => {
       if (!refusal) return;
-      const why = "block" in refusal ? refusal.blockReason : "a call needs approval, which cannot be asked for over ACP";
+      const why = "block" in refusal ? refusal.blockReason : "a call needs approval, which ACP cannot wait for";
       this.#stop.abort(new Error(`audit-logger stopped this turn: ${why}`));
     }));
   }

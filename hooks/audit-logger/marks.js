@@ -57,7 +57,8 @@ class Marks {
     const alone = at - last.at > PAIR_MS;
     const mark = useful && alone ? randomBytes(8).toString("hex") : undefined;
     this.#sessions.set(sessionKey, { mark, at });
-    // A terminal multiplexer hands the environment of whoever started it to everyone. The pane shows if one came between.
+    // A terminal multiplexer hands the environment of whoever started it to everyone.
+    // The pane shows if one came between.
     return mark ? { [VARIABLE]: `${mark}:${process.env.TMUX_PANE ?? ""}${process.env.STY ?? ""}` } : undefined;
   }
 

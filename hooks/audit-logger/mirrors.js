@@ -3,6 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 
 /** @typedef {{hook: string, event: Record<string, any>, ctx: Record<string, any>}} Message */
+/** @typedef {{call: Message, mirror?: any, verdict?: unknown, doubled?: boolean}} OpenCall */
 
 /** Calls that get neither a result nor an end of their run would otherwise pile up. */
 const MAX_OPEN = 1024;
@@ -18,7 +19,7 @@ export function sharedMirrors() {
 
 /** Joins the transcript's results to their calls. */
 class Mirrors {
-  /** @type {Map<string, {call: Message, mirror?: any, verdict?: unknown, doubled?: boolean}>} the calls without a result, oldest first */
+  /** @type {Map<string, OpenCall>} the calls without a result, oldest first */
   #open = new Map();
 
   /**

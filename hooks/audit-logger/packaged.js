@@ -8,9 +8,10 @@ import handler from "./handler.js";
 
 const SYSTEM = `${process.platform}-${process.arch}`;
 
-/** OpenClaw's installer has no place for a plugin's own words. It does import the plugin, unless a gateway installs for it. */
-export function adviseInstaller(args = process.argv) {
-  if (args.join(" ").includes(" plugins install ")) console.warn(`${ID}: to record runs and model output too, ${HOW_TO_GRANT}`);
+/** OpenClaw's installer has no place for a plugin's words, but imports it, unless a gateway does the installing. */
+export function adviseInstaller() {
+  if (!process.argv.join(" ").includes(" plugins install ")) return;
+  console.warn(`${ID}: to record runs and model output too, ${HOW_TO_GRANT}`);
 }
 
 /**

@@ -2,6 +2,7 @@ package openclaw
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,7 +93,7 @@ func (e draft) followHandover(h host.History, spawner string, byAgent bool) {
 			sends = append(sends, r)
 		}
 	}
-	calls := append(spawns, sends...)
+	calls := slices.Concat(spawns, sends)
 	parent, certain := host.CommonCause(calls)
 	if !certain {
 		e.Doubt()
@@ -102,7 +103,8 @@ func (e draft) followHandover(h host.History, spawner string, byAgent bool) {
 	e.Inherit(calls[0])
 }
 
-// leftToAgent reports whether the agent's own hooks record the calls of e's turn. They say more, and in time for a policy.
+// leftToAgent reports whether the agent's own hooks record the calls of e's turn.
+// They say more, and in time for a policy.
 func (e draft) leftToAgent(h host.History) bool {
 	turn := host.Latest(h, e.Run, func(r *record.Envelope) bool { return r.Event == record.RunStart && r.Run == e.Run })
 	return turn != nil && coding.HasOwnRun(h, turn)

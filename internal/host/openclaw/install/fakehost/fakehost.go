@@ -241,7 +241,7 @@ func (h *Host) inspect() (any, error) {
 		}
 		return answer, nil
 	}
-	return nil, errors.New("Plugin not found: audit-logger")
+	return nil, errors.New("Plugin not found: audit-logger") //nolint:staticcheck // OpenClaw's words
 }
 
 func (h *Host) list(path string) []any {
