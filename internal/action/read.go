@@ -47,8 +47,9 @@ type Query struct {
 	Filter Filter
 	// Records, if set, picks the other records to give between the actions. Without it there are only actions.
 	Records func(*record.Record) bool
-	// Sift, if set, leaves out the entries none of whose records it passes. It runs on several goroutines.
-	Sift func(*record.Record) bool
+	// Sift, if set, leaves out the entries none of whose records it passes, mostly without decoding them.
+	// An action may then lack its Workspace, and so the filter's Target rules a sift out.
+	Sift Sift
 	// Accept, if set, picks among the entries that the filter passes.
 	Accept func(Entry) bool
 	// Last, if set, starts at that many entries from the end. The source must not be a pipe.
@@ -114,7 +115,10 @@ func (m *Model) newReading(source store.Source, q Query, visit func(Entry) error
 		}
 	}
 	r.walk = m.newWalk(source, visitor)
-	r.only, r.sift, r.pauses = &r.Filter, q.Sift, q.Pause != nil
+	r.only, r.pauses = &r.Filter, q.Pause != nil
+	if q.Filter.Target == "" {
+		r.sift = q.Sift
+	}
 	r.held, r.afterChunk = r.onCall, r.detachQueue
 	r.source.CaughtUp = func() error {
 		if err := r.stopWaiting(time.Now()); err != nil || source.CaughtUp == nil {

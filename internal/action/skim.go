@@ -39,6 +39,10 @@ func (m *Model) newSkimmer(f *Filter) *skimmer {
 	if f == nil || f.Tool == "" && f.Session == "" {
 		return nil
 	}
+	return m.skimmerFor(f)
+}
+
+func (m *Model) skimmerFor(f *Filter) *skimmer {
 	return &skimmer{model: m, filter: f, inSession: Mentions(f.Session), tools: map[string]toolVerdict{}}
 }
 
@@ -70,17 +74,29 @@ func (s *skimmer) skim(line []byte) (parent int64, passOver bool) {
 	if tool.wanted && !elsewhere {
 		return 0, false
 	}
-	_, digits, _ := bytes.Cut(fields, []byte(`,"parent":`))
-	digits, _, _ = bytes.Cut(digits, []byte{','})
-	parent, _ = strconv.ParseInt(string(digits), 10, 64) // 0 if it has none
-	return parent, true
+	return parentIn(fields), true
+}
+
+// parentIn returns 0 for a record that has none.
+func parentIn(fields []byte) int64 {
+	digits, _, _ := bytes.Cut(after(fields, `,"parent":`), []byte{','})
+	parent, _ := strconv.ParseInt(string(digits), 10, 64)
+	return parent
+}
+
+// after returns what follows a member's opening, or nil.
+func after(fields []byte, opening string) []byte {
+	at := search.Index(fields, []byte(opening))
+	if at < 0 {
+		return nil
+	}
+	return fields[at+len(opening):]
 }
 
 // stringField returns what follows a member's opening, up to the next quote, or nil.
 // A quote inside a string is escaped, so the opening cannot be part of one.
 func stringField(fields []byte, opening string) []byte {
-	_, rest, _ := bytes.Cut(fields, []byte(opening))
-	value, _, _ := bytes.Cut(rest, []byte{'"'})
+	value, _, _ := bytes.Cut(after(fields, opening), []byte{'"'})
 	return value
 }
 

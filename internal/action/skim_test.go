@@ -30,6 +30,9 @@ func TestPassingOverLinesChangesNoEntry(t *testing.T) {
 				e.Parent, e.Session = open[at].Seq, open[at].Session
 			case at < len(open):
 				e.Event, e.Parent, e.Tool, e.Session = record.ToolResult, open[at].Seq, open[at].Tool, open[at].Session
+				if random.IntN(10) == 0 {
+					e.Parent, e.Call = 0, open[at].Call // the writer lost sight of the call
+				}
 				open = slices.Delete(open, at, at+1)
 			}
 			if e.Run = e.Session; e.Event == record.RunStart {
@@ -53,6 +56,19 @@ func TestPassingOverLinesChangesNoEntry(t *testing.T) {
 			return nil
 		}))
 		return entries
+	}
+	for _, every := range []int64{2, 7, 50} {
+		sift := func(_ []byte, parts *record.Line) bool { return parts.Seq%every == 0 }
+		accept := func(e action.Entry) bool {
+			if e.Action != nil {
+				e.Action.Workspace = ""
+			}
+			return e.Record.Seq%every == 0 || e.Action != nil && e.Action.Result != nil && e.Action.Result.Seq%every == 0
+		}
+		got, want := read(action.Query{Sift: sift, Accept: accept}), read(action.Query{Accept: accept})
+		if !slices.Equal(got, want) || len(want) == 0 {
+			t.Errorf("a sift of one in %d:\n got %v\nwant %v", every, got, want)
+		}
 	}
 	filters := []action.Filter{
 		{Tool: "exec"}, {Tool: "tool_call"}, {Tool: "q*"}, {Session: "a"}, {Session: "b", Tool: "re*"},

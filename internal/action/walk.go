@@ -68,7 +68,7 @@ type walk struct {
 	untilTS      string
 	afterChunk   func()
 	only         *Filter // if set, lines that cannot pass it need not be decoded
-	sift         func(*record.Record) bool
+	sift         Sift
 
 	pauses       bool
 	last, sought bookmark
@@ -127,10 +127,15 @@ func (w *walk) holdsAction(a *Action) bool {
 }
 
 func (w *walk) scan(ctx context.Context, source store.Source) error {
+	decode := w.decode
+	if w.sift != nil {
+		decode = w.decodeSifted
+	}
 	spare := sync.Pool{New: func() any { return new([]step) }}
 	return store.Scan(ctx, source, func(chunk *store.Chunk) *[]step {
 		steps := spare.Get().(*[]step)
-		*steps = w.decode((*steps)[:0], chunk)
+		*steps = decode((*steps)[:0], chunk)
+		w.prepare(*steps)
 		return steps
 	}, func(chunk *store.Chunk, steps *[]step) error {
 		defer spare.Put(steps)
@@ -164,13 +169,17 @@ func (w *walk) decode(steps []step, chunk *store.Chunk) []step {
 			steps = appendSkimmed(steps, parent)
 			continue
 		}
-		steps = append(steps, step{})
-		if err := steps[len(steps)-1].Decode(line); err != nil {
-			steps = steps[:len(steps)-1]
-			chunk.Damaged(at, err)
-		}
+		steps = appendDecoded(steps, chunk, at, line)
 	}
-	w.prepare(steps)
+	return steps
+}
+
+func appendDecoded(steps []step, chunk *store.Chunk, at int, line []byte) []step {
+	steps = append(steps, step{})
+	if err := steps[len(steps)-1].Decode(line); err != nil {
+		chunk.Damaged(at, err)
+		return steps[:len(steps)-1]
+	}
 	return steps
 }
 
@@ -178,7 +187,7 @@ func (w *walk) decode(steps []step, chunk *store.Chunk) []step {
 func (w *walk) prepare(steps []step) {
 	for i := range steps {
 		s := &steps[i]
-		s.promising = w.sift == nil || s.skimmed == nil && w.sift(&s.Record)
+		s.promising = w.sift == nil || s.skimmed == nil && w.sift.passes(w.model, &s.Record)
 		if w.Pair != nil && !w.Pair(&s.Record) {
 			s.unpaired = true
 			continue

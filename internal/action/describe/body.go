@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/search"
 	"audit-logger/internal/plain"
 )
 
@@ -95,14 +96,18 @@ func Around(s string, at int) string {
 	return "…" + OneLine(s[start:])
 }
 
+// OwnWords are all the words that Title, Who and Outcome can add to those of a record that Quotes.
+const OwnWords = "unnamed tool message reply run joined model others denied by rule held for approval stopped failed ok " +
+	"awaiting still running exit ms min"
+
 // Quotes reports whether a record adds to a description no words but those of its own line, and of its
 // Title, Who and Outcome.
-func Quotes(e *record.Envelope) bool {
-	switch e.Event {
+func Quotes(l *record.Line) bool {
+	switch string(l.Event) {
 	case record.ToolCall, record.ToolResult, record.RunStart, record.RunInput, record.LLMEnd, record.AssistantResponse:
 		return true
 	case record.UserMessage:
-		return e.Int("media_count") == 0
+		return search.Index(l.Fields(), []byte(`"media_count"`)) < 0
 	}
 	return false
 }

@@ -17,6 +17,7 @@ import (
 // of ASCII letters and digits, or one other letter. A row spells other characters in its own ways.
 type clue struct {
 	text string // in lower case
+	ours bool   // see mayBeOurs
 	// spellings are set for a letter outside ASCII.
 	spellings [][]byte
 }
@@ -28,7 +29,7 @@ func cluesOf(terms []string) (clues []clue) {
 		for _, word := range strings.FieldsFunc(term, isOther) {
 			// A row calls any shell by this name, whatever its records do.
 			if shell := action.Shell; !strings.Contains(shell, word) {
-				clues = append(clues, clue{text: word})
+				clues = append(clues, clue{text: word, ours: mayBeOurs(word)})
 			}
 		}
 		for _, c := range term {
@@ -49,17 +50,28 @@ func clueOf(letter rune) clue {
 	return c
 }
 
+// mayBeOurs reports whether a row may show a word that is not in its records, such as "failed" or a rounded number.
+func mayBeOurs(word string) bool {
+	const mostRounded = 4
+	return strings.Contains(describe.OwnWords, word) || len(word) <= mostRounded && strings.Trim(word, "0123456789") == ""
+}
+
 // mayBeIn is true of at least one record of each entry whose row or content holds the clue.
-func (c clue) mayBeIn(m *action.Model, r *record.Record) bool {
-	if !r.Sealed || !describe.Quotes(&r.Envelope) || m.IsWrapper(&r.Envelope) {
+func (c clue) mayBeIn(line []byte, parts *record.Line) bool {
+	if !describe.Quotes(parts) {
 		return true
 	}
 	if c.spellings != nil {
-		isStored := func(spelling []byte) bool { return textsearch.Index(r.Line, spelling) >= 0 }
-		return slices.ContainsFunc(c.spellings, isStored) || textsearch.Odd(r.Line) < len(r.Line)
+		isStored := func(spelling []byte) bool { return textsearch.Index(line, spelling) >= 0 }
+		return slices.ContainsFunc(c.spellings, isStored) || textsearch.Odd(line) < len(line)
 	}
 	stored := action.Filter{Grep: c.text}
-	if stored.MayHoldText(r.Line) {
+	return stored.MayHoldText(line) || c.ours && c.isSaidOf(line)
+}
+
+func (c clue) isSaidOf(line []byte) bool {
+	var r record.Record
+	if r.Decode(line) != nil {
 		return true
 	}
 	outcome, _ := describe.Outcome(&r.Envelope)

@@ -17,7 +17,6 @@ import (
 
 // search is the timeline's two boxes: words, and a jq test.
 type search struct {
-	model *action.Model
 	terms []string // in lower case
 	clues []clue
 	test  func(line []byte) (bool, error) // nil without jq
@@ -39,8 +38,8 @@ type missed struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-func newSearch(ctx context.Context, m *action.Model, r *request) (*search, error) {
-	s := &search{model: m, terms: termsOf(r.Get("q"))}
+func newSearch(ctx context.Context, r *request) (*search, error) {
+	s := &search{terms: termsOf(r.Get("q"))}
 	s.clues, s.readsContent = cluesOf(s.terms), len(s.terms) > 0
 	if r.Get("jq") == "" {
 		return s, nil
@@ -148,24 +147,30 @@ func (s *search) passes(r *record.Record, count *missed) bool {
 	return passes
 }
 
-// sift passes at least one record of each entry that matches or is missed. It is safe for concurrent use.
-func (s *search) sift(r *record.Record) bool {
-	switch {
-	case s.readsContent && isHidden(r):
-		return true
-	case len(s.clues) > 0:
-		return s.clues[0].mayBeIn(s.model, r)
-	case s.test != nil && len(s.terms) == 0:
-		passes, err := s.test(r.Line)
-		return passes || err != nil
+// sift returns a test that passes at least one record of each entry that matches or is missed, or nil.
+func (s *search) sift() action.Sift {
+	isHidden := func(l *record.Line) bool {
+		return s.readsContent && (l.Digest != nil && l.Content == nil || l.Encrypted())
 	}
-	return true
+	switch {
+	case len(s.clues) > 0:
+		return func(line []byte, parts *record.Line) bool { return isHidden(parts) || s.clues[0].mayBeIn(line, parts) }
+	case s.test != nil && len(s.terms) == 0:
+		return func(line []byte, parts *record.Line) bool {
+			passes, err := s.test(line)
+			return passes || err != nil || isHidden(parts)
+		}
+	}
+	return nil
 }
 
 // mayHoldTerms rules out most entries without decoding their content.
 func (s *search) mayHoldTerms(records []*record.Record) bool {
 	return !slices.ContainsFunc(s.clues, func(c clue) bool {
-		return !slices.ContainsFunc(records, func(r *record.Record) bool { return c.mayBeIn(s.model, r) })
+		return !slices.ContainsFunc(records, func(r *record.Record) bool {
+			parts, err := record.Split(r.Line)
+			return err != nil || c.mayBeIn(r.Line, &parts)
+		})
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -43,7 +42,7 @@ func searchedLogs(t *testing.T) (*logtest.Log, []store.Source) {
 
 func searchFor(t *testing.T, l *logtest.Log, name, value string) *search {
 	r := &request{Values: url.Values{name: {value}}}
-	s, err := newSearch(t.Context(), hosttest.Model(l.Paths), r)
+	s, err := newSearch(t.Context(), r)
 	l.Must(err)
 	return s
 }
@@ -57,7 +56,7 @@ func TestEveryWordOfARowFindsIt(t *testing.T) {
 			d := describe.Entry(e)
 			words := strings.Fields(strings.Join([]string{d.Who, d.Title, d.Detail, d.Error, d.Outcome, d.Call}, " "))
 			for _, word := range append(words, `"`+d.Outcome+`"`) {
-				if s := searchFor(t, l, "q", word); !slices.ContainsFunc(recordsOf(e), s.sift) || !s.matches(e) {
+				if s := searchFor(t, l, "q", word); !s.matches(e) {
 					t.Errorf("%q does not find record %d", word, d.Seq)
 				}
 			}
@@ -71,9 +70,9 @@ func TestEveryWordOfARowFindsIt(t *testing.T) {
 
 func TestShortcutsChangeNoSearch(t *testing.T) {
 	l, sources := searchedLogs(t)
-	found := func(source store.Source, s *search, sift func(*record.Record) bool) (seqs []int64) {
+	found := func(source store.Source, s *search, sift action.Sift) (seqs []int64) {
 		query := action.Query{Records: everyRecord, Sift: sift, Accept: s.matches}
-		l.Must(s.model.Read(t.Context(), source, query, func(e action.Entry) error {
+		l.Must(hosttest.Model(l.Paths).Read(t.Context(), source, query, func(e action.Entry) error {
 			seqs = append(seqs, e.Record.Seq)
 			return nil
 		}))
@@ -97,7 +96,7 @@ func TestShortcutsChangeNoSearch(t *testing.T) {
 					plain.test = func(line []byte) (bool, error) { return filter.Match(t.Context(), line) }
 				}
 				want := found(source, plain, nil)
-				if diff := cmp.Diff(want, found(source, quick, quick.sift)); diff != "" || quick.missed() != plain.missed() {
+				if diff := cmp.Diff(want, found(source, quick, quick.sift())); diff != "" || quick.missed() != plain.missed() {
 					t.Errorf("%s: missed %+v, not %+v: %s", value, quick.missed(), plain.missed(), diff)
 				}
 				rows += len(want)

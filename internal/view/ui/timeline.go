@@ -71,7 +71,7 @@ func (s *Server) readTimeline(r *request, picks func(action.Entry) bool) (final 
 	defer cancel()
 	deadline := time.AfterFunc(searchTime, cancel)
 	defer deadline.Stop()
-	search, err := newSearch(ctx, s.Model, r)
+	search, err := newSearch(ctx, r)
 	if err != nil {
 		return nil, badRequest{err}
 	}
@@ -79,7 +79,6 @@ func (s *Server) readTimeline(r *request, picks func(action.Entry) bool) (final 
 	query := action.Query{
 		Filter:  r.filter,
 		Records: everyRecord,
-		Sift:    search.sift,
 		Accept: func(e action.Entry) bool {
 			return (from.Before == 0 || e.Record.Seq < from.Before) && picks(e) && search.matches(e)
 		},
@@ -87,6 +86,9 @@ func (s *Server) readTimeline(r *request, picks func(action.Entry) bool) (final 
 		Brief:    func(e action.Entry) any { return rowOf(e) },
 		Settling: search.settling,
 		Anew:     search.anew,
+	}
+	if !r.Has("effect") { // effects need the workspace
+		query.Sift = search.sift()
 	}
 	query.Pause = func(rest action.Rest) error {
 		p, err := newPage(r, from, rest)

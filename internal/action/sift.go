@@ -1,0 +1,106 @@
+package action
+
+import (
+	"bytes"
+	"slices"
+
+	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/store"
+)
+
+// Sift is a quick test of a sealed line and its parts. It runs on several goroutines.
+type Sift func(line []byte, parts *record.Line) bool
+
+// passes is true also of what a sift is not asked about: an unsealed line, and one in a wrapper's name.
+func (s Sift) passes(m *Model, r *record.Record) bool {
+	parts, err := record.Split(r.Line)
+	return err != nil || m.IsWrapper(&r.Envelope) || s(r.Line, &parts)
+}
+
+// sifted is a line that is to be decoded, or else what is left of a call that need not be.
+type sifted struct {
+	at     int
+	line   []byte // nil for such a call
+	parent int64
+}
+
+// sifting finds the lines of a chunk that no wanted entry is made of: each record that fails the sift
+// and is no part of an action, and each call that fails it together with its result in the same chunk.
+type sifting struct {
+	sift  Sift
+	tools *skimmer
+	lines []sifted
+	open  []dullCall
+	parts record.Line
+}
+
+// dullCall is a call that has failed the sift, and has no result so far.
+type dullCall struct {
+	index int // in lines
+	seq   int64
+	tool  []byte
+}
+
+// decodeSifted is decode for a walk with a sift.
+func (w *walk) decodeSifted(steps []step, chunk *store.Chunk) []step {
+	s := &sifting{sift: w.sift, tools: w.model.skimmerFor(&Filter{})}
+	for at, line := range chunk.Lines() {
+		if w.Keep == nil || w.Keep(line) {
+			s.add(at, line)
+		}
+	}
+	for _, each := range s.lines {
+		if each.line == nil {
+			steps = appendSkimmed(steps, each.parent)
+		} else {
+			steps = appendDecoded(steps, chunk, each.at, each.line)
+		}
+	}
+	return steps
+}
+
+func (s *sifting) add(at int, line []byte) {
+	var err error
+	s.parts, err = record.Split(line)
+	keep := true
+	switch event := s.parts.Event; {
+	case err != nil, string(event) == record.Approval:
+		s.open = s.open[:0] // it may belong with any of them
+	case string(event) == record.ToolCall:
+		s.noteCall(line)
+	case string(event) == record.ToolResult:
+		keep = !s.dropsWithCall(line)
+	case string(event) != record.Command && string(event) != record.Cron:
+		keep = s.sift(line, &s.parts)
+	}
+	if keep {
+		s.lines = append(s.lines, sifted{at: at, line: line, parent: parentIn(s.parts.Fields())})
+	}
+}
+
+func (s *sifting) noteCall(line []byte) {
+	tool := stringField(s.parts.Fields(), `,"tool":"`)
+	if len(s.open) < maxCallsAtOnce && !s.tools.judge(tool).wrapper && !s.sift(line, &s.parts) {
+		s.open = append(s.open, dullCall{len(s.lines), s.parts.Seq, tool})
+	}
+}
+
+// dropsWithCall drops a result's call, if neither of them is needed.
+func (s *sifting) dropsWithCall(line []byte) bool {
+	parent, tool := parentIn(s.parts.Fields()), stringField(s.parts.Fields(), `,"tool":"`)
+	i := slices.IndexFunc(s.open, func(c dullCall) bool { return c.seq == parent && bytes.Equal(c.tool, tool) })
+	if i < 0 {
+		isOfAnother := parent > 0 && (len(s.open) == 0 || parent < s.open[0].seq)
+		if !isOfAnother {
+			s.open = s.open[:0] // it may be paired with one of them by its id
+		}
+		return false
+	}
+	call := s.open[i]
+	s.open = slices.Delete(s.open, i, i+1)
+	if s.sift(line, &s.parts) {
+		return false
+	}
+	s.lines[call.index].line = nil
+	return true
+}
