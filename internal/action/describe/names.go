@@ -19,20 +19,34 @@ const (
 )
 
 // Names knows what people last called themselves. Anyone can choose any name, so one is only shown after its id: see Named.
-type Names struct{ of map[account]string }
+type Names struct {
+	of       map[account]string // "" for a person whose messages give none
+	recalled bool
+}
 
 type account struct{ channel, id string }
 
 // Hear learns the name that a record gives its sender, if it does.
 func (n *Names) Hear(r *record.Record) {
 	name := nameIn(r)
-	if name == "" || name == n.Of(r.Channel, r.Sender) {
+	known, heard := n.of[account{r.Channel, r.Sender}]
+	isFirstMessage := !heard && r.Event == record.UserMessage
+	if !isFirstMessage && (name == "" || name == known) {
 		return
 	}
 	if n.of == nil || len(n.of) >= maxNames {
 		n.of = map[account]string{}
 	}
 	n.of[account{strings.Clone(r.Channel), strings.Clone(r.Sender)}] = name
+}
+
+// Seek is Of, but turns to Recall the first time that it is asked about someone of whom no message has been heard.
+func (n *Names) Seek(s store.Source, channel, id string) (name string, err error) {
+	if _, heard := n.of[account{channel, id}]; !heard && id != "" && !n.recalled {
+		n.recalled = true
+		err = n.Recall(s)
+	}
+	return n.Of(channel, id), err
 }
 
 // Recall learns the names in the latest records of a source, which must not be a pipe.

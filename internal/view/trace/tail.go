@@ -42,13 +42,17 @@ func Tail(ctx context.Context, m *action.Model, s store.Source, pick Selection, 
 	if pick.Count != All {
 		query.Last = record.Some(pick.Count)
 		query.Brief = func(e action.Entry) any { return describe.Entry(e) }
-		if err := names.Recall(s); err != nil {
-			return err
-		}
 	}
 	return m.Read(ctx, s, query, func(e action.Entry) error {
 		d := describe.Entry(e)
-		d.Name = cmp.Or(d.Name, names.Of(d.Channel, d.Sender))
+		name := names.Of(d.Channel, d.Sender)
+		if pick.Count != All {
+			var err error
+			if name, err = names.Seek(s, d.Channel, d.Sender); err != nil {
+				return err
+			}
+		}
+		d.Name = cmp.Or(d.Name, name)
 		return emit(&Entry{Description: d, Late: e.Late})
 	})
 }

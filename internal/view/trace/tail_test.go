@@ -149,3 +149,23 @@ func TestTailWordsActionsAndAFailedModel(t *testing.T) {
 		}
 	}
 }
+
+func TestTailNamesASenderWhoseMessageIsNearOrFar(t *testing.T) {
+	for _, between := range []int{0, 60} {
+		log := logtest.New(t)
+		name := record.Content{Params: map[string]any{"sender_name": "Sam"}}
+		log.Add(record.Envelope{Event: record.UserMessage, Sender: "1"}, name)
+		for range between {
+			log.Add(record.Envelope{Event: record.UserMessage, Sender: "2"}, record.Content{})
+		}
+		log.Add(record.Envelope{Event: record.ToolCall, Tool: "read", Sender: "1"}, record.Content{})
+		var got string
+		log.Must(trace.Tail(t.Context(), model, log.Source(), trace.Selection{Count: 1}, func(e *trace.Entry) error {
+			got = e.Name
+			return nil
+		}))
+		if got != "Sam" {
+			t.Errorf("with %d records between, the name is %q", between, got)
+		}
+	}
+}
