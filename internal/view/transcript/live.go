@@ -148,6 +148,14 @@ func (f folder) open(name string) (file *os.File, size int64, err error) {
 	return file, info.Size(), nil
 }
 
+// fill writes into an empty file. As in append, it does not wait for the disk: there is nothing to lose.
+func fill(file *os.File, text []byte) error {
+	if err := disk.Write(file, text); err != nil {
+		return errors.Join(err, file.Truncate(0)) // the ledger would not know a part of a passage
+	}
+	return file.Close()
+}
+
 // replace gives an existing transcript new text, wholly or not at all.
 func replace(path string, text []byte) error {
 	if err := removeDraft(path); err != nil {

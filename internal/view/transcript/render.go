@@ -179,7 +179,7 @@ func (f folder) replace(a *addition, seq int64, force, partial bool) error {
 	if err != nil {
 		return err
 	}
-	_ = file.Close()
+	defer file.Close()
 	path, fresh := filepath.Join(f.dir, a.file), f.entries(a)
 	old, err := os.ReadFile(path)
 	if err != nil {
@@ -205,7 +205,13 @@ func (f folder) replace(a *addition, seq int64, force, partial bool) error {
 	if err := f.ledger.add(a.date, fresh); err != nil {
 		return err
 	}
-	if err := replace(path, join(a.date, a.passages, true)); err != nil || len(ours) == 0 {
+	if text := join(a.date, a.passages, true); len(old) == 0 {
+		err = fill(file, text)
+	} else {
+		_ = file.Close() // Windows does not replace an open file
+		err = replace(path, text)
+	}
+	if err != nil || len(ours) == 0 {
 		return err
 	}
 	return f.ledger.write(a.date, append(slices.DeleteFunc(all, func(e entry) bool { return e.Path == path }), fresh...))
