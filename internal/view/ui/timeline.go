@@ -63,10 +63,10 @@ func (s *Server) timeline(r *request) (any, error) {
 		}
 		name += fmt.Sprint(" ", len(occurrences)) // an earlier row may have become one
 	}
-	return s.kept(r, name, func(r *request) (any, error) { return s.readTimeline(r, picker(r, occurrences)) })
+	return s.kept(r, name, func(r *request) (any, error) { return s.readTimeline(r, occurrences) })
 }
 
-func (s *Server) readTimeline(r *request, picks func(action.Entry) bool) (final any, err error) {
+func (s *Server) readTimeline(r *request, occurrences []int64) (final any, err error) {
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
 	deadline := time.AfterFunc(searchTime, cancel)
@@ -76,6 +76,7 @@ func (s *Server) readTimeline(r *request, picks func(action.Entry) bool) (final 
 		return nil, badRequest{err}
 	}
 	from := cursor{Before: r.number("before"), Skip: int(min(max(r.number("skip"), 0), 1<<30))}
+	picks := picker(r, occurrences)
 	query := action.Query{
 		Filter:  r.filter,
 		Records: everyRecord,
@@ -87,7 +88,11 @@ func (s *Server) readTimeline(r *request, picks func(action.Entry) bool) (final 
 		Settling: search.settling,
 		Anew:     search.anew,
 	}
-	if !r.Has("effect") { // effects need the workspace
+	switch {
+	case r.Has("effect"): // that needs the workspace
+	case occurrences != nil:
+		query.Sift = func(_ []byte, parts *record.Line) bool { return isAmong(occurrences, parts.Seq) }
+	default:
 		query.Sift = search.sift()
 	}
 	query.Pause = func(rest action.Rest) error {
@@ -149,10 +154,7 @@ func (c cursor) past(rows []row) *cursor {
 func picker(r *request, occurrences []int64) func(action.Entry) bool {
 	show, named, by := kind(r.Get("show")), r.Get("named"), r.Get("by")
 	effect, on := action.Kind(r.Get("effect")), r.Get("on")
-	isOccurrence := func(each *record.Record) bool {
-		_, found := slices.BinarySearch(occurrences, each.Seq)
-		return found
-	}
+	isOccurrence := func(each *record.Record) bool { return isAmong(occurrences, each.Seq) }
 	return func(e action.Entry) bool {
 		return show.holds(e) &&
 			(named == "" || e.Action != nil && toolOf(e.Action) == named) &&
@@ -160,6 +162,11 @@ func picker(r *request, occurrences []int64) func(action.Entry) bool {
 			(effect == "" || touches(e.Action, effect, on)) &&
 			(occurrences == nil || slices.ContainsFunc(recordsOf(e), isOccurrence))
 	}
+}
+
+func isAmong(sorted []int64, seq int64) bool {
+	_, found := slices.BinarySearch(sorted, seq)
+	return found
 }
 
 // recordsOf returns an entry's records, oldest first.
