@@ -41,9 +41,8 @@ type Action struct {
 	host     Vocabulary
 	state    state
 	runEnded bool
-	// promising says that one of its steps was.
-	promising bool
-	owned     [3]bool // of First, Approval and Result: it is a copy
+	lacks    Lacks   // what all of its records do
+	owned    [3]bool // of First, Approval and Result: it is a copy
 
 	params    record.Opt[any]
 	rewritten record.Opt[bool]

@@ -53,8 +53,8 @@ type step struct {
 	skimmed []int64
 	// unpaired says that the visitor wants it as a record only.
 	unpaired bool
-	// promising says that a query's Sift, if there is one, has passed it.
-	promising bool
+	// lacks is what a query's Sift has said of it.
+	lacks Lacks
 }
 
 // add takes the log's next record.
@@ -81,7 +81,7 @@ func (p *pairer) add(s *step) error {
 	case approval:
 		if a := p.callOf(r); a != nil && a.state == begun {
 			a.Approval, a.owned[1], s.action = r, false, a
-			a.promising = a.promising || s.promising
+			a.lacks &= s.lacks
 			p.fresh = append(p.fresh, a)
 		}
 	case noPart:
@@ -113,7 +113,7 @@ func (p *pairer) draft(s *step) *Action {
 	if a == nil {
 		a = p.model.Alone(&s.Record)
 	}
-	a.promising = s.promising
+	a.lacks = s.lacks
 	if a.Workspace == "" && s.Run != "" {
 		a.Workspace = p.workspaces[s.Run]
 	}
@@ -177,7 +177,7 @@ func (p *pairer) addResult(s *step) error {
 		return p.saw(s)
 	}
 	a.finish(&s.Record)
-	a.promising = a.promising || s.promising
+	a.lacks &= s.lacks
 	if a.state == wrapping {
 		if err := p.begin(a, s); err != nil {
 			return err

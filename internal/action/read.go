@@ -47,8 +47,8 @@ type Query struct {
 	Filter Filter
 	// Records, if set, picks the other records to give between the actions. Without it there are only actions.
 	Records func(*record.Record) bool
-	// Sift, if set, leaves out the entries none of whose records it passes, mostly without decoding them.
-	// An action may then lack its Workspace, and so the filter's Target rules a sift out.
+	// Sift, if set, leaves out the entries all of whose records lack the same thing, mostly without decoding
+	// them. An action may then lack its Workspace, and so the filter's Target rules a sift out.
 	Sift Sift
 	// Accept, if set, picks among the entries that the filter passes.
 	Accept func(Entry) bool
@@ -219,7 +219,7 @@ func (r *reading) stopWaiting(now time.Time) error {
 }
 
 func (r *reading) give(e Entry) (given bool, err error) {
-	if e.Action != nil && !e.Action.promising {
+	if e.Action != nil && e.Action.lacks != 0 {
 		return false, nil
 	}
 	if e.Action != nil {

@@ -3,18 +3,25 @@ package action
 import (
 	"bytes"
 	"slices"
+	"sync"
 
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
 
-// Sift is a quick test of a sealed line and its parts. It runs on several goroutines.
-type Sift func(line []byte, parts *record.Line) bool
+// Lacks has a bit for each thing that a reader wants, and a record is sure not to have.
+type Lacks uint8
 
-// passes is true also of what a sift is not asked about: an unsealed line, and one in a wrapper's name.
-func (s Sift) passes(m *Model, r *record.Record) bool {
+// Sift takes a quick look at a sealed line and its parts. It runs on several goroutines.
+type Sift func(line []byte, parts *record.Line) Lacks
+
+// of does not ask about an unsealed line, or one in a wrapper's name.
+func (s Sift) of(m *Model, r *record.Record) Lacks {
 	parts, err := record.Split(r.Line)
-	return err != nil || m.IsWrapper(&r.Envelope) || s(r.Line, &parts)
+	if err != nil || m.IsWrapper(&r.Envelope) {
+		return 0
+	}
+	return s(r.Line, &parts)
 }
 
 // sifted is a line that is to be decoded, or else what is left of a call that need not be.
@@ -24,8 +31,8 @@ type sifted struct {
 	parent int64
 }
 
-// sifting finds the lines of a chunk that no wanted entry is made of: each record that fails the sift
-// and is no part of an action, and each call that fails it together with its result in the same chunk.
+// sifting finds the lines of a chunk that no wanted entry is made of: each record that lacks something
+// and is no part of an action, and each call that lacks the same thing as its result in the same chunk.
 type sifting struct {
 	sift  Sift
 	tools *skimmer
@@ -34,18 +41,28 @@ type sifting struct {
 	parts record.Line
 }
 
-// dullCall is a call that has failed the sift, and has no result so far.
+// dullCall is a call that lacks something, and has no result so far.
 type dullCall struct {
 	index int // in lines
 	seq   int64
 	tool  []byte
+	lacks Lacks
 }
 
-// decodeSifted is decode for a walk with a sift.
-func (w *walk) decodeSifted(steps []step, chunk *store.Chunk) []step {
-	s := &sifting{sift: w.sift, tools: w.model.skimmerFor(&Filter{})}
+// siftingDecoder returns what takes the place of decode in a walk with a sift.
+func (w *walk) siftingDecoder() func([]step, *store.Chunk) []step {
+	spare := &sync.Pool{New: func() any { return &sifting{sift: w.sift, tools: w.model.skimmerFor(&Filter{})} }}
+	return func(steps []step, chunk *store.Chunk) []step {
+		s := spare.Get().(*sifting)
+		defer spare.Put(s)
+		return s.decode(steps, chunk, w.Keep)
+	}
+}
+
+func (s *sifting) decode(steps []step, chunk *store.Chunk, keep func([]byte) bool) []step {
+	s.lines, s.open = s.lines[:0], s.open[:0]
 	for at, line := range chunk.Lines() {
-		if w.Keep == nil || w.Keep(line) {
+		if keep == nil || keep(line) {
 			s.add(at, line)
 		}
 	}
@@ -71,7 +88,7 @@ func (s *sifting) add(at int, line []byte) {
 	case string(event) == record.ToolResult:
 		keep = !s.dropsWithCall(line)
 	case string(event) != record.Command && string(event) != record.Cron:
-		keep = s.sift(line, &s.parts)
+		keep = s.sift(line, &s.parts) == 0
 	}
 	if keep {
 		s.lines = append(s.lines, sifted{at: at, line: line, parent: parentIn(s.parts.Fields())})
@@ -80,8 +97,11 @@ func (s *sifting) add(at int, line []byte) {
 
 func (s *sifting) noteCall(line []byte) {
 	tool := stringField(s.parts.Fields(), `,"tool":"`)
-	if len(s.open) < maxCallsAtOnce && !s.tools.judge(tool).wrapper && !s.sift(line, &s.parts) {
-		s.open = append(s.open, dullCall{len(s.lines), s.parts.Seq, tool})
+	if len(s.open) >= maxCallsAtOnce || s.tools.judge(tool).wrapper {
+		return
+	}
+	if lacks := s.sift(line, &s.parts); lacks != 0 {
+		s.open = append(s.open, dullCall{len(s.lines), s.parts.Seq, tool, lacks})
 	}
 }
 
@@ -98,7 +118,7 @@ func (s *sifting) dropsWithCall(line []byte) bool {
 	}
 	call := s.open[i]
 	s.open = slices.Delete(s.open, i, i+1)
-	if s.sift(line, &s.parts) {
+	if call.lacks&s.sift(line, &s.parts) == 0 {
 		return false
 	}
 	s.lines[call.index].line = nil

@@ -80,6 +80,9 @@ func (s *skimmer) skim(line []byte) (parent int64, passOver bool) {
 // parentIn returns 0 for a record that has none.
 func parentIn(fields []byte) int64 {
 	digits, _, _ := bytes.Cut(after(fields, `,"parent":`), []byte{','})
+	if len(digits) == 0 {
+		return 0
+	}
 	parent, _ := strconv.ParseInt(string(digits), 10, 64)
 	return parent
 }

@@ -58,12 +58,18 @@ func TestPassingOverLinesChangesNoEntry(t *testing.T) {
 		return entries
 	}
 	for _, every := range []int64{2, 7, 50} {
-		sift := func(_ []byte, parts *record.Line) bool { return parts.Seq%every == 0 }
+		sift := func(_ []byte, parts *record.Line) action.Lacks {
+			return action.Lacks(min(1, parts.Seq%every) | parts.Seq%3/2<<1)
+		}
 		accept := func(e action.Entry) bool {
 			if e.Action != nil {
 				e.Action.Workspace = ""
 			}
-			return e.Record.Seq%every == 0 || e.Action != nil && e.Action.Result != nil && e.Action.Result.Seq%every == 0
+			lacks := sift(nil, &record.Line{Seq: e.Record.Seq})
+			if e.Action != nil && e.Action.Result != nil {
+				lacks &= sift(nil, &record.Line{Seq: e.Action.Result.Seq})
+			}
+			return lacks == 0
 		}
 		got, want := read(action.Query{Sift: sift, Accept: accept}), read(action.Query{Accept: accept})
 		if !slices.Equal(got, want) || len(want) == 0 {

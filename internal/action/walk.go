@@ -86,7 +86,7 @@ func (m *Model) newWalk(source store.Source, v Visitor) *walk {
 	}
 	w.pairer = pairer{model: m, held: func(*Action) {}, began: w.within(v.Began), ended: w.within(v.Ended)}
 	w.saw = func(s *step) error {
-		if w.Record == nil || !w.holds(&s.Record) || !s.promising && s.action == nil {
+		if w.Record == nil || !w.holds(&s.Record) || s.lacks != 0 && s.action == nil {
 			return nil
 		}
 		return w.Record(&s.Record, s.action, s.note)
@@ -129,7 +129,7 @@ func (w *walk) holdsAction(a *Action) bool {
 func (w *walk) scan(ctx context.Context, source store.Source) error {
 	decode := w.decode
 	if w.sift != nil {
-		decode = w.decodeSifted
+		decode = w.siftingDecoder()
 	}
 	spare := sync.Pool{New: func() any { return new([]step) }}
 	return store.Scan(ctx, source, func(chunk *store.Chunk) *[]step {
@@ -187,7 +187,9 @@ func appendDecoded(steps []step, chunk *store.Chunk, at int, line []byte) []step
 func (w *walk) prepare(steps []step) {
 	for i := range steps {
 		s := &steps[i]
-		s.promising = w.sift == nil || s.skimmed == nil && w.sift.passes(w.model, &s.Record)
+		if w.sift != nil {
+			s.lacks = w.sift.of(w.model, &s.Record)
+		}
 		if w.Pair != nil && !w.Pair(&s.Record) {
 			s.unpaired = true
 			continue

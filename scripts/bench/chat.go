@@ -21,7 +21,8 @@ func (b *bench) audit() {
 	// The log is cached, and /audit looks at the 24 hours before now.
 	var lastDay bytes.Buffer
 	events := bufio.NewWriter(&lastDay)
-	check(errors.Join(workload{seed: b.seed, records: b.records / 365, span: 24 * time.Hour}.write(events), events.Flush()))
+	day := workload{seed: b.seed, records: b.records / 365, span: 24 * time.Hour}
+	check(errors.Join(day.write(events), events.Flush()))
 	for i, s := range []state{b.clone(b.huge(), math.MaxInt), b.zipped()} {
 		hook := b.on(s, "hook", "--stream")
 		hook.stdin = func() io.Reader { return bytes.NewReader(lastDay.Bytes()) }

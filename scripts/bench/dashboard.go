@@ -21,8 +21,8 @@ import (
 
 // views are the requests behind the pages, over the whole log.
 var views = []string{
-	"status", "overview", "findings", "sessions", "touched",
-	"timeline", "timeline?q=nowhere", "timeline?jq=.seq==9", "record?seq=9", "conversation?key=agent:main:slack:direct:1001",
+	"status", "overview", "findings", "sessions", "touched", "timeline", "timeline?q=nowhere", "timeline?jq=.seq==9",
+	"record?seq=9", "conversation?key=agent:main:slack:direct:1001",
 }
 
 // searches are first searches. None finds a page of rows, so each reads the whole log.

@@ -97,8 +97,8 @@ func Around(s string, at int) string {
 }
 
 // OwnWords are all the words that Title, Who and Outcome can add to those of a record that Quotes.
-const OwnWords = "unnamed tool message reply run joined model others denied by rule held for approval stopped failed ok " +
-	"awaiting still running exit ms min"
+const OwnWords = "unnamed tool message reply run joined model others denied by rule held for approval " +
+	"stopped failed ok awaiting still running exit ms min"
 
 // Quotes reports whether a record adds to a description no words but those of its own line, and of its
 // Title, Who and Outcome.

@@ -39,7 +39,12 @@ func cluesOf(terms []string) (clues []clue) {
 		}
 	}
 	slices.SortStableFunc(clues, func(a, b clue) int { return cmp.Compare(len(b.text), len(a.text)) })
-	return clues
+	// One of our own words costs a decoding of each line, so it is left to the full test if there are others.
+	isOurs := func(c clue) bool { return c.ours }
+	if others := slices.DeleteFunc(slices.Clone(clues), isOurs); len(others) > 0 {
+		return others
+	}
+	return clues[:min(1, len(clues))]
 }
 
 func clueOf(letter rune) clue {
@@ -53,7 +58,8 @@ func clueOf(letter rune) clue {
 // mayBeOurs reports whether a row may show a word that is not in its records, such as "failed" or a rounded number.
 func mayBeOurs(word string) bool {
 	const mostRounded = 4
-	return strings.Contains(describe.OwnWords, word) || len(word) <= mostRounded && strings.Trim(word, "0123456789") == ""
+	ours, isNumber := describe.OwnWords, strings.Trim(word, "0123456789") == ""
+	return strings.Contains(ours, word) || isNumber && len(word) <= mostRounded
 }
 
 // mayBeIn is true of at least one record of each entry whose row or content holds the clue.

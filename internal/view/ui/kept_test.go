@@ -155,7 +155,8 @@ func (l *life) compare(open *Server, when string) {
 func (l *life) compareCommands(open *Server) (findings []*review.Finding) {
 	r, err := newRequest(httptest.NewRequest(http.MethodGet, "/", nil), open.Source, open.Filter)
 	l.Must(err)
-	report, err := review.Run(r.ctx, review.Options{Model: open.Model, Source: l.Source(), State: l.Paths, Now: time.Now()})
+	options := review.Options{Model: open.Model, Source: l.Source(), State: l.Paths, Now: time.Now()}
+	report, err := review.Run(r.ctx, options)
 	l.Must(err)
 	kept, err := open.reviewed(r)
 	l.Must(err)
@@ -216,7 +217,8 @@ func TestCompressionIsGrowth(t *testing.T) {
 		open.now(t.Context())
 		l.Must(amend.Compress(t.Context(), l.OwnWriter(), &config.Config{Compress: true}))
 	}
-	if _, err := os.Stat(l.Path("audit-2026-03-07.jsonl.gz")); err != nil || open.now(t.Context()).stretch != before.stretch {
+	_, err := os.Stat(l.Path("audit-2026-03-07.jsonl.gz"))
+	if err != nil || open.now(t.Context()).stretch != before.stretch {
 		t.Errorf("the views were dropped, or nothing was gzipped: %v", err)
 	}
 }

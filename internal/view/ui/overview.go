@@ -150,8 +150,8 @@ func (t *tally) quarterOf(at time.Time) *figures {
 
 func (t *tally) clone() *tally {
 	c := new(*t)
-	c.quarters, c.quarterAt, c.channels = append([]figures{}, t.quarters...), maps.Clone(t.quarterAt), maps.Clone(t.channels)
-	c.tools, c.people = t.tools.clone(), t.people.clone()
+	c.quarters, c.quarterAt = append([]figures{}, t.quarters...), maps.Clone(t.quarterAt)
+	c.tools, c.people, c.channels = t.tools.clone(), t.people.clone(), maps.Clone(t.channels)
 	return c
 }
 

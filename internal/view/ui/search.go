@@ -147,21 +147,35 @@ func (s *search) passes(r *record.Record, count *missed) bool {
 	return passes
 }
 
-// sift returns a test that passes at least one record of each entry that matches or is missed, or nil.
+// maxSifted is how many clues are looked for in every line.
+const maxSifted = 3
+
+// sift returns one that leaves out no entry that matches or is missed, or nil.
 func (s *search) sift() action.Sift {
-	isHidden := func(l *record.Line) bool {
-		return s.readsContent && (l.Digest != nil && l.Content == nil || l.Encrypted())
+	if len(s.clues) == 0 && (s.test == nil || len(s.terms) > 0) {
+		return nil
 	}
-	switch {
-	case len(s.clues) > 0:
-		return func(line []byte, parts *record.Line) bool { return isHidden(parts) || s.clues[0].mayBeIn(line, parts) }
-	case s.test != nil && len(s.terms) == 0:
-		return func(line []byte, parts *record.Line) bool {
-			passes, err := s.test(line)
-			return passes || err != nil || isHidden(parts)
+	return func(line []byte, parts *record.Line) (lacks action.Lacks) {
+		isWithheld := parts.Digest != nil && parts.Content == nil
+		if s.readsContent && (isWithheld || parts.Encrypted()) {
+			return 0
 		}
+		if len(s.clues) == 0 {
+			passes, err := s.test(line)
+			return lacksUnless(passes || err != nil)
+		}
+		for i, c := range s.clues[:min(len(s.clues), maxSifted)] {
+			lacks |= lacksUnless(c.mayBeIn(line, parts)) << i
+		}
+		return lacks
 	}
-	return nil
+}
+
+func lacksUnless(has bool) action.Lacks {
+	if has {
+		return 0
+	}
+	return 1
 }
 
 // mayHoldTerms rules out most entries without decoding their content.

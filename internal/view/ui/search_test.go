@@ -37,6 +37,10 @@ func searchedLogs(t *testing.T) (*logtest.Log, []store.Source) {
 		l.Add(record.Envelope{Event: record.Approval, Parent: seq, Action: answer}, record.Content{})
 		l.Add(record.Envelope{Event: record.ToolResult, Parent: seq, Result: record.Error}, record.Content{})
 	}
+	for _, output := range []string{"gotten", "zebra", "gotten zebra"} {
+		seq := l.Add(record.Envelope{Event: record.ToolCall, Tool: "read"}, record.Content{Params: []any{"asked"}})
+		l.Add(record.Envelope{Event: record.ToolResult, Tool: "read", Parent: seq}, record.Content{Output: output})
+	}
 	return l, []store.Source{l.Source(), {Paths: []string{"../../../testdata/sample-log/logs"}}}
 }
 
@@ -50,8 +54,8 @@ func searchFor(t *testing.T, l *logtest.Log, name, value string) *search {
 func TestEveryWordOfARowFindsIt(t *testing.T) {
 	l, sources := searchedLogs(t)
 	for _, source := range sources {
-		rows := 0
-		l.Must(hosttest.Model(l.Paths).Read(t.Context(), source, action.Query{Records: everyRecord}, func(e action.Entry) error {
+		rows, query := 0, action.Query{Records: everyRecord}
+		l.Must(hosttest.Model(l.Paths).Read(t.Context(), source, query, func(e action.Entry) error {
 			rows++
 			d := describe.Entry(e)
 			words := strings.Fields(strings.Join([]string{d.Who, d.Title, d.Detail, d.Error, d.Outcome, d.Call}, " "))
@@ -79,7 +83,10 @@ func TestShortcutsChangeNoSearch(t *testing.T) {
 		return seqs
 	}
 	for name, values := range map[string][]string{
-		"q": {"exec failed", "approved", "denied", `"exit 3"`, "KELVIN", "привет", "hidden", `"tab bed"`, "reply", "0 ms"},
+		"q": {
+			"exec failed", "approved", "denied", `"exit 3"`, "KELVIN", "asked gotten", "gotten zebra",
+			"привет", "hidden", `"tab bed"`, "reply", "0 ms",
+		},
 		"jq": {
 			`.seq == 9`, `.result == "error"`, `.tool | startswith("e")`, `.output // "" | contains("ell")`,
 			`.event == "approval"`, `.params.path`, `false, .exit_code > 0`, `[..] | length > 25`,

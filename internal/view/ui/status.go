@@ -67,7 +67,8 @@ type verdict struct {
 
 func (s *Server) status(r *request) (any, error) { return s.kept(r, "status", s.readStatus) }
 
-// readStatus checks the whole log once. What that gains in the same stretch has been checked, and only adds to the count.
+// readStatus checks the whole log once. What that gains in the same stretch has been checked,
+// and only adds to the count.
 func (s *Server) readStatus(r *request) (any, error) {
 	all, err := s.check(r.ctx, r.source)
 	for err == nil {

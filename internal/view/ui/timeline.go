@@ -91,7 +91,9 @@ func (s *Server) readTimeline(r *request, occurrences []int64) (final any, err e
 	switch {
 	case r.Has("effect"): // that needs the workspace
 	case occurrences != nil:
-		query.Sift = func(_ []byte, parts *record.Line) bool { return isAmong(occurrences, parts.Seq) }
+		query.Sift = func(_ []byte, parts *record.Line) action.Lacks {
+			return lacksUnless(isAmong(occurrences, parts.Seq))
+		}
 	default:
 		query.Sift = search.sift()
 	}
