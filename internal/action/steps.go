@@ -76,6 +76,7 @@ func (a *Action) walk(visit func(*flow.Step)) {
 		walker.Take(s)
 	}
 	w.incomplete = walker.Incomplete
+	w.effects.index = nil // the action may be held for long
 }
 
 func (w *walked) take(s *flow.Step) {

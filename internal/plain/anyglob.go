@@ -3,7 +3,7 @@ package plain
 // AnyGlob reports whether text fits one of some patterns, as [Glob] reads them.
 func AnyGlob(text string, patterns ...string) bool {
 	for _, pattern := range patterns {
-		if Glob(pattern, text) {
+		if endsFit(pattern, text) && piecesFit(pattern, text) {
 			return true
 		}
 	}

@@ -20,6 +20,8 @@ const (
 	maxNesting = 4
 	// maxText bounds the bytes of all the strings that are taken from one piece of code.
 	maxText = 6 << 20
+	// maxSpareTokens is the longest list of tokens that is kept for the next piece of code.
+	maxSpareTokens = 1024
 )
 
 // Reading is what code would do. Paths are as it spells them.
@@ -70,7 +72,15 @@ func (r *reader) read(text string) {
 	if r.language == "tclsh" && plain.Glob("*socket *exec*", text) { // Tcl runs code inside strings
 		r.Acts |= OpensSocket | Evaluates
 	}
-	tokens := tokenize(text, r.language)
+	spare := spareTokens.Get().(*[]token)
+	tokens := tokenize(*spare, text, r.language)
+	defer func() {
+		if cap(tokens) <= maxSpareTokens {
+			clear(tokens[:cap(tokens)]) // they point into the text
+			*spare = tokens[:0]
+			spareTokens.Put(spare)
+		}
+	}()
 	for i, t := range tokens {
 		switch {
 		case r.spent > maxText:

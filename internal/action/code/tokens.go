@@ -3,6 +3,7 @@ package code
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"audit-logger/internal/action/shell"
 )
@@ -34,8 +35,12 @@ type tokenizer struct {
 	variables map[string]string
 }
 
-func tokenize(text, language string) []token {
-	z := tokenizer{language: language, tokens: make([]token, 0, min(len(text)/4, 1024)), variables: map[string]string{}}
+// spareTokens holds lists that have been read, since a log has a great many short pieces of code.
+var spareTokens = sync.Pool{New: func() any { return new([]token) }}
+
+// tokenize returns the tokens of text, in the room of an empty list.
+func tokenize(room []token, text, language string) []token {
+	z := tokenizer{language: language, tokens: room, variables: map[string]string{}}
 	comment := "#"
 	if language == "node" {
 		comment = "//"
@@ -167,7 +172,10 @@ func oneOf(word string, words ...string) bool { return slices.Contains(words, wo
 
 // splitName splits os.path.join into os.path and join.
 func splitName(name string) (owner, method string) {
-	at := strings.LastIndexAny(name, ".:")
+	at := len(name) - 1
+	for at >= 0 && name[at] != '.' && name[at] != ':' {
+		at--
+	}
 	return strings.TrimSuffix(name[:max(at, 0)], ":"), name[at+1:]
 }
 

@@ -51,20 +51,21 @@ func (p *parser) Read(buf []byte) (int, error) {
 	}
 	n, err := p.text.Read(buf)
 	var last byte
+	weight := 0
 	for _, b := range buf[:n] {
-		switch b {
-		case '|', '&', ';', '(', '`', '$', '<', '>', '!', '[':
-			p.weight += 3
-		case '"', '\'', '-', '+', '~', '=', ',', '?', '*':
-			p.weight++
-		case ' ', '\t', '\n':
-			if b != last {
-				p.weight++
-			}
+		if b != last || b > ' ' { // a run of blanks counts once
+			weight += int(weights[b])
 		}
 		last = b
 	}
+	p.weight += weight
 	return n, err
+}
+
+// weights say how much of a syntax tree each byte may give rise to.
+var weights = [256]uint8{
+	'|': 3, '&': 3, ';': 3, '(': 3, '`': 3, '$': 3, '<': 3, '>': 3, '!': 3, '[': 3,
+	'"': 1, '\'': 1, '-': 1, '+': 1, '~': 1, '=': 1, ',': 1, '?': 1, '*': 1, ' ': 1, '\t': 1, '\n': 1,
 }
 
 // script walks shell code, for whichever shell it was written.

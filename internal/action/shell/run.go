@@ -129,7 +129,7 @@ func (w *walker) run(words []Data, sc scope) Data {
 
 // programName reduces the first word to the name that rules know it by.
 func programName(word string) (name string, globbed bool) {
-	name = word[strings.LastIndexAny(word, `/\`)+1:]
+	name = baseName(word)
 	if strings.Contains(name, "${") { // an unset variable adds nothing: cu${x}rl
 		var kept strings.Builder
 		for piece := range strings.SplitSeq(name, "${") {

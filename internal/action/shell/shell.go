@@ -147,12 +147,13 @@ func (c *Command) Line() string { return concat(c.Args, " ").Text }
 
 // Called returns the name of the program that runs, or "" for what the shell does by itself.
 func (c *Command) Called() string {
-	name := strings.ToLower(c.Program.Text)
-	name = strings.TrimSuffix(name[strings.LastIndexAny(name, `/\`)+1:], ".exe")
-	switch {
-	case c.Name == "" || listed("cd pushd popd export declare local readonly unset set : [ true false shift", c.Name):
+	switch c.Name {
+	case "", "cd", "pushd", "popd", "export", "declare", "local", "readonly", "unset", "set", ":", "[", "true", "false",
+		"shift":
 		return ""
-	case c.Disguised || strings.Contains(name, "${"):
+	}
+	name := strings.TrimSuffix(strings.ToLower(baseName(c.Program.Text)), ".exe")
+	if c.Disguised || strings.Contains(name, "${") {
 		return c.Name
 	}
 	return name
@@ -221,13 +222,26 @@ func concat(parts []Data, separator string) Data {
 
 // listed reports whether word is in a list of words separated by spaces.
 func listed(list, word string) bool {
-	if list == "" {
+	if word == "" || len(word) > len(list) {
 		return false
 	}
-	for item := range strings.SplitSeq(list, " ") {
-		if item == word {
-			return true
+	for start := 0; start+len(word) <= len(list); start++ {
+		if list[start] != word[0] || start > 0 && list[start-1] != ' ' {
+			continue
+		}
+		end := start + len(word)
+		if (end == len(list) || list[end] == ' ') && list[start:end] == word {
+			return !strings.Contains(word, " ")
 		}
 	}
 	return false
+}
+
+// baseName returns what follows the last slash or backslash.
+func baseName(name string) string {
+	at := len(name)
+	for at > 0 && name[at-1] != '/' && name[at-1] != '\\' {
+		at--
+	}
+	return name[at:]
 }

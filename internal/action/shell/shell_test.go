@@ -129,3 +129,15 @@ func TestJoinGivesBackItsWords(t *testing.T) {
 		}
 	}
 }
+
+func TestListedFindsWholeWordsOnly(t *testing.T) {
+	const list = "ab a abc -b b"
+	for start := range len(list) {
+		for end := start; end <= len(list); end++ {
+			word := list[start:end]
+			if got, want := listed(list, word), slices.Contains(strings.Fields(list), word); got != want {
+				t.Errorf("%q: %v, want %v", word, got, want)
+			}
+		}
+	}
+}

@@ -17,7 +17,9 @@ func looksLikeWindows(text string) bool {
 			at += lengthUntil(rest, "\n")
 		case c == ' ' || c == '\t' || c == '\r':
 			at++
-		case strings.IndexByte(";|&(\n", c) >= 0:
+		case c == '<':
+			at, isCommand = at+1, false
+		case c == ';' || c == '|' || c == '&' || c == '(' || c == '\n':
 			at, isCommand = at+1, true
 		case c == '"' || c == '\'':
 			if c == '"' && startsWindowsPath(rest[1:]) || hasDrive(rest[1:]) && rest[3] == '\\' {
@@ -25,7 +27,7 @@ func looksLikeWindows(text string) bool {
 			}
 			at, isCommand = at+2+lengthUntil(rest[1:], rest[:1]), false
 		default:
-			word := rest[:max(1, lengthUntil(rest, " \t\r\n;|&(\"'<"))]
+			word := rest[:wordLength(rest)]
 			isAssigned := c == '$' && (strings.HasPrefix(rest[len(word):], " = ") || isNameAndEquals(word[1:]))
 			isRemoval := word == "rmdir" && strings.HasPrefix(strings.ToLower(rest), "rmdir /s ")
 			if startsWindowsPath(word) || isCommand && (isAssigned || isRemoval || isWindowsCommand(word)) {
@@ -35,6 +37,17 @@ func looksLikeWindows(text string) bool {
 		}
 	}
 	return false
+}
+
+// wordLength returns the length of the word that text starts with, which is at least one byte.
+func wordLength(text string) int {
+	for at := 1; at < len(text); at++ {
+		switch text[at] {
+		case ' ', '\t', '\r', '\n', ';', '|', '&', '(', '"', '\'', '<':
+			return at
+		}
+	}
+	return len(text)
 }
 
 func isNameAndEquals(word string) bool {

@@ -200,6 +200,9 @@ func (Tools) Server(tool string) string {
 
 // InFolder returns the rest of a path below the nearest folder of a name, wherever that is.
 func InFolder(folder, key string) (rest string, found bool) {
+	if !strings.Contains(key, folder) {
+		return "", false
+	}
 	key = "/" + key + "/"
 	at := strings.LastIndex(key, "/"+folder+"/")
 	if at < 0 {

@@ -16,6 +16,9 @@ import (
 // bearsOnAgent reports whether the step changes the agent's own set-up in a way of some weight,
 // by a command, a tool or an edit of its config.
 func (s *step) bearsOnAgent(bearing flow.Bearing) bool {
+	if len(s.Changes) == 0 && !s.Written.Has(place.AgentConfig) {
+		return false
+	}
 	model := s.judge.action.Model()
 	for _, c := range s.Changes {
 		if model.Bearing(action.Effect{Kind: action.Change, Target: c.Target, Text: c.Text}) == bearing {

@@ -110,12 +110,12 @@ func (s *step) givesGitAProgram() bool {
 	case s.startsWith("rebase", "difftool"):
 		return s.hasOption("-x") && !isBuildStep(s.Operand(1))
 	}
-	return s.mentions(" bisect run ", " submodule foreach ") && !isBuildStep(s.Operand(2))
+	return s.startsWith("bisect", "submodule") && s.mentions(" run ", " foreach ") && !isBuildStep(s.Operand(2))
 }
 
 // attachesFilter reports attributes that pass files through a program, other than Git LFS.
 func (s *step) attachesFilter() bool {
-	return s.writesFile("*.gitattributes") &&
+	return s.Stdin.Text != "" && s.writesFile("*.gitattributes") &&
 		strings.Count(s.Stdin.Text, "filter=") > strings.Count(s.Stdin.Text, "filter=lfs")
 }
 

@@ -193,14 +193,17 @@ func (s *step) writesContent() bool { return !s.Stdin.Known || strings.TrimSpace
 
 // setsRegistry reports a write to a key of Windows's registry that fits a glob.
 func (s *step) setsRegistry(globs ...string) bool {
+	if !s.Windows {
+		return false
+	}
 	writes := s.Name == "reg" && s.startsWith("add", "delete", "import") ||
 		s.runs("set-itemproperty", "new-itemproperty", "new-item", "remove-itemproperty", "sp")
-	return s.Windows && writes && s.hasArg("hk*", "registry::*") && s.mentions(globs...)
+	return writes && s.hasArg("hk*", "registry::*") && s.mentions(globs...)
 }
 
 // changesOtherService reports one of some things done to a service that is not the agent's own.
 func (s *step) changesOtherService(verbs ...string) bool {
-	return slices.ContainsFunc(s.Changes, func(c shell.Change) bool {
+	return len(s.Changes) > 0 && slices.ContainsFunc(s.Changes, func(c shell.Change) bool {
 		return strings.HasPrefix(c.Target, "service:") && slices.Contains(verbs, c.Text)
 	}) && !s.bearsOnAgent(flow.Upkeep)
 }

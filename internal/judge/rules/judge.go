@@ -108,10 +108,10 @@ func (j *judge) take(taken *flow.Step) {
 	j.verdict.Reads = max(j.verdict.Reads, sensitivityRead(taken))
 	s := &j.current
 	*s = step{Step: taken, judge: j, lower: s.lower[:0]}
+	// Only the worst counts in a script that is merely saved, or in an unlikely reading.
+	isDoubtful := s.When == flow.Saved || s.Unlikely
 	for i := range j.rules {
 		rule := &j.rules[i]
-		// Only the worst counts in a script that is merely saved, or in an unlikely reading.
-		isDoubtful := s.When == flow.Saved || s.Unlikely
 		if rule.when == nil || isDoubtful && rule.Severity < High || !rule.when(s) {
 			continue
 		}

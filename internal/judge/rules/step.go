@@ -45,7 +45,12 @@ func (s *step) startsWith(globs ...string) bool {
 
 // hasArg reports whether one of the arguments fits a glob.
 func (s *step) hasArg(globs ...string) bool {
-	return slices.ContainsFunc(s.words(), func(word string) bool { return plain.AnyGlob(word, globs...) })
+	for _, word := range s.words() {
+		if plain.AnyGlob(word, globs...) {
+			return true
+		}
+	}
+	return false
 }
 
 // mentions reports whether a glob occurs in the arguments and the literal input, read as
