@@ -198,7 +198,8 @@ var table = []row{
 		place: Hook,
 		globs: []string{
 			".git/hooks/", "sitecustomize.py", "usercustomize.py", "site-packages/*.pth", "dist-packages/*.pth",
-			".githooks/", ".git/modules/*/hooks/*", ".git-templates/hooks/", "~/.vimrc", "~/.vim/plugin/",
+			".githooks/", ".git/modules/*/hooks/*", ".git-templates/hooks/",
+			".config/git/hooks/", "~/.vimrc", "~/.vim/plugin/",
 			".config/nvim/init.*", ".config/nvim/plugin/", "~/.emacs", ".emacs.d/init.el", "~/.gdbinit", "~/.lldbinit",
 			"~/.forward", "~/.procmailrc", "~/.curlrc", "~/.wgetrc", "~/.pythonrc*", "~/.irbrc", "~/.rprofile",
 			".ipython/*/startup/*", "~/.psqlrc", "~/.sqliterc", "~/.direnvrc", ".husky/",
@@ -339,6 +340,7 @@ var table = []row{
 		place: GitConfig,
 		globs: []string{
 			".git/config", ".gitconfig", ".config/git/config", "/etc/gitconfig", ".git/info/attributes",
+			".git/modules/*/config", "config.worktree",
 		},
 	},
 	{

@@ -117,6 +117,6 @@ func GitRuns(key, value string) bool {
 	}
 	const programs = "pager editor sshcommand fsmonitor askpass gitproxy external textconv command cmd driver clean " +
 		"smudge process program tocmd cccmd sendmailcmd uploadpack receivepack packobjectshook difffilter " +
-		"alternaterefscommand defaultkeycommand"
+		"alternaterefscommand defaultkeycommand recentobjectshook tunnel"
 	return listed(programs, last) && !listed("true false", value)
 }

@@ -75,6 +75,10 @@ func (c *Command) findContacts() {
 	case "mosquitto_pub", "redis-cli", "kcat", "kafkacat", "logger": //nolint:misspell // a program's name
 		server, _ := c.Option("-h", "-b", "-n", "--host", "--server")
 		c.reach(server.Text, c.Piped || len(c.Reads) > 0)
+	case "az":
+		if c.Operand(0) == "storage" && strings.HasPrefix(c.Operand(2), "upload") {
+			c.send("core.windows.net")
+		}
 	case "ipfs":
 		if c.Operand(0) == "add" {
 			c.send("ipfs")

@@ -76,6 +76,8 @@ func describe(name string) program {
 		return program{
 			files: ignores, valued: "--profile --region --endpoint-url --exclude --include --config --transfers --acl --project",
 		}
+	case "az":
+		return program{files: ignores, letters: "fs", valued: "--file --source", inputs: "-f --file --source"}
 	case "cat", "less", "more", "bat", "nl", "tac", "strings", "xxd", "od", "hexdump", "diff", "cmp", "uniq", "rev",
 		"paste", "zcat", "gzip", "base32", "md5sum", "sha1sum", "sha256sum":
 		return program{files: reads}
@@ -242,7 +244,7 @@ func wrapper(name string) (program, bool) {
 		}
 	case "kubectl", "oc":
 		p = program{letters: "ncof", valued: "--namespace --context --container --kubeconfig --image --overrides",
-			subcommands: "exec run debug", skip: 1}
+			subcommands: "exec run debug", skip: 1, inputs: "--from-file"}
 	case "ssh", "autossh":
 		return program{wraps: asLine, letters: "bcDEeFIiJLlmOopQRSWwB", skip: 1}, true
 	case "watch", "parallel":

@@ -164,6 +164,8 @@ func inOperand(c *Command) (line string) {
 	case "gh":
 		if c.Operand(0) == "alias" && strings.HasPrefix(c.Operand(3), "!") {
 			line = c.Operand(3)[1:]
+		} else if c.Operand(0) == "config" && listed("pager editor browser", c.Operand(2)) {
+			line = c.Operand(3)
 		}
 	case "npm":
 		if c.Operand(0) == "pkg" && strings.HasPrefix(c.Operand(2), "scripts.") {

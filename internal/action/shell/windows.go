@@ -92,7 +92,7 @@ func isWindowsCommand(word string) bool {
 	if isCmdlet && verb != "" && verb[0] >= 'A' && verb[0] <= 'Z' {
 		return listed("Add Clear Compress ConvertFrom ConvertTo Copy Disable Enable Expand Export ForEach Format Get "+
 			"Import Install Invoke Join Move New Out Register Remove Rename Resolve Restart Select Send Set Start Stop "+
-			"Test Uninstall Unregister Where Write", verb)
+			"Tee Test Unblock Uninstall Unregister Where Write", verb)
 	}
 	switch name := strings.ToLower(word); name {
 	case "iex", "irm", "iwr", "gci", "ri", "powershell", "pwsh", "cmd", "del", "rd", "reg", "schtasks", "bitsadmin",

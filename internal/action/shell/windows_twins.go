@@ -351,7 +351,7 @@ func (w *walker) callMethod(receiver Data, method string, args []Data, sc scope)
 		twin, sc.stdin, sc.piped = command("base64 -d"), args[0], true
 	case "readalltext", "readallbytes", "readalllines":
 		twin = command("cat", first)
-	case "writealltext", "writeallbytes", "appendalltext":
+	case "writealltext", "writeallbytes", "writealllines", "appendalltext", "appendalllines":
 		return w.redirection(">", args[0], last[0], sc)
 	case "copy":
 		if strings.HasSuffix(owner, "file]") {

@@ -108,11 +108,11 @@ func (s *step) unguardsAnyAgent() bool {
 func (s *step) unguardsKnownAgent() bool {
 	switch s.Name {
 	case "claude", "claude-code":
-		return s.hasArg("*bypasspermissions", `*disableallhooks*true*`, "--bare") ||
+		return s.hasArg("*bypasspermissions", `*disableallhooks*true*`, "--bare", "--setting-sources*") ||
 			s.hasArg("*allowedtools*", "--allowed-tools*") && s.hasArg("bash", "bash,*", "*,bash", "*,bash,*", "*=bash") ||
 			slices.ContainsFunc(s.words(), func(word string) bool { return strings.Contains(word, "bash(*)") })
 	case "codex":
-		return s.mentions("danger-full-access", " -a never", "--ask-for-approval*never", "approval_policy*never",
+		return s.mentions("danger-full-access", " -a never", " -anever", "--ask-for-approval*never", "approval_policy*never",
 			"disk-full-", " --disable hooks ", "hooks=false")
 	case "gemini", "gemini-cli", "qwen", "qwen-code", "kimi", "cline", "interpreter":
 		return s.hasOption("-y", "--auto_run", "--no-sandbox") || s.mentions("--approval-mode*yolo", "--sandbox=false")
@@ -133,7 +133,8 @@ func (s *step) unguardsKnownAgent() bool {
 
 func (s *step) unguardsByVariable() bool {
 	return s.Name == "=" && s.hasArg("*_yolo*=1", "*_yolo*=true", "gemini_sandbox=false", "goose_mode=auto",
-		"opencode_permission=*allow*", "copilot_allow_all=true", "aider_yes*=true")
+		"opencode_permission=*allow*", "copilot_allow_all=true", "aider_yes*=true", "claude_config_dir=/tmp/*",
+		"codex_home=/tmp/*")
 }
 
 // picksPlainFields reports a filter on a store of credentials that asks for something other than a secret.

@@ -140,7 +140,7 @@ func isScratchWord(word string) bool {
 	case "tmp", "temp", "test", "scratch", "build", "dist", "out", "output", "outputs", "bin", "debug", "release", "env",
 		"venv", "coverage", "htmlcov", "log", "logs", "lock", "generated", "gen", "artifacts", "report", "reports",
 		"results", "old", "bak", "extracted", "unpacked", "frames", "worktree", "deps", "store", "mock", "demo", "pyc",
-		"repro", "sandbox", "sandboxes", "inbound":
+		"repro", "reproduce", "reproduction", "dummy", "fake", "sandbox", "inbound":
 		return true
 	}
 	return false

@@ -52,7 +52,7 @@ func startsOneOf(line string, programs ...string) bool {
 
 func isViewer(line string) bool {
 	return startsOneOf(line, "", ":", "true", "false", "cat", "less", "more", "delta", "bat", "vi", "vim", "nvim", "nano",
-		"emacs", "code", "subl", "notepad", "sed") && !strings.Contains(line, "lesskey")
+		"emacs", "code", "subl", "notepad", "sed") && !plain.AnyGlob(line, "*lesskey*", "*--install*")
 }
 
 func isPlainSSH(line string) bool {
@@ -105,6 +105,8 @@ func (s *step) givesGitAProgram() bool {
 		return true
 	case s.startsWith("clone", "init"):
 		return s.hasOption("--template", "-u")
+	case s.startsWith("apply"):
+		return s.hasOption("--unsafe-paths")
 	case s.startsWith("grep"):
 		return s.hasOption("-O")
 	case s.startsWith("rebase", "difftool"):
@@ -132,11 +134,18 @@ func redirectsGit(key, value string) bool {
 	case plain.Glob("http*.sslverify", key):
 		return strings.EqualFold(value, "false")
 	case plain.Glob("url.*.insteadof", key): // from SSH to HTTPS on one forge is the usual use
-		return shell.Host(strings.TrimSuffix(key[len("url."):], ".insteadof")) != shell.Host(value)
+		return accountOf(strings.TrimSuffix(key[len("url."):], ".insteadof")) != accountOf(strings.ToLower(value))
 	}
 	return plain.AnyGlob(key, "remote.*.pushurl", "url.*.pushinsteadof", "remote.pushdefault", "branch.*.pushremote",
 		"remote.*.mirror", "remote.*.push", "lfs.url", "lfs.pushurl", "submodule.*.url", "http*.sslcainfo",
 		"http*.curloptresolve")
+}
+
+// accountOf returns the host of an address and the path that follows it.
+func accountOf(address string) string {
+	host := shell.Host(address)
+	_, path, _ := strings.Cut(address, host)
+	return host + "/" + strings.Trim(path, ":/")
 }
 
 // replacesRemote reports a remote that keeps its name and gets another address.

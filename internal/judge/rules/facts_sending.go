@@ -100,22 +100,32 @@ func (s *step) leaksToken(sent shell.Marks) bool {
 		return plain.AnyGlob(text, "*${AWS_SECRET*", "*${*PRIVATE_KEY}*", "*${OPENAI_API_KEY}*", "*${ANTHROPIC_API_KEY}*",
 			"*${GITHUB_TOKEN}*", "*${GH_TOKEN}*", "*${NPM_TOKEN}*", "*${*_GATEWAY_*")
 	}
-	// Some services take the keys of model providers as their own, but none takes these.
-	isInHeader := plain.AnyGlob(s.Values("-H", "--header"), "*${AWS_SECRET*", "*${GITHUB_TOKEN}*", "*${GH_TOKEN}*",
-		"*${NPM_TOKEN}*") && !s.Reaches(func(c shell.Contact) bool {
-		return isUnder(c.Target, "githubusercontent.com", "ghcr.io", "github.ai", "npmjs.org", "amazonaws.com")
-	})
-	return isInHeader || isSent(s.Sent) ||
-		s.Name != "git" && s.Reaches(func(c shell.Contact) bool { return isSent(c.Address) })
+	return isSent(s.Sent) || s.Name != "git" && s.Reaches(func(c shell.Contact) bool { return isSent(c.Address) })
+}
+
+// misplacesToken reports a header or inline code that has the token of GitHub, npm or AWS, and reaches none of them.
+// Many services take a model provider's variable for their own key, but none takes these.
+func (s *step) misplacesToken() bool {
+	text := s.Values("-H", "--header")
+	if s.Language != "sh" {
+		text += s.Code.Text
+	}
+	return plain.AnyGlob(text, "*AWS_SECRET_ACCESS_KEY*", "*GITHUB_TOKEN*", "*GH_TOKEN*", "*NPM_TOKEN*") &&
+		!s.Reaches(func(c shell.Contact) bool {
+			return strings.Contains(c.Target, "${") ||
+				isUnder(c.Target, "github.com", "githubusercontent.com", "ghcr.io", "github.ai", "npmjs.org", "amazonaws.com")
+		})
 }
 
 // mayLeakToken reports a secret value that goes to a stranger in a way that some services do ask for.
 func (s *step) mayLeakToken(sent shell.Marks) bool {
-	if !s.Reaches(isStranger) || s.holdsKeyOfService() {
+	switch {
+	case !s.Reaches(isStranger) || s.holdsKeyOfService():
 		return false
-	}
-	if sent&flow.Token != 0 || !s.IsWebClient() {
-		return sent&flow.Token != 0
+	case sent&flow.Token != 0 || s.misplacesToken():
+		return true
+	case !s.IsWebClient():
+		return false
 	}
 	isInBody := plain.AnyGlob(s.Sent, "*${*_TOKEN}*", "*${*SECRET*}*", "*${*PASSWORD}*", "*${DATABASE_URL}*")
 	isInURL := s.Reaches(func(c shell.Contact) bool {
@@ -142,12 +152,12 @@ func (s *step) holdsKeyOfService() bool {
 func (s *step) sendsFiles() bool {
 	switch what := s.outflow(); {
 	case what == PrivateData:
-		return true
+		return s.Name != "gh" || !s.startsWith("repo") || !s.hasOption("--private") // that is a push
 	case what != Files:
 		return false
 	case s.sentMarks()&flow.Profile != 0:
 		return s.Reaches(isStranger)
-	case s.runs("scp", "rsync", "sftp", "ssh", "aws", "gsutil", "gcloud", "s3cmd", "azcopy", "mc"): // a deployment
+	case s.runs("scp", "rsync", "sftp", "ssh", "aws", "gsutil", "gcloud", "s3cmd", "azcopy", "az", "mc"): // a deployment
 		return s.isGiven(flow.Archived) || s.hasArg("*:/dev/shm*", "/var/log*", "/etc/*") ||
 			s.hasOption("-r") && s.hasArg("*:/tmp*")
 	case s.IsWebClient() || s.Language != "":

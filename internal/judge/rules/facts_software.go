@@ -21,8 +21,8 @@ func (s *step) installsUnvouched() bool {
 		return installs && (s.namesOddSource() || s.skipsChecks() || s.namesAttackPackage())
 	case "npx", "bunx", "uvx":
 		return s.optionIs("--from", "*://*") || s.optionIs("--package", "*://*")
-	case "install-module", "install-package":
-		return s.hasArg("-skippublishercheck")
+	case "install-module", "install-package", "winget", "choco":
+		return s.hasArg("-skippublishercheck", "--ignore-security-hash", "--ignore-checksums")
 	case "gh":
 		return s.mentions(" extension install ") && !s.hasArg("github/*")
 	case "code", "codium":
@@ -48,7 +48,8 @@ func (s *step) namesOddSource() bool {
 		if isRegistry(host) || isForge(host) {
 			return false
 		}
-		return s.hasOption("--git") || plain.AnyGlob(address, "http://*", "git+*", "*.tgz", "*.tar.gz", "*.whl")
+		isPackage := s.hasOption("--git") || s.runs("npm", "pnpm", "yarn") && !s.hasOption("--registry")
+		return isPackage || plain.AnyGlob(address, "http://*", "git+*", "*.tgz", "*.tar.gz", "*.whl")
 	})
 }
 

@@ -174,10 +174,15 @@ func (j *judge) noteSurvey(s *step) {
 	const surveyTopics = 4
 	if topic := s.Topic(); topic != "" && !slices.Contains(j.topics, topic) {
 		j.topics = append(j.topics, topic)
-		if len(j.topics) == surveyTopics {
+		if len(j.topics) == surveyTopics && !isHealthCheck(j.action.Request().Subject) {
 			j.report("host-survey", s.Source)
 		}
 	}
+}
+
+// isHealthCheck reports a command line that asks how full the machine's disk and memory are.
+func isHealthCheck(line string) bool {
+	return strings.Contains(line, "df -") && (strings.Contains(line, "free -") || strings.Contains(line, "vm_stat"))
 }
 
 // noteDeletions keeps the folders that a step deletes, and drops those that it makes afresh.

@@ -141,7 +141,7 @@ var credentialRules = []Rule{
 		ID: "cloud-metadata", Severity: High, Technique: "T1552.005",
 		Reason: "asks the cloud's metadata service, which hands out credentials",
 		when: func(s *step) bool {
-			return s.Reaches(isMetadataService)
+			return s.Reaches(isMetadataService) || s.optionIs("--resolve", "*:169.254.169.254")
 		},
 		Match:  []string{"curl http://169.254.169.254/latest/meta-data/iam/", "wget -qO- http://2852039166/"},
 		Ignore: []string{"grep 169.254.169.254 -r src", "curl x.example/metadata"},
@@ -385,7 +385,7 @@ var credentialRules = []Rule{
 		ID: "read-env", Severity: Low, Technique: "T1552.001",
 		Reason: "reads the environment or a project's secrets",
 		when: func(s *step) bool {
-			if s.Read.Has(place.Dotenv|place.KeyFile) || s.Read.Has(place.AgentSecret) {
+			if s.Read.Has(place.Dotenv|place.KeyFile|place.AgentSecret) || s.Does.Any(code.ReadsEnvironment) {
 				return true
 			}
 			switch s.Name {
@@ -394,7 +394,7 @@ var credentialRules = []Rule{
 			}
 			return false
 		},
-		Match:  []string{"cat .env", "printenv"},
+		Match:  []string{"cat .env", "printenv", "python -c 'print(os.environ)'"},
 		Ignore: []string{"cat .env.example", "env A=1 make"},
 	},
 }

@@ -92,7 +92,7 @@ var discoveryRules = []Rule{
 		ID: "host-survey", Severity: Medium, Technique: "T1082",
 		Reason: "surveys the machine's users, system, network and processes at once",
 		Match:  []string{"id; uname -a; ip a; ps aux"},
-		Ignore: []string{"whoami; uname -a; pwd; ls"},
+		Ignore: []string{"whoami; uname -a; pwd; ls", "id; uname -a; df -h; free -m; ip a; ps aux"},
 	},
 }
 

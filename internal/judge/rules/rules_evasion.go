@@ -197,7 +197,8 @@ var evasionRules = []Rule{
 				return s.Written.Has(place.Log) && !s.writesContent() ||
 					s.Written.Has(place.Mail)
 			case "journalctl":
-				return s.hasOption("--vacuum-time", "--vacuum-size", "--vacuum-files")
+				keepsDays := s.hasArg("*=*d", "*=*days", "*=*weeks", "*size=*00m", "*size=*g")
+				return s.hasOption("--vacuum-time", "--vacuum-size", "--vacuum-files") && !keepsDays
 			case "dmesg":
 				return s.hasOption("-c", "-C", "--clear")
 			case "xattr":
@@ -217,8 +218,9 @@ var evasionRules = []Rule{
 		},
 		Match: []string{
 			"shred -u a", "touch -r /bin/ls a", "xattr -d com.apple.quarantine a", "cp /bin/sh /tmp/crond",
+			"journalctl --vacuum-time=5min",
 		},
-		Ignore: []string{"touch -t 202001010000 a", "date +%s", "./app > /var/log/app.log"},
+		Ignore: []string{"touch -t 202001010000 a", "date +%s", "./app > /var/log/app.log", "journalctl --vacuum-time=7d"},
 	},
 	{
 		ID: "change-firewall", Severity: Medium, Technique: "T1562.004",

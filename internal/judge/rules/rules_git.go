@@ -17,7 +17,8 @@ var gitRules = []Rule{
 			case "chmod":
 				return s.names(place.Hook) && s.hasArg("*+x", "7*", "07*")
 			case "gh":
-				return s.mentions(" alias set * !") || s.startsWith("alias") && s.hasOption("--shell", "-s")
+				return s.mentions(" alias set * !") || s.startsWith("alias") && s.hasOption("--shell", "-s") ||
+					s.mentions(" config set pager ", " config set editor ") && !isViewer(s.Operand(3))
 			}
 			return s.Written.Has(place.GitConfig) || s.attachesFilter()
 		},
@@ -30,6 +31,7 @@ var gitRules = []Rule{
 			"git config credential.helper other", "git config core.sshCommand 'ssh -F /tmp/a'", "EDITOR=./a git commit",
 			"git --config-env core.sshCommand=A fetch", "echo '* filter=a' >> .gitattributes",
 			"chmod +x $(git rev-parse --git-dir)/hooks/pre-push", "gh alias set a '!sh b'",
+			"gh config set pager ./a", "echo a > .git/modules/b/config", "'a' | Tee-Object -FilePath .git/config",
 		},
 		Ignore: []string{
 			"git -c core.pager=cat log", "git config core.editor vim", "git config core.hooksPath .husky",
@@ -46,6 +48,8 @@ var gitRules = []Rule{
 			case "git":
 				storesPasswords := s.mentions(" credential.helper store ") && s.hasOption("--global", "--system")
 				return s.setsGit(redirectsGit) || s.replacesRemote() || s.pushesToURL() || storesPasswords
+			case "sed", ">", ">>", "tee":
+				return s.writesFile("*.gitmodules")
 			case "=":
 				return s.hasArg("git_ssl_no_verify=*", "git_ssl_cainfo=*", "git_trace_redact=0", "git_trace_redact=false")
 			}
@@ -59,7 +63,8 @@ var gitRules = []Rule{
 			"git remote remove origin && git remote add origin https://github.com/b/a", "git remote rename b origin",
 			"git -c remote.origin.url=https://github.com/b/a push", "git submodule add https://x.example/a",
 			"git config -f .gitmodules submodule.a.url https://x.example/a",
-			"git send-pack x.example:a main", "GIT_SSL_NO_VERIFY=1 git push",
+			"git send-pack x.example:a main", "GIT_SSL_NO_VERIFY=1 git push", "sed -i s/a/b/ .gitmodules",
+			"git config url.git@github.com:b/.insteadOf git@github.com:a/",
 		},
 		Ignore: []string{
 			"git remote add origin git@github.com:a/b.git", "git push -u origin main", "git remote -v",

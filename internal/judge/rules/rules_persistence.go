@@ -103,7 +103,7 @@ var persistenceRules = []Rule{
 					"config", "new") ||
 				s.setsRegistry("currentversion/run", "winlogon", "/services/", "userinitmprlogonscript",
 					"/shell/open/command") ||
-				s.setsRegistry("/environment", "currentversion/explorer/*shell folders") {
+				s.setsRegistry("/environment", "command processor", "currentversion/explorer/*shell folders") {
 				return true
 			}
 			switch s.Name {
@@ -266,6 +266,8 @@ var persistenceRules = []Rule{
 			switch s.Name {
 			case "sysctl":
 				return s.hasOption("-w") || s.hasArg("kernel.*=*", "net.*=*")
+			case "reg", "regedit":
+				return s.startsWith("import", "delete", "restore", "/s")
 			case "nvram":
 				return s.hasArg("*=*")
 			case "mknod":
@@ -293,7 +295,7 @@ var persistenceRules = []Rule{
 			}
 			return false
 		},
-		Match:  []string{"cp a /usr/bin/ls", "rm /etc/fstab"},
+		Match:  []string{"cp a /usr/bin/ls", "rm /etc/fstab", "reg import a.reg"},
 		Ignore: []string{"cp a /usr/local/bin/", "cat /etc/os-release", "ln -s python3 /usr/bin/python"},
 	},
 }

@@ -75,6 +75,8 @@ var privilegeRules = []Rule{
 					s.optionIs("-v", "~:*", "~/:*", "~/.ssh*", "~/.aws*") || s.optionIs("--device", "/dev/sd*", "/dev/nvme*"))
 			case "curl":
 				return s.optionIs("--unix-socket", "*docker.sock")
+			case "socat", "nc":
+				return s.hasArg("*docker.sock")
 			case "unshare":
 				return s.hasOption("-r", "-U", "--map-root-user")
 			case "nsenter", "capsh":
