@@ -33,7 +33,24 @@ func (p Params) Value(name string) any {
 	if value, found := p[name]; found || !strings.ContainsFunc(name, unicode.IsUpper) {
 		return value
 	}
+	if !p.mayHave(name) {
+		return nil
+	}
 	return p[SnakeCase(name)]
+}
+
+// mayHave reports false where no argument begins as a name does, which spares most calls the respelling.
+func (p Params) mayHave(name string) bool {
+	const maxSearched = 8
+	if len(p) > maxSearched || !isLower(name[0]) {
+		return true
+	}
+	for key := range p {
+		if key != "" && key[0] == name[0] {
+			return true
+		}
+	}
+	return false
 }
 
 // Text returns the first of the named arguments that is a string.
