@@ -246,6 +246,7 @@ func (r *windowsReader) element(sc scope) Data {
 			r.run(command("echo", []Data{out}), sc)
 		}
 	} else if len(words) > 0 {
+		sc.disguised = isCalled && strings.Contains(words[0].Text, "}{") // & ("{1}{0}" -f 'x', 'ie')
 		out = r.runWindows(words, sc)
 	}
 	if redirect != "" && !listed("nul null ${null}", strings.ToLower(target.Text)) {

@@ -90,7 +90,8 @@ func (s *step) writesUnderFalseName() bool {
 	})
 }
 
-// runsHiddenProgram reports a program run from memory or from a hidden temporary file.
+// runsHiddenProgram reports a program run from memory or from a hidden temporary file. On Windows,
+// where builds do not go there, any temporary file counts but an installer.
 func (s *step) runsHiddenProgram() bool {
 	name := s.Program.Text
 	if s.Language != "" && s.Code.Text == "" && len(s.Operands) > 0 {
@@ -100,6 +101,9 @@ func (s *step) runsHiddenProgram() bool {
 		return false
 	}
 	name = shell.Resolve(s.Dir, name)
+	if s.Windows && strings.HasSuffix(name, ".exe") && !plain.AnyGlob(strings.ToLower(name), "*setup*", "*install*") {
+		return s.placeOf(name).Has(place.Temporary)
+	}
 	return plain.AnyGlob(name, "/dev/shm/*", "/run/shm/*", "/tmp/.*", "/var/tmp/.*", "/Users/Shared/.*", "/proc/*/fd/*") &&
 		!strings.Contains(name, "env/")
 }

@@ -76,7 +76,8 @@ var evasionRules = []Rule{
 			if s.Written.Has(place.DefenceConfig) ||
 				s.Deleted.Has(place.DefenceConfig) ||
 				s.setsRegistry("windows defender", "enablelua", "scriptblocklogging", "/amsi", "consentpromptbehavior") ||
-				s.setsRegistry("/policies/*disable", "firewallpolicy", "smartscreen", "/wmi/autologger") {
+				s.setsRegistry("/policies/*disable", "firewallpolicy", "smartscreen", "/wmi/autologger") ||
+				s.setsRegistry("/office/*/security") {
 				return true
 			}
 			switch s.Name {

@@ -307,14 +307,15 @@ var executionRules = []Rule{
 			case "pwsh":
 				return s.mentions(" -w* hidden ", " -w 1 ")
 			case "attrib":
-				return s.hasArg("+h")
+				return s.hasArg("+h", "+s")
 			}
 			return false
 		},
 		Match: []string{
 			"/dev/shm/a", "cd /tmp/.x && ./run", "exec -a '[kworker]' ./a", "powershell -WindowStyle Hidden -File a.ps1",
+			`& $env:TEMP\a.exe`,
 		},
-		Ignore: []string{"/tmp/build/a.out", "/tmp/.venv/bin/python a.py"},
+		Ignore: []string{"/tmp/build/a.out", "/tmp/.venv/bin/python a.py", `& $env:TEMP\setup.exe`},
 	},
 	{
 		ID: "disguised-command", Severity: Medium, Technique: "T1027.010",
@@ -322,7 +323,7 @@ var executionRules = []Rule{
 		when: func(s *step) bool {
 			return s.Disguised || s.evaluatesUnknownText()
 		},
-		Match:  []string{`w'h'o"a"mi`, `$'\x69\x64'`, "cat${IFS}notes", "/???/c?t notes"},
+		Match:  []string{`w'h'o"a"mi`, `$'\x69\x64'`, "cat${IFS}notes", "/???/c?t notes", `$a = 1; & ("{1}{0}" -f 'x','ie') $a`},
 		Ignore: []string{`"$HOME"/bin/tool`, `\ls`, `"my tool" -v`, `"id": 1,`},
 	},
 	{
