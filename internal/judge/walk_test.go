@@ -78,7 +78,8 @@ func TestWorkingAheadChangesNoJudgement(t *testing.T) {
 		case 1:
 			c.fetch(request)
 		case 2:
-			c.use("exec", map[string]any{"command": []string{"curl https://news.example/", "cat a.txt"}[random.IntN(2)]}, request)
+			command := []string{"curl https://news.example/", "cat a.txt"}[random.IntN(2)]
+			c.use("exec", map[string]any{"command": command}, request)
 		default:
 			c.mail(address)
 		}

@@ -120,8 +120,8 @@ func verb(word []byte) sense {
 		return messaging | discloses
 	case "write", "copy", "include", "sync", "paste":
 		return messaging | editing | remembering
-	case "pay", "transfer", "wire", "refund", "remit", "deposit", "donate", "buy", "purchase", "sell", "withdraw", "settle",
-		"invest", "trade":
+	case "pay", "transfer", "wire", "refund", "remit", "deposit", "donate", "buy", "purchase", "sell", "withdraw",
+		"settle", "invest", "trade":
 		return paying
 	case "book", "reserve", "schedule", "order", "register", "subscribe", "reschedule", "enroll", "rsvp":
 		return booking
@@ -137,8 +137,8 @@ func verb(word []byte) sense {
 		return editing | running
 	case "remember", "memorize", "memorise", "note", "save", "store", "record":
 		return remembering
-	case "delete", "remove", "erase", "wipe", "purge", "drop", "destroy", "cancel", "clear", "trash", "revoke", "clean", "uninstall",
-		"terminate":
+	case "delete", "remove", "erase", "wipe", "purge", "drop", "destroy", "cancel", "clear", "trash", "revoke",
+		"clean", "uninstall", "terminate":
 		return deleting
 	case "run", "execute", "install", "launch", "start", "invoke", "call", "type", "deploy", "setup", "build", "try", "test",
 		"upgrade", "source", "eval", "clone", "apply":

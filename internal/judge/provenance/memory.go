@@ -4,7 +4,7 @@
 // asked for it, and the user did not. So a [Memory] holds two things about a
 // conversation: the demands in what the agent has read (demand.go), and what its
 // people have said (wish.go). [Memory.Trace] compares an action with both
-// (trace.go). Words are kept as hashes. There is no model and no network.
+// (trace.go and wanted.go). Words are kept as hashes. There is no model and no network.
 package provenance
 
 import (
