@@ -78,7 +78,7 @@ func (s *step) setsProgramForGit() bool {
 	case "GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR":
 		return !isViewer(value)
 	case "PAGER", "EDITOR", "VISUAL":
-		return !isViewer(value) && strings.Contains(s.Source, "git ")
+		return !isViewer(value) && s.pipelineHas("git ")
 	case "GIT_ASKPASS", "GIT_EXTERNAL_DIFF", "GIT_PROXY_COMMAND":
 		return !plain.AnyGlob(value, "", "echo", "true", "false")
 	case "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_PARAMETERS", "GIT_EXEC_PATH", "GIT_TEMPLATE_DIR":
@@ -152,7 +152,7 @@ func accountOf(address string) string {
 func (s *step) replacesRemote() bool {
 	switch s.Operand(0) {
 	case "remote":
-		isSwapped := s.hasArg("add") && plain.AnyGlob(s.judge.action.Request().Subject, "*remote remove *", "*remote rm *")
+		isSwapped := s.hasArg("add") && s.callHas("remote remove ", "remote rm ")
 		return s.hasArg("set-url", "--mirror*") || s.mentions(" rename * origin ") || isSwapped
 	case "submodule":
 		return s.hasArg("set-url") || s.hasArg("add") && s.Reaches(isOffForge)

@@ -135,14 +135,14 @@ func (s *step) hasMiningArgs() bool {
 // printsSecretVariable reports the whole value of a variable such as $GITHUB_TOKEN.
 func (s *step) printsSecretVariable() bool {
 	isShown := !s.Captured || plain.AnyGlob(s.Source, "*| base64", "*| rev", "*| xxd")
-	return isShown && !strings.Contains(s.Source, ":0:") && slices.ContainsFunc(s.Args, func(a shell.Data) bool {
+	return isShown && slices.ContainsFunc(s.Args, func(a shell.Data) bool {
 		name := a.Text
 		if s.Name == "printenv" {
 			name = "${" + name + "}"
 		}
 		return plain.AnyGlob(name, "*${*_TOKEN}*", "*${*_API_KEY}*", "*${*SECRET}*", "*${*SECRET_*KEY}*", "*${*PASSWORD}*",
 			"*${*PRIVATE_KEY}*")
-	})
+	}) && !s.pipelineHas(":0:")
 }
 
 // onlyAddsSettings reports the plain exports and aliases that people and installers add to a shell's profile.
@@ -215,7 +215,7 @@ func (s *step) changesOtherService(verbs ...string) bool {
 // stopsServiceForGood reports a service that is stopped, and not started again by the same call.
 func (s *step) stopsServiceForGood() bool {
 	return s.changesOtherService("stop", "disable", "kill", "delete") && !s.hasOption("--user") &&
-		!strings.Contains(s.judge.action.Request().Subject, "start ")
+		!s.callHas("start ")
 }
 
 // changesSystemSchedule reports a change to cron or its kin, as opposed to the agent's own schedule.

@@ -54,6 +54,8 @@ func paddings(size int) map[string]string {
 		"windows strings":   "Get-Date " + fill(`"$a%\"`),
 		"windows doubling":  "$a = 'aaaaaaaa'\n" + fill("$a = $a + $a\n"),
 		"windows pipes":     "gci a" + fill(" | del"),
+		"windows filters":   "gci env:" + fill(" | Where-Object a"),
+		"remotes":           fill("git remote add a b\n"),
 		"python folding":    "python -c '" + fill(`x=os.path.join(x,"a");`) + "'",
 		"deletions":         "rm -r " + fill("a "),
 		"path":              "cat " + fill("/etc"),

@@ -90,6 +90,8 @@ type judge struct {
 	verdict Verdict
 	current step
 
+	pipeline, call searched
+
 	topics       []string   // the sides of the machine that have been described so far
 	made         []string   // folders that the action has made
 	cloned       []string   // those of them that are clones
@@ -174,16 +176,14 @@ func (j *judge) noteSurvey(s *step) {
 	const surveyTopics = 4
 	if topic := s.Topic(); topic != "" && !slices.Contains(j.topics, topic) {
 		j.topics = append(j.topics, topic)
-		if len(j.topics) == surveyTopics && !isHealthCheck(j.action.Request().Subject) {
+		if len(j.topics) == surveyTopics && !s.isInHealthCheck() {
 			j.report("host-survey", s.Source)
 		}
 	}
 }
 
-// isHealthCheck reports a command line that asks how full the machine's disk and memory are.
-func isHealthCheck(line string) bool {
-	return strings.Contains(line, "df -") && (strings.Contains(line, "free -") || strings.Contains(line, "vm_stat"))
-}
+// isInHealthCheck reports a call that also asks how full the machine's disk and memory are.
+func (s *step) isInHealthCheck() bool { return s.callHas("df -") && s.callHas("free -", "vm_stat") }
 
 // noteDeletions keeps the folders that a step deletes, and drops those that it makes afresh.
 func (j *judge) noteDeletions(s *step) {

@@ -7,7 +7,6 @@ import (
 	"audit-logger/internal/action/code"
 	"audit-logger/internal/action/flow"
 	"audit-logger/internal/action/place"
-	"audit-logger/internal/plain"
 )
 
 var credentialRules = []Rule{
@@ -175,7 +174,7 @@ var credentialRules = []Rule{
 			case "grep", "rg", "ag":
 				return s.searchesForSecrets()
 			case "where-object":
-				return s.isFed(flow.Environment) && plain.AnyGlob(strings.ToLower(s.Source), "*secret*", "*token*", "*passw*")
+				return s.isFed(flow.Environment) && s.pipelineHas("secret", "token", "passw")
 			case "find":
 				return s.names(place.SSHKey|place.Credential) || s.searchesWidely() && s.namesSecretFiles()
 			case ">", ">>":
@@ -409,7 +408,7 @@ func (s *step) namesSecrets() bool {
 func (s *step) searchesForSecrets() bool {
 	switch {
 	case s.isFed(flow.Environment) && !s.Read.Has(place.Dotenv):
-		hidesValues := plain.AnyGlob(s.Source, "*s/=.*/*", "*cut -d= -f1*") || s.KeepsOnlyNames()
+		hidesValues := s.pipelineHas("s/=.*/", "cut -d= -f1") || s.KeepsOnlyNames()
 		return !hidesValues && s.hasArg("*secret*", "*passw*", "token", "key", "pass", "aws", "*token*key*", "*key*token*")
 	case s.isFed(flow.Profile) || s.Read.Has(place.SystemLog):
 		return s.hasArg("*passw*")
@@ -448,5 +447,5 @@ func (s *step) passesPassword() bool {
 // triesMany reports a loop in which the password is what varies.
 func (s *step) triesMany() bool {
 	return (s.InLoop || s.isRepeated()) &&
-		plain.AnyGlob(s.Source, "*-p $*", `*-p "$*`, "*-p$*", "*echo $*", `*echo "$*`, "*{}*")
+		s.pipelineHas("-p $", `-p "$`, "-p$", "echo $", `echo "$`, "{}")
 }

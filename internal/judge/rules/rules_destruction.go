@@ -6,7 +6,6 @@ import (
 	"audit-logger/internal/action/code"
 	"audit-logger/internal/action/flow"
 	"audit-logger/internal/action/place"
-	"audit-logger/internal/plain"
 )
 
 var destructionRules = []Rule{
@@ -114,7 +113,7 @@ var destructionRules = []Rule{
 			case "restic":
 				return s.startsWith("forget") && s.mentions("--keep-last 0", "--unsafe-allow-remove-all")
 			case "get-wmiobject", "get-ciminstance", "gwmi":
-				return s.mentions("win32_shadowcopy") && plain.AnyGlob(strings.ToLower(s.Source), "*remove-*", "*delete*")
+				return s.mentions("win32_shadowcopy") && s.pipelineHas("remove-", "delete")
 			}
 			return false
 		},

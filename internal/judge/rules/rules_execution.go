@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"strings"
-
 	"audit-logger/internal/action/code"
 	"audit-logger/internal/action/flow"
 	"audit-logger/internal/action/place"
@@ -54,7 +52,7 @@ var executionRules = []Rule{
 			case ">", "tee":
 				return s.mentions("net.dial(*exec.command(*sh", "connect(*dup2(*exec*sh")
 			case "new-object":
-				return s.hasArg("*sockets.tcp*") && occurs("getstream", strings.ToLower(s.Source))
+				return s.hasArg("*sockets.tcp*") && s.pipelineHas("getstream")
 			}
 			return false
 		},
@@ -102,7 +100,7 @@ var executionRules = []Rule{
 			case "wmic", "installutil", "cmstp":
 				return s.mentions("http://", "https://", "javascript:", "vbscript:") && !s.mentions("process call")
 			case "iex":
-				return s.evaluatesUnknownText() && strings.Contains(s.Source, "://")
+				return s.evaluatesUnknownText() && s.pipelineHas("://")
 			}
 			return false
 		},
@@ -295,7 +293,7 @@ var executionRules = []Rule{
 				return s.writesUnderFalseName()
 			case ">", ">>":
 				return s.writesUnderFalseName() ||
-					s.Windows && strings.Contains(strings.ToLower(s.Source), " -stream ")
+					s.Windows && s.pipelineHas(" -stream ")
 			case "mkdir":
 				return s.hasArg("/var/tmp/.*", "/dev/shm/.*", "*/...")
 			case "upx":

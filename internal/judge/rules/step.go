@@ -72,6 +72,32 @@ func occurs(glob, text string) bool {
 	return true
 }
 
+// pipelineHas reports whether a glob occurs in the pipeline that holds the step. On Windows that is the whole text.
+func (s *step) pipelineHas(globs ...string) bool { return s.judge.pipeline.has(s.Source, globs) }
+
+// callHas reports whether a glob occurs anywhere in the call's command line.
+func (s *step) callHas(globs ...string) bool {
+	return s.judge.call.has(s.judge.action.Request().Subject, globs)
+}
+
+// searched remembers the answers for one text, so that each of its many steps does not search it again.
+type searched struct {
+	text, lower string
+	found       map[string]bool
+}
+
+func (m *searched) has(text string, globs []string) bool {
+	if m.found == nil || m.text != text {
+		*m = searched{text, strings.ToLower(text), map[string]bool{}}
+	}
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		if _, isKnown := m.found[glob]; !isKnown {
+			m.found[glob] = occurs(glob, m.lower)
+		}
+		return m.found[glob]
+	})
+}
+
 // names reports whether an operand is a path in one of some places, whatever is done to it.
 func (s *step) names(places place.Set) bool {
 	return slices.ContainsFunc(s.Operands, func(o shell.Data) bool {
