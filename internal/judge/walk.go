@@ -16,7 +16,8 @@ import (
 // A month gives what outlives them: demands that were written down, downloads and habits.
 const (
 	briefLead = provenance.Lifetime
-	fullLead  = 31 * 24 * time.Hour
+	// FullLead is how much of the log before a window is read for its content.
+	FullLead = 31 * 24 * time.Hour
 )
 
 // Zone says what a record is read for.
@@ -69,7 +70,7 @@ func (j *Judge) walk(ctx context.Context, scope Scope, visitor Visitor) error {
 	source := scope.Source
 	if !source.Since.IsZero() {
 		w.since, _ = source.Bounds()
-		w.leadStart = source.Since.Add(-fullLead)
+		w.leadStart = source.Since.Add(-FullLead)
 		if scope.Brief || visitor.Unjudged {
 			w.leadStart = source.Since.Add(-briefLead)
 		}

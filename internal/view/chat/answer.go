@@ -122,7 +122,7 @@ func (l *Log) review(ctx context.Context) (string, error) {
 	}
 	o := review.Options{Model: l.Model, Source: l.source(), State: l.Paths, Config: cfg.Review, Now: l.Now()}
 	o.Source.Since = o.Now.Add(-day)
-	if o.Recap, err = l.recap(ctx); err != nil {
+	if o.Recap, err = l.recap(ctx, o.Source.Since); err != nil {
 		return "", err
 	}
 	result, err := review.Run(ctx, o)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/goccy/go-json"
 
+	"audit-logger/internal/judge"
 	"audit-logger/internal/judge/review"
 	"audit-logger/internal/log/disk"
 	"audit-logger/internal/log/record"
@@ -24,10 +25,10 @@ type keptRecap struct {
 	Stamp string `json:"stamp"`
 }
 
-// recap returns one of the days before the horizon. It is empty if they have to be read.
-func (l *Log) recap(ctx context.Context) (review.Recap, error) {
+// recap returns one of the days before those that a review from a time on judges. It is empty if they have to be read.
+func (l *Log) recap(ctx context.Context, since time.Time) (review.Recap, error) {
 	files, err := store.List(l.Paths.Logs())
-	recent := firstFrom(files, l.Now().Add(-horizon))
+	recent := firstFrom(files, since.Add(-judge.FullLead))
 	if err != nil || recent <= 0 || files[0].Legacy() {
 		return review.Recap{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"audit-logger/internal/host/hosttest"
+	"audit-logger/internal/judge"
 	"audit-logger/internal/judge/review"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -62,7 +63,7 @@ func (a *aging) compare(when string) review.Recap {
 		return string(must(record.Marshal(result)))
 	}
 	want := report()
-	o.Recap = must(a.chat.recap(a.t.Context()))
+	o.Recap = must(a.chat.recap(a.t.Context(), o.Source.Since))
 	if diff := cmp.Diff(want, report()); diff != "" {
 		a.t.Fatalf("%s: %s", when, diff)
 	}
@@ -80,6 +81,18 @@ func TestARecapChangesNoReview(t *testing.T) {
 		if recap.Upto == 0 || recap.Records != recap.Upto || int64(len(recap.Heads)) >= recap.Records {
 			t.Errorf("seed %d: %d heads stand for %d records up to %d", seed, len(recap.Heads), recap.Records, recap.Upto)
 		}
+	}
+}
+
+func TestARecapLeavesTheMonthThatIsJudged(t *testing.T) {
+	a := newAging(t, 1)
+	for range 36 {
+		a.NextDay()
+		a.Exec("ls")
+	}
+	last := a.Records()[a.compare("after 36 days").Upto-1]
+	if age := a.Clock.Sub(last.Time()); age <= day+judge.FullLead {
+		t.Errorf("it stands for a record that is only %s old", age)
 	}
 }
 
