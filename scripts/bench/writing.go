@@ -6,11 +6,13 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/ed25519"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,50 +83,63 @@ func (b *bench) hook() {
 	}
 }
 
-// codingAgent is what differs between the events of Claude Code and Codex.
-type codingAgent struct {
-	name, runField string
-	response       string // of a shell
-	transcripts    string // captured ones
+// codingAgent names a host, and the field in which its events have their run.
+type codingAgent struct{ name, runField string }
+
+var codingAgents = []codingAgent{{"claude-code", "prompt_id"}, {"codex", "turn_id"}}
+
+// turnEvents are the kinds of event that are timed, in a turn's order.
+var turnEvents = []struct{ name, hook string }{
+	{"prompt", "UserPromptSubmit"}, {"call", "PreToolUse"}, {"result", "PostToolUse"}, {"end", "Stop"},
 }
 
-var codingAgents = []codingAgent{
-	{"claude-code", "prompt_id", `{"stdout":" M main.go","stderr":""}`, "testdata/events/claude-code-*/projects/*/*.jsonl"},
-	{"codex", "turn_id", `" M main.go\n"`, "testdata/events/codex-*/sessions/*/*/*/*.jsonl"},
+// captured returns the first event of each kind that the real program sent, and its transcript.
+func (a codingAgent) captured() (events map[any]object, transcript string) {
+	folders := must(filepath.Glob("testdata/events/" + a.name + "-*"))
+	if len(folders) == 0 {
+		check(errors.New("testdata is missing: run this from the repository's root"))
+	}
+	events = map[any]object{}
+	for line := range bytes.Lines(must(os.ReadFile(filepath.Join(folders[0], "hooks.jsonl")))) {
+		var event object
+		check(json.Unmarshal(line, &event))
+		if events[event["hook_event_name"]] == nil {
+			events[event["hook_event_name"]] = event
+		}
+	}
+	_, path, _ := strings.Cut(strings.TrimPrefix(events["Stop"]["transcript_path"].(string), "/home/user/"), "/")
+	return events, string(must(os.ReadFile(filepath.Join(folders[0], path))))
 }
 
 // turns times each event of a coding agent's turn. The row's figure is that of the slowest kind.
 func (b *bench) turns(a codingAgent, log string, s state, empty program) {
-	transcripts := must(filepath.Glob(a.transcripts))
-	if len(transcripts) == 0 {
-		check(fmt.Errorf("nothing matches %s: run this from the repository's root", a.transcripts))
+	events, transcript := a.captured()
+	run := func(n int) string { return fmt.Sprintf("run%033d", n) }
+	path := func(n int) string { return filepath.Join(b.temp, run(n)+".jsonl") }
+	for n := 1; n <= hookRounds; n++ {
+		text := strings.ReplaceAll(transcript, events["Stop"][a.runField].(string), run(n))
+		check(os.WriteFile(path(n), []byte(text), 0o600))
 	}
-	transcript := must(filepath.Abs(transcripts[0]))
-	const call = `"tool_name":"Bash","tool_input":{"command":"git status --short"},"tool_use_id":"call#"`
-	kinds := []struct{ name, fields string }{
-		{"prompt", `"UserPromptSubmit","prompt":"What has changed?"`},
-		{"call", `"PreToolUse",` + call},
-		{"result", `"PostToolUse",` + call + `,"tool_response":` + a.response},
-		{"end", `"Stop","last_assistant_message":"One file."`},
-	}
+	check(exec.Command("sync").Run())
 	programs := []program{empty}
-	for _, kind := range kinds {
+	for _, kind := range turnEvents {
 		programs = append(programs, b.on(s, "hook", "--host", a.name).each(func(n int) string {
-			const event = `{"session_id":"bench","%s":"run%d","transcript_path":%q,"cwd":"/project","hook_event_name":%s}`
-			return fmt.Sprintf(event, a.runField, n, transcript, strings.ReplaceAll(kind.fields, "#", fmt.Sprint(n)))
+			event := events[kind.hook]
+			event["session_id"], event["transcript_path"], event[a.runField] = "bench", path(n), run(n)
+			return string(must(json.Marshal(event)))
 		}))
 	}
 	t := race(hookRounds, programs...)
 	// These hosts get exit 0 also for an event that was not recorded.
 	const recorded = `[inputs | select(.session == "bench") | .event] | unique | join(" ")`
-	events := string(b.on(s, "query", "--since", "1h", "-rn", recorded).output())
+	found := string(b.on(s, "query", "--since", "1h", "-rn", recorded).output())
 	for _, want := range []string{"run_start", "tool_call", "tool_result", "assistant_response"} {
-		if !strings.Contains(events, want) {
-			check(fmt.Errorf("%s left no %s, only: %s", a.name, want, events))
+		if !strings.Contains(found, want) {
+			check(fmt.Errorf("%s left no %s, only: %s", a.name, want, found))
 		}
 	}
 	var each []string
-	for i, kind := range kinds {
+	for i, kind := range turnEvents {
 		each = append(each, fmt.Sprintf("%s %.1f×", kind.name, ratio(t[1+i], t[0])))
 	}
 	slowest := slices.Max(t[1:])
