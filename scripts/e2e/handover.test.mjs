@@ -83,8 +83,6 @@ describe("handing over", { skip }, () => {
     assert.match(results[0], /accepted/);
     const turn = await gw.waitFor({ event: "run_start", source: "acp" }, seq);
     const end = await gw.waitFor({ event: "llm_end", run: turn.run }, seq);
-    // OpenClaw fails a message that comes while it announces the turn's end.
-    await gw.waitFor({ event: "subagent", action: "ended" }, seq);
     return { end, records: gw.records(seq), since: seq };
   }
 
@@ -98,6 +96,8 @@ describe("handing over", { skip }, () => {
         : ["Write", { file_path: file, content: "one\n" }];
       const steps = [[agent.shell("echo inner")], [agent.shell("echo out; exit 3")], [write]];
       const { records, since } = await overAcp(agentId, steps);
+      // OpenClaw fails a message that comes while it announces the turn's end.
+      await gw.waitFor({ event: "subagent", action: "ended" }, since);
       const actions = await queried(gw, "--actions", `select(.seq > ${since} and .tool != "sessions_spawn")`);
       assert.deepEqual(actions.map((action) => [action.result, action.app]), ["success", "error", "success"].map((is) => [is, app]));
       one(actions, ({ params }) => params.command === "echo out; exit 3", { tool: "exec", exit_code: 3 });
@@ -107,16 +107,6 @@ describe("handing over", { skip }, () => {
       await assertLeadsBack(call, one(records, { event: "tool_call", tool: "sessions_spawn" }), "Delegate");
     });
   }
-
-  test("a call over ACP that the policy denies ends the turn, and is not taken for blocked if it ran", async (t) => {
-    gw.write("audit-logger/policy.yaml", POLICY);
-    t.after(() => fs.rmSync(gw.path("audit-logger/policy.yaml")));
-    const { records, end } = await overAcp("codex", [[codex.shell("echo forbidden")], [codex.shell("sleep 20")], [codex.shell("touch after")]]);
-    one(records, (r) => r.event === "tool_call" && r.params.command === "echo forbidden", { decision: "deny" });
-    assert.match(end.error, /stopped this turn: That word is forbidden/);
-    assert.deepEqual(records.filter(({ result }) => result === "blocked"), []);
-    assert.equal(fs.existsSync(path.join(gw.workspace, "after")), false);
-  });
 
   test("a call that both report is one action, with its sender", async () => {
     const { records } = await gw.turn(OWNER, [[claudeCode.shell("echo once")]]);
@@ -140,9 +130,32 @@ describe("handing over", { skip }, () => {
     one(records, { event: "tool_call", app: claudeCode.id }, { parent: start.seq, sender: String(OWNER) });
   });
 
+  test("in a chat that is bound to an agent over ACP, a call leads back to its message", async () => {
+    assert.match(await gw.say(OWNER, "/acp spawn claude --bind here"), /Spawned ACP session/);
+    const { seq } = gw;
+    const { prompt, reply } = gw.model.script([[claudeCode.shell("echo bound")]]);
+    gw.telegram.post(OWNER, prompt);
+    await gw.heard(OWNER, reply);
+    await gw.waitFor({ event: "llm_end" }, seq);
+    const records = gw.records(seq);
+    const turn = one(records, { event: "run_start" }, { source: "acp", parent: one(records, { event: "user_message" }).seq });
+    one(records, { event: "tool_call" }, { parent: turn.seq, sender: String(OWNER), tool: "exec" });
+  });
+
+  test("a call over ACP that the policy denies ends the turn, and is not taken for blocked if it ran", async (t) => {
+    gw.write("audit-logger/policy.yaml", POLICY);
+    t.after(() => fs.rmSync(gw.path("audit-logger/policy.yaml")));
+    const { records, end } = await overAcp("codex", [[codex.shell("echo forbidden")], [codex.shell("sleep 20")], [codex.shell("touch after")]]);
+    one(records, (r) => r.event === "tool_call" && r.params.command === "echo forbidden", { decision: "deny" });
+    assert.match(end.error, /stopped this turn: That word is forbidden/);
+    assert.deepEqual(records.filter(({ result }) => result === "blocked"), []);
+    assert.equal(fs.existsSync(path.join(gw.workspace, "after")), false);
+  });
+
   test("doctor examines all three, and the log is one chain", async () => {
     const { checks } = JSON.parse((await gw.audit("doctor", "--json")).stdout);
     for (const name of ["openclaw", "claude", "codex"]) one(checks, { name }, { status: "ok" });
+    assert.deepEqual(checks.filter(({ status }) => status === "fail"), []);
     await gw.stop();
     assertOneChain(gw);
   });

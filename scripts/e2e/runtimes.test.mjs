@@ -157,10 +157,11 @@ for (const runtime of RUNTIMES) {
         const { stdout, stderr } = await gw.audit("query", "-c", ".", gw.path("agents"));
         assert.doesNotMatch(stderr, /exporting|left out/);
         const told = stdout.trim().split("\n").map((line) => JSON.parse(line));
-        for (const { call, sender, session, params } of calls(gw.records())) {
+        for (const { call, sender, session, tool, params } of calls(gw.records())) {
           // A command that a script may not run leaves no trace in either transcript.
           if (params.command === "touch forbidden-in-a-script") continue;
-          assert.equal(one(told, { event: "tool_call", call }, { sender, session }).params.command, params.command);
+          const named = tool === "exec" ? "Bash" : tool;
+          assert.equal(one(told, { event: "tool_call", call }, { sender, session, tool: named }).params.command, params.command);
         }
         const talk = ["user_message", "run_start", "llm_end"];
         const turns = (records) => records.filter(({ event }) => talk.includes(event)).map(({ event, sender }) => [event, sender]);

@@ -204,7 +204,8 @@ func (t transcript) readToolCall(block host.Object) {
 		tool, params = inner[strings.LastIndexByte(inner, ':')+1:], block.Obj("arguments")["args"]
 		t.wrapped[block.Str("id")] = true
 	}
-	t.Sketch = tool == "bash" || tool == "apply_patch" // of Codex's own tools: no exit code, and no patch
+	// A copy from Codex has no exit code and no patch, and calls an MCP tool SERVER.TOOL, as no hook does.
+	t.Sketch = tool == "bash" || tool == "apply_patch" || strings.Contains(tool, ".")
 	call := t.Call(block.Str("id"), tool, params)
 	code, command := block.Obj("arguments").Str("code"), block.Obj("arguments").Str("command")
 	if tool == "exec" && code != "" && cmp.Or(command, code) == code {
