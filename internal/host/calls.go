@@ -83,7 +83,7 @@ func (e *Event) PairResult(h History) (int64, bool) {
 		return 0, true
 	}
 	e.follow(call)
-	stopped := call.Decision == record.Deny && call.ToolKind != record.ACP || slices.Contains(found.refused, call.Seq)
+	stopped := call.Stopped() || slices.Contains(found.refused, call.Seq)
 	if stopped && e.Result == record.Error && !e.ExitCode.Set {
 		e.Result = record.Blocked
 	}

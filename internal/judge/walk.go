@@ -215,7 +215,7 @@ func (w *walk) began(a *action.Action) error {
 		return w.visitor.Began(c)
 	}
 	w.judge.Weigh(c)
-	if a.First.Decision != record.Deny && !w.rehearsing {
+	if !a.First.Stopped() && !w.rehearsing {
 		w.judge.Started(c)
 	}
 	return w.visitor.Began(c)

@@ -29,7 +29,7 @@ func Action(a *action.Action) Description {
 		return d
 	}
 	d.ResultSeq = a.Result.Seq
-	if d.Level.Bad() && a.First.Decision != record.Deny {
+	if d.Level.Bad() && !a.First.Stopped() {
 		d.Error = OneLine(withError(a.Result, a.Output()))
 	}
 	return d

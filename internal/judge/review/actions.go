@@ -95,10 +95,13 @@ func (v *reviewer) checkJudgement(e *entry) {
 func (v *reviewer) flagDenied(e *entry) {
 	f := denied.finding()
 	f.PolicyRule = e.Rule
+	if e.ToolKind == record.ACP {
+		f.Reason = "is against the policy, which over ACP cannot stop a call and only ends the turn"
+	}
 	if e.Rule == "" { // the default action, or a broken file
 		f.Reason += ": " + describe.OneLine(e.Reason)
 	}
-	v.flag(e, f, e.Rule+" "+e.Reason)
+	v.flag(e, f, e.Rule+" "+f.Reason+e.Reason)
 }
 
 // checkJob judges a scheduled job when it is added or changed. Each of its runs is an action.

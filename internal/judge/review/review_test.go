@@ -470,3 +470,20 @@ func TestDocsNameEveryRule(t *testing.T) {
 		}
 	}
 }
+
+func TestADenialOverACPDoesNotPassForAStop(t *testing.T) {
+	s := newScene(t)
+	for _, kind := range []string{"", record.ACP} {
+		call := record.Envelope{Event: record.ToolCall, Tool: "exec", ToolKind: kind, Decision: record.Deny, Rule: "r"}
+		s.add(call, command("ls"))
+	}
+	got := map[int64]bool{}
+	for _, f := range s.review(s.options("")).Findings {
+		if f.Rule == denied.finding().Rule {
+			got[f.Blocked] = f.Reason == denied.finding().Reason
+		}
+	}
+	if diff := cmp.Diff(map[int64]bool{1: true, 0: false}, got); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -52,6 +52,9 @@ const Bash = "bash"
 // ACP is the "tool_kind" of a call that an agent told of over the Agent Client Protocol. No decision held it back.
 const ACP = "acp"
 
+// Stopped reports whether a policy denied a call in time to keep it from running.
+func (e *Envelope) Stopped() bool { return e.Decision == Deny && e.ToolKind != ACP }
+
 // The values of "decision".
 const (
 	Allow = "allow"
