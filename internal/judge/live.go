@@ -74,7 +74,8 @@ func (h *History) pass(c *memory.Codec) {
 }
 
 func (n *note) encode() []byte {
-	c := &memory.Codec{Data: make([]byte, 0, n.size)}
+	const growth = 256 // so that a little more does not copy it all
+	c := &memory.Codec{Data: make([]byte, 0, n.size+growth)}
 	n.pass(c)
 	return c.Data
 }

@@ -37,8 +37,8 @@ func (m *Memory) Read(name string) []byte {
 	return text
 }
 
-// Write overwrites a file in place and does not sync it: one that a crash tears reads as missing.
-func (m *Memory) Write(name string, text []byte) error {
+// Write overwrites a file in place with its parts, and does not sync it: one that a crash tears reads as missing.
+func (m *Memory) Write(name string, parts ...[]byte) error {
 	path := filepath.Join(m.dir(), name)
 	f, _, err := disk.Open(path, os.O_WRONLY)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -50,6 +50,19 @@ func (m *Memory) Write(name string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	sealed := m.sealer(name).Seal(nil, nil, text, nil)
+	sealed := seal(m.sealer(name), parts)
 	return errors.Join(disk.Write(f, sealed), f.Truncate(int64(len(sealed))), f.Close())
+}
+
+// seal joins and encrypts in one buffer. A tool call is waiting, and fresh pages are slow.
+func seal(sealer cipher.AEAD, parts [][]byte) []byte {
+	size := sealer.Overhead()
+	for _, part := range parts {
+		size += len(part)
+	}
+	text := make([]byte, 0, size)
+	for _, part := range parts {
+		text = append(text, part...)
+	}
+	return sealer.Seal(text[:0], nil, text, nil)
 }

@@ -90,7 +90,7 @@ func (m *Memory) saveNotes() (err error) {
 	}
 	for name, n := range m.notes {
 		stamp := binary.BigEndian.AppendUint64(nil, uint64(n.seq))
-		err = cmp.Or(err, m.Write(name, append(stamp, n.data...)))
+		err = cmp.Or(err, m.Write(name, stamp, n.data))
 	}
 	m.notes = nil
 	return errors.Join(err, m.sweep())
