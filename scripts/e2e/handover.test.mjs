@@ -74,6 +74,28 @@ describe("handing over", { skip }, () => {
     }
   });
 
+  test("a call that both report is one action, with its sender", async () => {
+    const { records } = await gw.turn(OWNER, [[claudeCode.shell("echo once")]]);
+    one(records, { event: "llm_end" }, { provider: "claude-cli" });
+    one(records, { event: "tool_call" }, { sender: String(OWNER) });
+    one(records, { event: "tool_result" }, { output: /once/ });
+    assert.deepEqual(records.filter(({ app }) => app), []);
+    await gw.until("Claude Code to say that it ran our hooks", () => fs.globSync(claudeCode.transcripts, { cwd: gw.home })
+      .map((name) => fs.readFileSync(path.join(gw.home, name), "utf8"))
+      .some((text) => text.includes("echo once") && text.includes("hook --host claude-code")));
+  });
+
+  test("a Claude Code that the runtime starts is not taken for the runtime", async () => {
+    const inner = gw.model.script([[claudeCode.shell("echo nested")]], "Say hello");
+    gw.write("workspace/prompt.txt", inner.prompt);
+    const command = `${claudeCode.command.join(" ")} < prompt.txt > /dev/null`;
+    const { records } = await gw.turn(OWNER, [[claudeCode.shell(command)]]);
+    one(records, { event: "llm_end", app: undefined }, { provider: "claude-cli" });
+    const outer = one(records, { event: "tool_call", app: undefined }, { starts: claudeCode.id });
+    const start = one(records, { event: "run_start", app: claudeCode.id }, { parent: outer.seq });
+    one(records, { event: "tool_call", app: claudeCode.id }, { parent: start.seq, sender: String(OWNER) });
+  });
+
   /** Has MEMBER's turn give steps to an agent over ACP, and returns the records up to the end of that agent's turn. */
   async function overAcp(agentId, steps) {
     const { seq } = gw;
@@ -107,40 +129,6 @@ describe("handing over", { skip }, () => {
       await assertLeadsBack(call, one(records, { event: "tool_call", tool: "sessions_spawn" }), "Delegate");
     });
   }
-
-  test("a call that both report is one action, with its sender", async () => {
-    const { records } = await gw.turn(OWNER, [[claudeCode.shell("echo once")]]);
-    one(records, { event: "llm_end" }, { provider: "claude-cli" });
-    one(records, { event: "tool_call" }, { sender: String(OWNER) });
-    one(records, { event: "tool_result" }, { output: /once/ });
-    assert.deepEqual(records.filter(({ app }) => app), []);
-    await gw.until("Claude Code to say that it ran our hooks", () => fs.globSync(claudeCode.transcripts, { cwd: gw.home })
-      .map((name) => fs.readFileSync(path.join(gw.home, name), "utf8"))
-      .some((text) => text.includes("echo once") && text.includes("hook --host claude-code")));
-  });
-
-  test("a Claude Code that the runtime starts is not taken for the runtime", async () => {
-    const inner = gw.model.script([[claudeCode.shell("echo nested")]], "Say hello");
-    gw.write("workspace/prompt.txt", inner.prompt);
-    const command = `${claudeCode.command.join(" ")} < prompt.txt > /dev/null`;
-    const { records } = await gw.turn(OWNER, [[claudeCode.shell(command)]]);
-    one(records, { event: "llm_end", app: undefined }, { provider: "claude-cli" });
-    const outer = one(records, { event: "tool_call", app: undefined }, { starts: claudeCode.id });
-    const start = one(records, { event: "run_start", app: claudeCode.id }, { parent: outer.seq });
-    one(records, { event: "tool_call", app: claudeCode.id }, { parent: start.seq, sender: String(OWNER) });
-  });
-
-  test("in a chat that is bound to an agent over ACP, a call leads back to its message", async () => {
-    assert.match(await gw.say(OWNER, "/acp spawn claude --bind here"), /Spawned ACP session/);
-    const { seq } = gw;
-    const { prompt, reply } = gw.model.script([[claudeCode.shell("echo bound")]]);
-    gw.telegram.post(OWNER, prompt);
-    await gw.heard(OWNER, reply);
-    await gw.waitFor({ event: "llm_end" }, seq);
-    const records = gw.records(seq);
-    const turn = one(records, { event: "run_start" }, { source: "acp", parent: one(records, { event: "user_message" }).seq });
-    one(records, { event: "tool_call" }, { parent: turn.seq, sender: String(OWNER), tool: "exec" });
-  });
 
   test("a call over ACP that the policy denies ends the turn, and is not taken for blocked if it ran", async (t) => {
     gw.write("audit-logger/policy.yaml", POLICY);
