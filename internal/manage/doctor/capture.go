@@ -87,12 +87,18 @@ func (e *exam) readLog(ctx context.Context, since time.Time, ledgers map[string]
 		}
 		return nil
 	}
+	first := e.Model.Host(&record.Envelope{}).Name()
 	see := func(r *record.Record, _ *action.Action, _ any) error {
 		if r.Event == record.Gap && !r.Time().Before(since) {
 			lost.count += max(r.Int("count"), 1)
 			lost.last = r.Time()
 		}
-		if ledger := ledgers[e.Model.Host(&r.Envelope).Name()]; ledger != nil && r.Sealed {
+		name := e.Model.Host(&r.Envelope).Name()
+		if ledger := ledgers[name]; ledger != nil && r.Sealed {
+			ledger.See(r)
+		}
+		// The first host also lists the calls of agents that work for it, which their own hooks may have recorded.
+		if ledger := ledgers[first]; ledger != nil && r.Sealed && name != first && r.Call != "" {
 			ledger.See(r)
 		}
 		return nil

@@ -16,6 +16,11 @@ import (
 // As OpenClaw's ledger is read.
 const pageRows, defaultPages = 500, 20
 
+func (p *patient) overACP(id string) {
+	p.hostRow("started", "run", id)
+	p.ledger[len(p.ledger)-1]["toolName"] = "acp_execute"
+}
+
 func TestReconciling(t *testing.T) {
 	long := strings.Repeat("é", 200)
 	for name, c := range map[string]struct {
@@ -50,6 +55,13 @@ func TestReconciling(t *testing.T) {
 			p.hostOnly("later", "c")
 			p.Must(os.Remove(p.Logs() + "/audit-2026-03-01.jsonl"))
 		}, 1},
+		"over ACP, and we lack it": {func(p *patient) { p.overACP("b") }, 1},
+		"over ACP, by the agent's own hooks": {func(p *patient) {
+			p.overACP("b")
+			call := record.Envelope{Event: record.ToolCall, Tool: "Bash", Run: "its own", Call: "b"}
+			call.Add("app", "codex")
+			p.Add(call, record.Content{})
+		}, 0},
 		"the log was deleted": {func(p *patient) { p.Must(os.Remove(p.Current())) }, 1},
 		"on a later page": {func(p *patient) {
 			for i := range pageRows {
