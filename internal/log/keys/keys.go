@@ -8,6 +8,8 @@ package keys
 import (
 	"crypto"
 	"crypto/ed25519"
+	"crypto/hmac"
+	"crypto/sha256"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
@@ -43,6 +45,13 @@ const (
 type Key struct {
 	Fingerprint string
 	Private     ed25519.PrivateKey
+}
+
+// MAC returns a sum of a text that only the key's holder can compute. The text starts with its purpose.
+func (k *Key) MAC(text string) []byte {
+	mac := hmac.New(sha256.New, k.Private.Seed())
+	mac.Write([]byte(text))
+	return mac.Sum(nil)
 }
 
 // Public returns the key's public half.

@@ -3,8 +3,6 @@ package memory
 import (
 	"crypto/aes"
 	"crypto/cipher"
-	"crypto/hmac"
-	"crypto/sha256"
 	"errors"
 	"io/fs"
 	"os"
@@ -15,9 +13,7 @@ import (
 
 // derive returns a key or a name that only the signing key's holder can compute, and only for this log.
 func (m *Memory) derive(purpose string) []byte {
-	mac := hmac.New(sha256.New, m.tx.Key().Private.Seed())
-	mac.Write([]byte("audit-logger memory v1\n" + m.tx.Log() + "\n" + purpose))
-	return mac.Sum(nil)
+	return m.tx.Key().MAC("audit-logger memory v1\n" + m.tx.Log() + "\n" + purpose)
 }
 
 // sealer returns the cipher of one file, so that no file can stand in for another.

@@ -2,8 +2,6 @@ package store
 
 import (
 	"cmp"
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"io/fs"
@@ -127,9 +125,7 @@ func (tx *Tx) WithID(id string) *record.Envelope { return tx.window.withID(id) }
 
 // Tag returns a short name for s that only the signing key's holder can compute.
 func (tx *Tx) Tag(s string) string {
-	mac := hmac.New(sha256.New, tx.signer.Private.Seed())
-	mac.Write([]byte("audit-logger tag\n" + s))
-	return hex.EncodeToString(mac.Sum(nil)[:3])
+	return hex.EncodeToString(tx.Key().MAC("audit-logger tag\n" + s)[:3])
 }
 
 // Append seals a record. It sets Seq, and TS and ID where they are empty, and
