@@ -2,6 +2,7 @@ package chat
 
 import (
 	"context"
+	"crypto/hmac"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"audit-logger/internal/judge"
 	"audit-logger/internal/judge/review"
 	"audit-logger/internal/log/disk"
+	"audit-logger/internal/log/keys"
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
 )
@@ -23,6 +25,8 @@ type keptRecap struct {
 	// Files is how many it stands for, and Stamp a sum of their names, sizes and times.
 	Files int    `json:"files"`
 	Stamp string `json:"stamp"`
+	// MAC is of all the rest. An edit could hide records from /audit, and verify does not look in this file.
+	MAC []byte `json:"mac"`
 }
 
 // recap returns one of the days before those that a review from a time on judges. It is empty if they have to be read.
@@ -32,7 +36,11 @@ func (l *Log) recap(ctx context.Context, since time.Time) (review.Recap, error) 
 	if err != nil || recent <= 0 || files[0].Legacy() {
 		return review.Recap{}, err
 	}
-	old, kept := files[:recent], l.loadRecap()
+	key := l.ownKey()
+	if key == nil {
+		return review.Recap{}, nil
+	}
+	old, kept := files[:recent], l.loadRecap(key)
 	if kept.Files > len(old) || kept.Stamp != stampOf(old[:kept.Files]) {
 		kept = keptRecap{}
 	}
@@ -50,6 +58,7 @@ func (l *Log) recap(ctx context.Context, since time.Time) (review.Recap, error) 
 	} else if err != nil {
 		return review.Recap{}, err
 	}
+	kept.MAC = kept.macBy(key)
 	if text, err := record.Marshal(kept); err == nil {
 		_ = disk.WriteFile(l.Paths.Recap(), append(text, '\n')) // without it the next answer is only slower
 	}
@@ -63,23 +72,30 @@ func firstFrom(files []*store.File, from time.Time) int {
 	})
 }
 
-// loadRecap returns none if one of its acknowledgements is not signed: verify does not look in this file.
-func (l *Log) loadRecap() (kept keptRecap) {
-	text, err := os.ReadFile(l.Paths.Recap())
-	if err != nil || json.Unmarshal(text, &kept) != nil || kept.Files < 0 {
-		return keptRecap{}
-	}
-	isUnsound := func(head string) bool {
-		if _, err := record.Split([]byte(head)); err != nil {
-			return true
+// ownKey returns the newest of the state's keys whose private half can be read, or nil.
+func (l *Log) ownKey() *keys.Key {
+	publics, _ := l.Writer.Keys.Publics() // those that can be read will do
+	for _, public := range slices.Backward(publics) {
+		if key, err := l.Writer.Keys.Load(public.Fingerprint()); err == nil {
+			return key
 		}
-		ack := parseSealed([]byte(head), record.Ack)
-		return ack != nil && !l.signed(ack)
 	}
-	if slices.ContainsFunc(kept.Heads, isUnsound) {
+	return nil
+}
+
+// loadRecap returns none unless the file is as it was saved.
+func (l *Log) loadRecap(key *keys.Key) (kept keptRecap) {
+	text, err := os.ReadFile(l.Paths.Recap())
+	if err != nil || json.Unmarshal(text, &kept) != nil || !hmac.Equal(kept.MAC, kept.macBy(key)) {
 		return keptRecap{}
 	}
 	return kept
+}
+
+func (kept keptRecap) macBy(key *keys.Key) []byte {
+	kept.MAC = nil
+	text, _ := record.Marshal(kept) // strings and numbers always encode
+	return key.MAC("audit-logger recap v1\n" + string(text))
 }
 
 func stampOf(files []*store.File) string {

@@ -112,6 +112,9 @@ func TestARecapOutlivesNoChange(t *testing.T) {
 				return bytes.Replace(b, []byte(`\"by\":\"me\"`), []byte(`\"by\":\"it\"`), 1)
 			})
 		},
+		"a claim to stand for today too": func(a *aging) {
+			a.Edit(a.Recap(), func(b []byte) []byte { return bytes.Replace(b, []byte(`"upto":`), []byte(`"upto":99`), 1) })
+		},
 		"a broken recap": func(a *aging) { a.Edit(a.Recap(), func(b []byte) []byte { return b[:20] }) },
 	} {
 		t.Run(name, func(t *testing.T) {
