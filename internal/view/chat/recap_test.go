@@ -29,7 +29,7 @@ type aging struct {
 
 func newAging(t *testing.T, seed uint64) *aging {
 	a := &aging{Log: managetest.New(t), t: t, random: rand.New(rand.NewPCG(seed, 0))}
-	a.chat = &Log{Paths: a.Paths, Model: hosttest.Model(a.Paths), Now: func() time.Time { return a.Clock }}
+	a.chat = &Log{Paths: a.Paths, Writer: a.Writer, Model: hosttest.Model(a.Paths), Now: func() time.Time { return a.Clock }}
 	// Only this first day has an acknowledgement, and tells who is no owner.
 	a.Add(record.Envelope{Event: record.UserMessage, Sender: "0", Owner: record.Some(false)}, record.Content{})
 	ack := review.Request{Seqs: []int64{a.Exec(download)}, By: "me", Always: true}
