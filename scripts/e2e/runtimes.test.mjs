@@ -155,7 +155,8 @@ for (const runtime of RUNTIMES) {
       test("OpenClaw's database and Codex's transcripts give each prompt and call once, as the log does", async () => {
         await play("ordinary");
         const { stdout, stderr } = await gw.audit("query", "-c", ".", gw.path("agents"));
-        assert.doesNotMatch(stderr, /exporting|left out/);
+        assert.match(stderr, /OpenClaw is exporting/);
+        assert.doesNotMatch(stderr, /left out/);
         const told = stdout.trim().split("\n").map((line) => JSON.parse(line));
         for (const { call, sender, session, tool, params } of calls(gw.records())) {
           // A command that a script may not run leaves no trace in either transcript.
