@@ -36,9 +36,9 @@ describe("handing over", { skip }, () => {
   });
   after(() => gw?.close());
 
-  /** Demands that `why` leads from a call through the one that started its agent to a message of MEMBER's. */
-  async function assertLeadsBack(call, starter, words) {
-    assert.deepEqual([call.sender, call.owner, call.also_from], [String(MEMBER), false, undefined]);
+  /** Demands that `why` leads from a call through the one that started its agent to someone's message. */
+  async function assertLeadsBack(call, starter, words, from = MEMBER) {
+    assert.deepEqual([call.sender, call.owner, call.also_from], [String(from), false, undefined]);
     one(gw.records(), { seq: call.parent }, { event: "run_start" });
     const causes = (seq) => (seq ? [seq, ...causes(one(gw.records(), { seq }).parent)] : []);
     assert.ok(causes(call.seq).includes(starter.seq), `${starter.seq} is not among ${causes(call.seq)}`);
@@ -96,16 +96,20 @@ describe("handing over", { skip }, () => {
     one(records, { event: "tool_call", app: claudeCode.id }, { parent: start.seq, sender: String(OWNER) });
   });
 
-  /** Has MEMBER's turn give steps to an agent over ACP, and returns the records up to the end of that agent's turn. */
+  // OpenClaw follows a turn over ACP with runs of its own in the chat, and fails a turn whose message meets one of them.
+  const askers = [MEMBER, GUEST];
+
+  /** Has someone's turn give steps to an agent over ACP, and returns the records up to the end of that agent's turn. */
   async function overAcp(agentId, steps) {
     const { seq } = gw;
+    const [from] = askers.reverse();
     const task = gw.model.script(steps, "Say hello").prompt;
     const spawn = deferred("sessions_spawn", { runtime: "acp", agentId, task });
-    const { results } = await gw.turn(MEMBER, [[spawn]], { words: "Delegate" });
+    const { results } = await gw.turn(from, [[spawn]], { words: "Delegate" });
     assert.match(results[0], /accepted/);
     const turn = await gw.waitFor({ event: "run_start", source: "acp" }, seq);
     const end = await gw.waitFor({ event: "llm_end", run: turn.run }, seq);
-    return { end, records: gw.records(seq), since: seq };
+    return { end, records: gw.records(seq), since: seq, from };
   }
 
   for (const [agentId, agent, app] of [
@@ -117,8 +121,7 @@ describe("handing over", { skip }, () => {
         ? ["apply_patch", `*** Begin Patch\n*** Add File: ${file}\n+one\n*** End Patch\n`]
         : ["Write", { file_path: file, content: "one\n" }];
       const steps = [[agent.shell("echo inner")], [agent.shell("echo out; exit 3")], [write]];
-      const { records, since } = await overAcp(agentId, steps);
-      // OpenClaw fails a message that comes while it announces the turn's end.
+      const { records, since, from } = await overAcp(agentId, steps);
       await gw.waitFor({ event: "subagent", action: "ended" }, since);
       const actions = await queried(gw, "--actions", `select(.seq > ${since} and .tool != "sessions_spawn")`);
       assert.deepEqual(actions.map((action) => [action.result, action.app]), ["success", "error", "success"].map((is) => [is, app]));
@@ -126,7 +129,7 @@ describe("handing over", { skip }, () => {
       one(actions[2].effects, { kind: "write" }, { target: file });
       const call = one(records, (r) => r.event === "tool_call" && r.params.command === "echo inner");
       one(records, { event: "tool_result", parent: call.seq }, { output: /inner/ });
-      await assertLeadsBack(call, one(records, { event: "tool_call", tool: "sessions_spawn" }), "Delegate");
+      await assertLeadsBack(call, one(records, { event: "tool_call", tool: "sessions_spawn" }), "Delegate", from);
     });
   }
 
