@@ -36,9 +36,9 @@ describe("handing over", { skip }, () => {
   });
   after(() => gw?.close());
 
-  /** Demands that `why` leads from a call through the one that started its agent to someone's message. */
-  async function assertLeadsBack(call, starter, words, from = MEMBER) {
-    assert.deepEqual([call.sender, call.owner, call.also_from], [String(from), false, undefined]);
+  /** Demands that `why` leads from a call through the one that started its agent to a message of MEMBER's. */
+  async function assertLeadsBack(call, starter, words) {
+    assert.deepEqual([call.sender, call.owner, call.also_from], [String(MEMBER), false, undefined]);
     one(gw.records(), { seq: call.parent }, { event: "run_start" });
     const causes = (seq) => (seq ? [seq, ...causes(one(gw.records(), { seq }).parent)] : []);
     assert.ok(causes(call.seq).includes(starter.seq), `${starter.seq} is not among ${causes(call.seq)}`);
@@ -96,20 +96,22 @@ describe("handing over", { skip }, () => {
     one(records, { event: "tool_call", app: claudeCode.id }, { parent: start.seq, sender: String(OWNER) });
   });
 
-  // OpenClaw follows a turn over ACP with runs of its own in the chat, and fails a turn whose message meets one of them.
-  const askers = [MEMBER, GUEST];
-
-  /** Has someone's turn give steps to an agent over ACP, and returns the records up to the end of that agent's turn. */
-  async function overAcp(agentId, steps) {
+  /** Has MEMBER's turn give steps to an agent over ACP, and returns the records up to the end of that agent's turn. */
+  async function overAcp(agentId, steps, tries = 3) {
     const { seq } = gw;
-    const [from] = askers.reverse();
-    const task = gw.model.script(steps, "Say hello").prompt;
-    const spawn = deferred("sessions_spawn", { runtime: "acp", agentId, task });
-    const { results } = await gw.turn(from, [[spawn]], { words: "Delegate" });
+    const inner = gw.model.script(steps, "Say hello");
+    const spawn = deferred("sessions_spawn", { runtime: "acp", agentId, task: inner.prompt });
+    const { results } = await gw.turn(MEMBER, [[spawn]], { words: "Delegate" });
     assert.match(results[0], /accepted/);
-    const turn = await gw.waitFor({ event: "run_start", source: "acp" }, seq);
+    const turn = await gw.waitFor((r) => r.source === "acp" || r.action === "ended", seq);
+    if (turn.event === "subagent") {
+      // OpenClaw sometimes loses its claim on the new session, and gives up. The agent must then have done nothing.
+      assert.deepEqual(inner.results, []);
+      assert.ok(tries > 1, "OpenClaw never gave the agent its prompt");
+      return overAcp(agentId, steps, tries - 1);
+    }
     const end = await gw.waitFor({ event: "llm_end", run: turn.run }, seq);
-    return { end, records: gw.records(seq), since: seq, from };
+    return { end, records: gw.records(seq), since: seq };
   }
 
   for (const [agentId, agent, app] of [
@@ -121,7 +123,8 @@ describe("handing over", { skip }, () => {
         ? ["apply_patch", `*** Begin Patch\n*** Add File: ${file}\n+one\n*** End Patch\n`]
         : ["Write", { file_path: file, content: "one\n" }];
       const steps = [[agent.shell("echo inner")], [agent.shell("echo out; exit 3")], [write]];
-      const { records, since, from } = await overAcp(agentId, steps);
+      const { records, since } = await overAcp(agentId, steps);
+      // OpenClaw fails a message that comes while it announces the turn's end.
       await gw.waitFor({ event: "subagent", action: "ended" }, since);
       const actions = await queried(gw, "--actions", `select(.seq > ${since} and .tool != "sessions_spawn")`);
       assert.deepEqual(actions.map((action) => [action.result, action.app]), ["success", "error", "success"].map((is) => [is, app]));
@@ -129,7 +132,7 @@ describe("handing over", { skip }, () => {
       one(actions[2].effects, { kind: "write" }, { target: file });
       const call = one(records, (r) => r.event === "tool_call" && r.params.command === "echo inner");
       one(records, { event: "tool_result", parent: call.seq }, { output: /inner/ });
-      await assertLeadsBack(call, one(records, { event: "tool_call", tool: "sessions_spawn" }), "Delegate", from);
+      await assertLeadsBack(call, one(records, { event: "tool_call", tool: "sessions_spawn" }), "Delegate");
     });
   }
 
