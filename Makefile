@@ -21,9 +21,10 @@ e2e: build scripts/node_modules
 	node --test --test-concurrency=1 scripts/ui/*.test.mjs
 	node scripts/e2e/run.mjs
 
+# golangci-lint's cache names files by their full path, so one that is shared reports another checkout's files.
 lint: scripts/node_modules
 	go vet ./...
-	golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/.lint" golangci-lint run
 	npm --prefix scripts run lint
 
 demo: build
