@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"audit-logger/internal/cli"
-	_ "audit-logger/internal/log/keys/precompute"
 	"audit-logger/internal/manage/companion"
 )
 

@@ -128,7 +128,7 @@ func (b *Bundle) Sign(key *Key) (SignedBundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	sig := ed25519.Sign(key.Private, append([]byte(bundleDomain), statement...))
+	sig := record.Sign(key.Private, append([]byte(bundleDomain), statement...))
 	seal, err := record.Marshal(bundleSeal{key.Fingerprint, hex.EncodeToString(sig)})
 	file := fmt.Appendf(nil, "%s\n%s\n", statement, seal)
 	if len(file) > maxKeyFile/2 { // so that it can still be read after it was saved as UTF-16

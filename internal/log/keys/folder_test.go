@@ -2,9 +2,12 @@ package keys
 
 import (
 	"bytes"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -23,6 +26,38 @@ func TestPassphraseIsNeverAReasonForANewKey(t *testing.T) {
 	again, err := d.Newest()
 	if all, _ := d.Publics(); err != nil || !again.Private.Equal(key.Private) || len(all) != 1 {
 		t.Errorf("%v, with %d keys", err, len(all))
+	}
+}
+
+func TestAChangedKeyFileGivesTheSameKeyOrNone(t *testing.T) {
+	d := Dir{Path: t.TempDir()}
+	key, err := d.Generate("", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	load := func(der []byte) (*Key, error) {
+		text := pem.EncodeToMemory(&pem.Block{Type: privateType, Bytes: der})
+		if err := os.WriteFile(d.PrivatePath(key.Fingerprint), text, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return d.Load(key.Fingerprint)
+	}
+	der, _ := x509.MarshalPKCS8PrivateKey(key.Private)
+	// RFC 8410's second version has the public key after the private one.
+	withPublic := slices.Concat([]byte{0x30, 0x51, 2, 1, 1}, der[5:], []byte{0x81, 0x21, 0}, key.Public())
+	for _, whole := range [][]byte{der, withPublic} {
+		if got, err := load(whole); err != nil || !got.Private.Equal(key.Private) {
+			t.Errorf("%d bytes: %v", len(whole), err)
+		}
+	}
+	for i := range der {
+		changed := bytes.Clone(der)
+		changed[i] ^= 0x10
+		for _, damaged := range [][]byte{changed, der[:i]} {
+			if got, err := load(damaged); !errors.Is(err, ErrLost) && (err != nil || !got.Private.Equal(key.Private)) {
+				t.Errorf("at byte %d: %v", i, err)
+			}
+		}
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/sha256"
-	"crypto/x509"
+	"encoding/asn1"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -115,7 +115,7 @@ func (d Dir) Load(fingerprint string) (*Key, error) {
 	}
 	var parsed any
 	if block.Type != encryptedType {
-		parsed, _ = x509.ParsePKCS8PrivateKey(block.Bytes)
+		parsed = parsePlain(block.Bytes)
 	} else if d.Passphrase == "" {
 		return nil, fmt.Errorf("the signing key %s has a passphrase: set %s", path, PassphraseVar)
 	} else if parsed, err = pkcs8.ParsePKCS8PrivateKey(block.Bytes, []byte(d.Passphrase)); err != nil {
@@ -131,6 +131,24 @@ func (d Dir) Load(fingerprint string) (*Key, error) {
 		_ = disk.WriteFile(d.PublicPath(fingerprint), Public{Key: key.Public()}.Encode())
 	}
 	return key, nil
+}
+
+// parsePlain returns the key whose seed a PKCS #8 structure holds, or nil. The caller's fingerprint shows
+// whether it is the right one. Package x509 would build the tables that record.Sign does without.
+func parsePlain(der []byte) any {
+	var info struct {
+		Version    int
+		Algorithm  asn1.RawValue
+		PrivateKey []byte
+	}
+	var seed []byte
+	if _, err := asn1.Unmarshal(der, &info); err != nil {
+		return nil
+	}
+	if _, err := asn1.Unmarshal(info.PrivateKey, &seed); err != nil || len(seed) != ed25519.SeedSize {
+		return nil
+	}
+	return record.KeyFromSeed(seed)
 }
 
 // Newest returns the key to sign with when no log names one: the folder's first,

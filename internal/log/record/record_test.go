@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	stdjson "encoding/json"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -69,6 +70,19 @@ func TestEveryFieldSurvivesTheLine(t *testing.T) {
 		r.Facts = want.Facts // their order follows the line's
 		if diff := cmp.Diff(want, r.Envelope); diff != "" {
 			t.Error(diff)
+		}
+	}
+}
+
+func TestSigningAgreesWithTheStandardLibrary(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{1})
+	for size := range 300 {
+		seed, message := make([]byte, ed25519.SeedSize), make([]byte, size*7)
+		_, _ = random.Read(seed)
+		_, _ = random.Read(message)
+		key := ed25519.NewKeyFromSeed(seed)
+		if !key.Equal(KeyFromSeed(seed)) || !bytes.Equal(Sign(key, message), ed25519.Sign(key, message)) {
+			t.Fatalf("the key or the signature differs for seed %x", seed)
 		}
 	}
 }

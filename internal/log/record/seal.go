@@ -8,6 +8,8 @@ import (
 	"encoding/hex"
 	"errors"
 
+	circl "github.com/cloudflare/circl/sign/ed25519"
+
 	"audit-logger/internal/log/search"
 )
 
@@ -60,6 +62,17 @@ func NewID() string {
 // Fingerprint names a public key in "key".
 func Fingerprint(public ed25519.PublicKey) string { return Sum(public).String()[:idLen] }
 
+// Sign gives the same bytes as ed25519.Sign. CIRCL has its tables compiled in, while the
+// standard library builds them in each process, which takes a quarter of the time of one event.
+func Sign(private ed25519.PrivateKey, message []byte) []byte {
+	return circl.Sign(circl.PrivateKey(private), message)
+}
+
+// KeyFromSeed is ed25519.NewKeyFromSeed, without those tables.
+func KeyFromSeed(seed []byte) ed25519.PrivateKey {
+	return ed25519.PrivateKey(circl.NewKeyFromSeed(seed))
+}
+
 // Signer seals the records of one chain with one key.
 type Signer struct {
 	Log, Key string
@@ -81,7 +94,7 @@ func (s Signer) Seal(b []byte, e *Envelope, prev Hash, content []byte) []byte {
 	// The message is put together in the room that the rest of the line is about to take.
 	end := len(b)
 	b = append(append(b, domain...), b[start:end]...)
-	sig := ed25519.Sign(s.Private, b[end:])
+	sig := Sign(s.Private, b[end:])
 	b = b[:end]
 	b = append(hex.AppendEncode(append(b, sigMark...), sig), '"')
 	if content != nil {
@@ -250,5 +263,5 @@ func (l *Line) SignedBy(public ed25519.PublicKey) bool {
 // deterministic, and signing again spares a short-lived process the tables
 // that verifying builds.
 func (l *Line) SignedWith(private ed25519.PrivateKey) bool {
-	return hex.EncodeToString(ed25519.Sign(private, l.message())) == string(l.Sig)
+	return hex.EncodeToString(Sign(private, l.message())) == string(l.Sig)
 }
