@@ -20,7 +20,6 @@ type ending struct {
 	torn    []byte       // the start of a last line that has no newline
 	tornAt  int64
 	size    int64
-	folder  Folder
 	rivals  []rival
 	first   int64 // the current file's first "seq"
 }
@@ -28,11 +27,9 @@ type ending struct {
 // readEnding opens the window, and walks back to the last authentic line.
 func (tx *Tx) readEnding(head *record.Line) (*ending, error) {
 	end := &ending{}
-	var listErr error // it matters only if the window gets that far
-	end.folder, listErr = ReadFolder(tx.w.Home.Logs())
 	tx.window.more = &reverseLog{list: func() ([]*File, error) {
-		files := slices.Clone(end.folder.Files)
-		return slices.DeleteFunc(files, func(f *File) bool { return f.Current() || f.Legacy() }), listErr
+		files, err := names(tx.w.Home.Logs())
+		return slices.DeleteFunc(files, func(f *File) bool { return f.Current() || f.Legacy() }), err
 	}}
 	if err := tx.openCurrent(end, head); err != nil {
 		return nil, err

@@ -18,8 +18,12 @@ type rival struct {
 
 // findRivals opens no file in a folder that only writers have touched, unless the clock was set back.
 func (tx *Tx) findRivals(end *ending, head *record.Line) (rivals []rival) {
-	suspects := end.folder.Strays
-	for _, f := range end.folder.Files {
+	if holdsOnlyDaysBefore(tx.w.Home.Logs(), tx.day) {
+		return nil
+	}
+	folder, _ := ReadFolder(tx.w.Home.Logs()) // what cannot be read must not stop recording
+	suspects := folder.Strays
+	for _, f := range folder.Files {
 		// Without a current file, readEnding has already found the one that starts last.
 		if day := f.Day(); end.first > 0 && (day == "" || day >= tx.day) && !f.Current() && !f.Legacy() {
 			suspects = append(suspects, f)

@@ -44,7 +44,6 @@ func (tx *Tx) load(current fs.FileInfo) error {
 		if err := nameBackups(w.Home.Logs()); err != nil {
 			return err
 		}
-		end.folder, _ = ReadFolder(w.Home.Logs()) // what cannot be read must not stop recording
 	}
 	if head != nil && (end.last == nil || !bytes.Equal(head.Envelope, end.last.Envelope)) {
 		if known, valid, err := w.check(head); err != nil {
