@@ -5,6 +5,7 @@ import (
 
 	"audit-logger/internal/host"
 	"audit-logger/internal/host/coding"
+	"audit-logger/internal/log/record"
 )
 
 // row is a line of a transcript: projects/FOLDER/SESSION.jsonl, or SESSION/subagents/agent-ID.jsonl beside it.
@@ -25,8 +26,8 @@ func readRow(line []byte) row {
 		}
 		return row{}
 	}
-	decoded := coding.Decode(line)
-	message := decoded.Obj("message")
+	decoded := coding.Pick(line, "type", "promptId")
+	message := coding.Pick(record.Find(line, "message"), "id", "model", "stop_reason", "usage")
 	if decoded.Str("type") != "assistant" || message.Str("model") == "<synthetic>" {
 		return row{Turn: decoded.Str("promptId")}
 	}

@@ -130,6 +130,30 @@ func TestTokensCountOnceHoweverARunEnds(t *testing.T) {
 	}
 }
 
+func TestTokensCountOnceWhenARunStartsAgain(t *testing.T) {
+	for _, h := range hosts() {
+		r := rig{logtest.New(t)}
+		prompt := ""
+		for _, event := range fixture(t, h.Name()) {
+			r.send(h, event)
+			if strings.Contains(event, `"hook_event_name":"UserPromptSubmit"`) && !strings.Contains(event, `"agent_id"`) {
+				prompt = event
+			}
+			if strings.Contains(event, `"hook_event_name":"Stop"`) {
+				r.send(h, prompt)
+				r.send(h, event)
+			}
+		}
+		var tokens int64
+		for _, end := range r.all(record.LLMEnd) {
+			tokens += end.OutputTokens
+		}
+		if tokens != 15*87 {
+			t.Errorf("%s: %d tokens", h.Name(), tokens)
+		}
+	}
+}
+
 func TestANoticeIsNoPersonsPrompt(t *testing.T) {
 	r := rig{logtest.New(t)}
 	r.claude(nil, "s", "UserPromptSubmit", `,"prompt":"Build it."`)

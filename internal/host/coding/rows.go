@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"os"
+	"slices"
 	"time"
 
 	"audit-logger/internal/host"
@@ -16,12 +17,12 @@ const (
 	// Lately is how far for what has just happened.
 	Lately = 512 << 10
 
-	firstRead  = 32 << 10
+	firstRead  = 16 << 10
 	longestRow = 4 << 20
 )
 
 // Backward yields the lines in a transcript's last limit bytes, newest first. It passes over those
-// of more than 4 MiB, and yields nothing for a file that cannot be read.
+// of more than 4 MiB, and yields nothing for a file that cannot be read. A line is only lent.
 func Backward(path string, limit int64) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		info, err := os.Stat(path)
@@ -35,13 +36,14 @@ func Backward(path string, limit int64) iter.Seq[[]byte] {
 		defer f.Close()
 		var rest []byte // the end of a line whose start is not read yet
 		for end := info.Size(); end > max(0, info.Size()-limit); {
-			size := min(end, int64(max(firstRead, len(rest))))
-			end -= size
-			chunk := make([]byte, size, int(size)+len(rest))
-			if _, err := f.ReadAt(chunk, end); err != nil {
+			size := int(min(end, int64(max(firstRead, len(rest)))))
+			end -= int64(size)
+			kept := len(rest)
+			rest = slices.Grow(rest, size)[:size+kept]
+			copy(rest[size:], rest[:kept])
+			if _, err := f.ReadAt(rest[:size], end); err != nil {
 				return
 			}
-			rest = append(chunk, rest...)
 			for at := bytes.LastIndexByte(rest, '\n'); at >= 0; at = bytes.LastIndexByte(rest, '\n') {
 				if line := rest[at+1:]; len(line) > 0 && !yield(line) {
 					return
@@ -63,6 +65,25 @@ func Decode(line []byte) host.Object {
 	value, _ := record.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")))
 	row, _ := value.(map[string]any)
 	return row
+}
+
+// Pick is Decode for some of an object's members. The others, which may hold whole files, are passed over.
+func Pick(object []byte, names ...string) host.Object {
+	picked := host.Object{}
+	whole := record.Walk(object, func(name, value []byte) bool {
+		switch at := slices.Index(names, string(name)); {
+		case at < 0:
+		case value[0] == '"':
+			picked[names[at]] = record.String(value)
+		default:
+			picked[names[at]], _ = record.Unmarshal(value)
+		}
+		return true
+	})
+	if !whole {
+		return nil
+	}
+	return picked
 }
 
 // Await asks until the answer is yes, or half a second is over. A transcript lags a little behind the hooks.

@@ -1,12 +1,15 @@
 package coding
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestBackwardYieldsEveryLine(t *testing.T) {
@@ -29,4 +32,21 @@ func TestBackwardYieldsEveryLine(t *testing.T) {
 			t.Fatalf("round %d: %d lines of %d, or other ones", round, len(got), len(lines))
 		}
 	}
+}
+
+func FuzzPickAgreesWithDecode(f *testing.F) {
+	for _, seed := range []string{`{"a":"x\n","c":{"a":1},"b":{"n":2}}`, `{"a":}`, `{"b":[1`, `{"a":1,"a":"2"} `, `[]`, ``} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, line []byte) {
+		picked := Pick(line, "a", "b")
+		if !json.Valid(line) || !utf8.Valid(line) {
+			return
+		}
+		for _, name := range []string{"a", "b"} {
+			if want := Decode(line)[name]; !reflect.DeepEqual(picked[name], want) {
+				t.Errorf("%s is %#v, not %#v", name, picked[name], want)
+			}
+		}
+	})
 }

@@ -122,6 +122,24 @@ func (e Draft) endOfLastRun(h host.History) []*host.Event {
 	return []*host.Event{end.base}
 }
 
+// earlierEnd returns the end that the event's run already has, or nil. Another hook may send the agent
+// back to work, and a subagent may be asked again. It looks no further back than the run's first start.
+func (e Draft) earlierEnd(h host.History) *record.Envelope {
+	started := false
+	for r := range h.Recent(e.Session) {
+		switch {
+		case r.Session != e.Session:
+		case r.Run == e.Run && isEnd(r):
+			return r
+		case r.Run == e.Run:
+			started = started || r.Event == record.RunStart
+		case started && (isEnd(r) || r.Event == record.Session && r.Reason == "startup"):
+			return nil
+		}
+	}
+	return nil
+}
+
 // ReadRunEnd reads the end of a run. Its tokens are in the transcript alone.
 func (e Draft) ReadRunEnd() {
 	e.Event, e.Model, e.Content.Text = record.LLMEnd, e.In.Str("model"), e.In.Text("last_assistant_message")
@@ -135,8 +153,7 @@ func (e Draft) ReadRunEnd() {
 	}
 	e.Resolver = func(h host.History) (int64, bool) {
 		e.JoinRun(h)
-		// Another hook may send the agent back to work, and then its run ends twice.
-		counted := host.Latest(h, e.Run, func(r *record.Envelope) bool { return isEnd(r) && r.Run == e.Run })
+		counted := e.earlierEnd(h)
 		for _, answer := range answers {
 			if counted != nil && answer.ID == counted.MessageID {
 				break

@@ -161,6 +161,14 @@ func (r *Record) Raw(name string) []byte {
 	return findMember(r.Line, r.contentAt-1, name)
 }
 
+// Find returns the raw value of an object's member, or nil. It neither decodes nor checks the others.
+func Find(object []byte, name string) []byte {
+	if len(object) == 0 || object[0] != '{' {
+		return nil
+	}
+	return findMember(object, 0, name)
+}
+
 // findMember returns the first value of that name among the members after text[at], or nil.
 func findMember(text []byte, at int, name string) []byte {
 	c := Open(text, at)
@@ -192,9 +200,5 @@ func (r *Record) Params() any {
 
 // Param returns one string argument, such as "command", without decoding the others.
 func (r *Record) Param(name string) string {
-	params := r.Raw("params")
-	if len(params) == 0 || params[0] != '{' {
-		return ""
-	}
-	return String(findMember(params, 0, name))
+	return String(Find(r.Raw("params"), name))
 }
