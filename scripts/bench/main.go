@@ -111,6 +111,7 @@ func (b *bench) run() {
 	b.temp = must(os.MkdirTemp(b.cache, "scratch"))
 	defer func() { _ = os.RemoveAll(b.temp) }()
 
+	b.binary = b.installed(b.binary)
 	versions := b.findPeers(strings.FieldsFunc(*peers, func(r rune) bool { return r == ',' }))
 	huge := b.huge()
 	fmt.Printf("%s/%s, %d cores, %s. The year's log: %s records, %d MB, %d files. Peers: %s.\n", runtime.GOOS, runtime.GOARCH,
@@ -120,6 +121,13 @@ func (b *bench) run() {
 			b.attempt(func() { s.run(b) })
 		}
 	}
+}
+
+// installed copies a program, as `install` does. The linker's own file is cached in smaller pages, and starts more slowly.
+func (b *bench) installed(program string) string {
+	copied := filepath.Join(must(os.MkdirTemp(b.temp, "bin")), filepath.Base(program))
+	check(os.WriteFile(copied, must(os.ReadFile(program)), 0o700))
+	return copied
 }
 
 // findPeers returns the versions of those that are installed. It builds gojq, at the version that is embedded.

@@ -53,7 +53,7 @@ func (b *bench) emptyProgram() program {
 	source, empty := filepath.Join(b.temp, "empty.go"), filepath.Join(b.temp, "empty")
 	check(os.WriteFile(source, []byte("package main\n\nfunc main() {}\n"), 0o600))
 	program{args: []string{"go", "build", "-ldflags", "-s -w", "-o", empty, source}}.run(nil)
-	return program{args: []string{empty}}.each(func(int) string { return "{}" })
+	return program{args: []string{b.installed(empty)}}.each(func(int) string { return "{}" })
 }
 
 func (b *bench) hook() {
