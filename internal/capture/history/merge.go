@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sort"
 	"strings"
 
 	"audit-logger/internal/host"
@@ -20,7 +21,7 @@ func latestFirst(a, b part) int {
 
 // merge writes the parts' drafts as records, in the order of their times. Each part keeps its own order.
 func merge(ctx context.Context, scratch io.ReaderAt, parts []part, links *linker, to io.Writer) error {
-	slices.SortFunc(parts, latestFirst)
+	sort.Slice(parts, func(a, b int) bool { return latestFirst(parts[a], parts[b]) < 0 })
 	in, out := bufio.NewReader(nil), bufio.NewWriter(to)
 	for len(parts) > 0 && ctx.Err() == nil {
 		next := parts[len(parts)-1]

@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"sort"
@@ -184,7 +183,7 @@ func literals(command string, file *syntax.File) []literal {
 		}
 		return true
 	})
-	slices.SortFunc(lits, func(a, b literal) int { return cmp.Compare(a.start, b.start) })
+	sort.Slice(lits, func(a, b int) bool { return lits[a].start < lits[b].start })
 	return lits
 }
 

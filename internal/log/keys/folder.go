@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"sort"
 )
 
 // Publics returns the keys in the folder's .pub files, oldest first. A missing
@@ -24,7 +24,7 @@ func (d Dir) Publics() (all []Public, err error) {
 			all, err = append(all, found...), cmp.Or(err, readErr)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Public) int { return cmp.Compare(a.Created, b.Created) })
+	sort.SliceStable(all, func(a, b int) bool { return all[a].Created < all[b].Created })
 	return all, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"audit-logger/internal/log/record"
@@ -59,8 +60,9 @@ func (s *survey) olderThan(age time.Duration, ts string) bool {
 // choose returns what to carry, oldest first, and the last "ts" of any open run for which there was no room.
 func (s *survey) choose() (chosen []*record.Envelope, lostAt string) {
 	groups := s.groups()
-	slices.SortFunc(groups, func(a, b group) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.lastSeq, a.lastSeq), compareRecords(a, b))
+	sort.Slice(groups, func(i, j int) bool {
+		a, b := groups[i], groups[j]
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.lastSeq, a.lastSeq), compareRecords(a, b)) < 0
 	})
 	bySeq := map[int64]*record.Envelope{}
 	room := maxHeld

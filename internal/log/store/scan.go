@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"slices"
+	"sort"
 )
 
 const maxWorkers = 8
@@ -65,7 +65,7 @@ func (sc *scanner[T]) deliver(j *job[T]) error {
 		j.File.lines++
 		s.report(j.Place(0), j.Fault)
 	}
-	slices.SortStableFunc(j.problems, func(a, b problem) int { return a.at - b.at })
+	sort.SliceStable(j.problems, func(a, b int) bool { return j.problems[a].at < j.problems[b].at })
 	place, at := j.Place(0), 0
 	for _, p := range j.problems {
 		place.Line += bytes.Count(j.Data[at:p.at], []byte{'\n'})

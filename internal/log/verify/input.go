@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sort"
 	"time"
 
 	"audit-logger/internal/log/keys"
@@ -37,7 +38,7 @@ type input struct {
 
 func newInput(o Options) (*input, error) {
 	in := &input{State: o.State, Partial: o.Partial, publics: o.Keys, heads: slices.Clone(o.Heads)}
-	slices.SortFunc(in.heads, func(a, b Head) int { return cmp.Compare(a.Seq, b.Seq) })
+	sort.Slice(in.heads, func(a, b int) bool { return in.heads[a].Seq < in.heads[b].Seq })
 	in.source = store.Source{Stdin: o.Source.Stdin, Progress: o.Source.Progress, ChunkSize: chunkSize}
 	if len(o.Source.Paths) == 0 {
 		in.source.Dir = cmp.Or(o.Source.Dir, o.State.Logs())

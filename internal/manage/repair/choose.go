@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 
 	"audit-logger/internal/log/record"
 	"audit-logger/internal/log/store"
@@ -24,9 +25,10 @@ func (s *survey) choose(log string, last link) {
 	}
 	// A rotation from before the log's start does its work where it is.
 	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.seq < floor || e.seq > last.seq })
-	slices.SortFunc(entries, func(a, b entry) int {
+	sort.Slice(entries, func(i, j int) bool {
+		a, b := entries[i], entries[j]
 		return cmp.Or(cmp.Compare(b.seq, a.seq), cmp.Compare(s.sources[a.source].rank(), s.sources[b.source].rank()),
-			cmp.Compare(a.source, b.source))
+			cmp.Compare(a.source, b.source)) < 0
 	})
 
 	// From the newest back, so that an erase is met before the records that it names.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -133,11 +134,12 @@ func sortedRows(d Dimension, groups map[string]*group) []Row {
 			rows = append(rows, row)
 		}
 	}
-	slices.SortFunc(rows, func(a, b Row) int {
+	sort.Slice(rows, func(i, j int) bool {
+		a, b := &rows[i], &rows[j]
 		if d == Day || d == Hour {
-			return cmp.Compare(a.Key, b.Key)
+			return a.Key < b.Key
 		}
-		return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(b.OutputTokens, a.OutputTokens), cmp.Compare(a.Key, b.Key))
+		return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(b.OutputTokens, a.OutputTokens), cmp.Compare(a.Key, b.Key)) < 0
 	})
 	return rows
 }

@@ -3,6 +3,7 @@ package stats
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"audit-logger/internal/action"
@@ -63,11 +64,12 @@ func (t *targets) sorted(blocked bool) []Row {
 			rows = append(rows, row.rounded())
 		}
 	}
-	slices.SortFunc(rows, func(a, b Row) int {
+	sort.Slice(rows, func(i, j int) bool {
+		a, b := &rows[i], &rows[j]
 		return cmp.Or(
 			cmp.Compare(slices.Index(gravestFirst, a.Effect), slices.Index(gravestFirst, b.Effect)),
 			cmp.Compare(b.Calls, a.Calls),
-			cmp.Compare(a.Key, b.Key))
+			cmp.Compare(a.Key, b.Key)) < 0
 	})
 	return rows
 }

@@ -1,8 +1,8 @@
 package ui
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -38,7 +38,7 @@ func cluesOf(terms []string) (clues []clue) {
 			}
 		}
 	}
-	slices.SortStableFunc(clues, func(a, b clue) int { return cmp.Compare(len(b.text), len(a.text)) })
+	sort.SliceStable(clues, func(a, b int) bool { return len(clues[a].text) > len(clues[b].text) })
 	// One of our own words costs a decoding of each line, so it is left to the full test if there are others.
 	isOurs := func(c clue) bool { return c.ours }
 	if others := slices.DeleteFunc(slices.Clone(clues), isOurs); len(others) > 0 {
