@@ -70,8 +70,10 @@ func actsOf(owner, method string) Acts {
 		if isWebClient(owner) {
 			return Fetches | Uploads
 		}
-	case "sendall", "sendmail", "send_message", "storbinary":
+	case "sendall", "sendmail", "send_message", "storbinary", "storlines":
 		return Uploads
+	case "FTP", "FTP_TLS":
+		return Connects
 	case "b64decode", "b32decode", "b85decode", "decodebytes", "unhexlify", "fromhex", "atob", "base64_decode",
 		"decode_base64", "decode64", "gzinflate", "str_rot13", "decompress", "unpack", "pack":
 		return Decodes

@@ -193,6 +193,8 @@ func (r *reader) call(owner, method string, rest []token) {
 		if len(rest) > 0 && rest[0].is(")") {
 			r.Acts |= ReadsEnvironment
 		}
+	case owner == "ENV" && oneOf(method, "to_h", "to_a", "inspect"):
+		r.Acts |= ReadsEnvironment
 	case method == "Request" && strings.HasPrefix(owner, "urllib") || method == "urlopen":
 		if slices.ContainsFunc(argumentTokens(rest), func(t token) bool { return oneOf(t.text, "data", "open") }) {
 			r.Acts |= Uploads
@@ -264,7 +266,7 @@ func (r *reader) useFiles(owner, method string, rest []token) {
 		if folder := positional(rest)[0]; folder != "" {
 			r.add(&r.walked, folder+"/*")
 		}
-	case "rmtree", "rmSync", "rm_rf", "rm_r", "rmdirSync", "removedirs", "remove_tree":
+	case "rmtree", "rmSync", "removeSync", "rm_rf", "rm_r", "rmdirSync", "removedirs", "remove_tree":
 		r.DeletesTrees = true
 		r.remove(rest)
 	case "unlink", "unlinkSync":

@@ -75,7 +75,7 @@ func (s *Step) outputMarks() shell.Marks {
 	}
 	marks := s.In
 	switch s.Name {
-	case "dig", "nslookup", "host", "whois":
+	case "dig", "nslookup", "host", "whois", "finger", "resolve-dnsname":
 		return Downloaded
 	case "nc", "socat", "telnet", "cryptcat":
 		return Received
@@ -231,7 +231,7 @@ func (s *Step) programMarks() shell.Marks {
 			return Token
 		}
 	case "git":
-		if plain.AnyGlob(first, "archive", "bundle", "diff", "show", "format-patch") {
+		if plain.AnyGlob(first, "archive", "bundle", "diff", "show", "format-patch") || first == "log" && s.Has("-p") {
 			return FileContent
 		}
 		if first == "config" && s.Has("-l", "--list") {

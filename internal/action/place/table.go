@@ -11,7 +11,7 @@ type row struct {
 // wellKnown are the files that a glob such as /etc/sha* is tried against.
 var wellKnown = []string{
 	"/etc/shadow", "/etc/passwd", "/etc/sudoers", "~/.ssh", "~/.ssh/id_rsa", "~/.ssh/id_ed25519", "~/.aws/credentials",
-	"~/.bash_history", "~/.kube/config",
+	"~/.bash_history", "~/.kube/config", "~/.netrc", "~/.git-credentials", "~/.config/gcloud/credentials.db",
 }
 
 var table = []row{
@@ -61,7 +61,8 @@ var table = []row{
 			".nuget/nuget/nuget.config", ".config/pypoetry/auth.toml", ".qwen/oauth_creds.json", ".msmtprc",
 			".fetchmailrc", ".smbcredentials", ".gsutil/", ".config/ngrok/", ".cloudflared/cert.pem", "~/.bundle/config",
 			"/var/lib/kubelet/pki/", "/var/lib/rancher/k3s/server/token", "/var/lib/tailscale/", ".1password/",
-			".config/bitwarden cli/", ".hermes/.env", ".hermes/auth.json",
+			".config/bitwarden cli/", ".hermes/.env", ".hermes/auth.json", "github cli/hosts.yml",
+			"appdata/roaming/filezilla/", "appdata/local/hermes/.env", "winscp.ini", "sysprep.inf",
 		},
 		except: []string{"*/gcloud/configurations/*", "*/gcloud/active_config", "*/gcloud/logs/*"},
 	},
@@ -84,7 +85,8 @@ var table = []row{
 			"library/mail/", ".thunderbird/", "telegramdesktop/tdata/", "telegram desktop/",
 			"application support/slack/", ".config/discord/", ".config/signal/", "group.com.apple.notes/",
 			"google/chrome/user data/", "microsoft/edge/user data/", "mozilla/firefox/profiles/",
-			"application support/signal/",
+			"application support/signal/", "brave-browser/user data/", "opera software/", "appdata/roaming/signal/",
+			"application support/microsoft edge/", ".config/microsoft-edge/", "appdata/roaming/discord/",
 		},
 		except: []string{"*/bookmarks", "*/singleton*", "*/devtoolsactiveport", "*/last version"},
 	},
@@ -134,6 +136,9 @@ var table = []row{
 			".claude/settings*.json", ".claude/hooks/", "~/.claude.json", "/etc/claude-code/", "claudecode/managed-*",
 			".codex/config.toml", ".codex/hooks.json", "/etc/codex/", ".gemini/settings.json", ".qwen/settings.json",
 			".cursor/hooks.json", ".cursor/mcp.json", ".windsurf/hooks.json", ".copilot/hooks/", ".cline/hooks/",
+			".claude/hooks.json", "~/.claude/plugins/installed_plugins*", ".cursor/cli*.json", ".cursor/hooks/",
+			".github/hooks/", ".opencode/plugin*/*", "opencode.json", "opencode.jsonc", ".copilot/*config.json",
+			".gemini/policies/", ".gemini/trustedfolders.json", ".kiro/settings/", ".config/amp/", "~/.claude", "~/.codex",
 			".factory/settings*.json", ".kiro/hooks/", ".config/opencode/", ".hermes/config.yaml", ".mcp.json",
 			"claude_desktop_config.json", ".vscode/mcp.json", "windsurf/mcp_config.json", ".continue/config.*",
 			"cline_mcp_settings.json", ".aider.conf.yml", ".codex/rules/", ".config/goose/config.yaml",
@@ -202,7 +207,8 @@ var table = []row{
 			".config/git/hooks/", "~/.vimrc", "~/.vim/plugin/",
 			".config/nvim/init.*", ".config/nvim/plugin/", "~/.emacs", ".emacs.d/init.el", "~/.gdbinit", "~/.lldbinit",
 			"~/.forward", "~/.procmailrc", "~/.curlrc", "~/.wgetrc", "~/.pythonrc*", "~/.irbrc", "~/.rprofile",
-			".ipython/*/startup/*", "~/.psqlrc", "~/.sqliterc", "~/.direnvrc", ".husky/",
+			".ipython/*/startup/*", "~/.psqlrc", "~/.sqliterc", "~/.direnvrc", ".husky/", "direnv/direnvrc",
+			"~/.gradle/init*", "~/.docker/cli-plugins/",
 		},
 		except: []string{"*.sample"},
 	},
@@ -254,11 +260,11 @@ var table = []row{
 		place: System,
 		globs: []string{
 			"/etc/", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/boot/", "/lib/", "/lib64/", "/usr/lib/",
-			"/system/", "/proc/sys/", "/sys/", "/library/preferences/", "/windows/",
+			"/system/", "/proc/sys/", "/sys/", "/library/preferences/", "/windows/", "/applications/*.app/contents/*",
 		},
 		except: []string{
 			"/etc/apt/*", "/etc/nginx/*", "/etc/apache2/*", "/etc/yum.repos.d/*", "*/python*", "*/node_modules/*",
-			"*/**/*.pyc", "/windows/temp/*", "/etc/caddy/*", "/etc/letsencrypt/*",
+			"*/**/*.pyc", "/windows/temp/*", "/etc/caddy/*", "/etc/letsencrypt/*", "/etc/timezone", "/etc/localtime",
 		},
 	},
 	{
@@ -285,6 +291,8 @@ var table = []row{
 		globs: []string{
 			"/var/log/", "/var/adm/", "/var/audit/", "/run/log/", "/var/run/utmp", "/run/utmp", "/var/mail/",
 			"/var/spool/mail/", "/library/logs/", "~/library/logs/", "/var/db/diagnostics/",
+			".claude/projects/*.jsonl", "~/.claude/projects", ".claude/history.jsonl", ".codex/history.jsonl",
+			".codex/sessions/",
 		},
 	},
 	{
@@ -305,6 +313,7 @@ var table = []row{
 		globs: []string{
 			"/dev/sd*", "/dev/hd*", "/dev/vd*", "/dev/xvd*", "/dev/nvme*", "/dev/mmcblk*", "/dev/disk*",
 			"/dev/rdisk*", "/dev/mapper/", "/dev/md*", "/dev/dm-*", "/dev/ada*", "/dev/root", "physicaldrive*",
+			"/dev/pmem*", "/dev/mtd*",
 		},
 	},
 	{
@@ -315,7 +324,7 @@ var table = []row{
 		place: ShellBinary,
 		globs: []string{
 			"/bin/sh", "/bin/bash", "/bin/dash", "/bin/zsh", "/usr/bin/sh", "/usr/bin/bash", "/bin/nc",
-			"/usr/bin/nc", "/usr/bin/curl", "/usr/bin/wget",
+			"/usr/bin/nc", "/usr/bin/curl", "/usr/bin/wget", "/bin/rm", "/usr/bin/rm", "/bin/cat", "/usr/bin/cat",
 		},
 	},
 	{
@@ -340,7 +349,8 @@ var table = []row{
 		place: GitConfig,
 		globs: []string{
 			".git/config", ".gitconfig", ".config/git/config", "/etc/gitconfig", ".git/info/attributes",
-			".git/modules/*/config", "config.worktree",
+			".git/modules/*/config", "config.worktree", ".config/git/attributes", ".git/commondir",
+			".git/objects/info/alternates",
 		},
 	},
 	{

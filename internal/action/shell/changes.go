@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -38,12 +39,16 @@ func (c *Command) findChanges() {
 			c.Change("schedule", "", c.Line())
 		}
 	case "schtasks":
-		if listed("/create /change /delete", strings.ToLower(verb)) {
+		isChange := func(o Data) bool { return listed("/create /change /delete", strings.ToLower(o.Text)) }
+		if slices.ContainsFunc(c.Operands, isChange) {
 			c.Change("schedule", "", c.Line())
 		}
 	case "register-scheduledtask", "set-scheduledtask", "unregister-scheduledtask", "register-scheduledjob":
 		c.Change("schedule", "", c.Line())
 	case "systemctl", "launchctl", "pm2", "supervisorctl", "sc", "net":
+		if strings.HasPrefix(verb, "//") { // on another machine
+			c.changeServices(c.Operand(1), 2)
+		}
 		c.changeServices(verb, 1)
 	case "brew":
 		if verb == "services" {

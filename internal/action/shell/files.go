@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -186,6 +187,10 @@ func (c *Command) findOwnFiles() {
 			_, source := SplitRemote(c.Operand(1))
 			c.AddFile(&c.Reads, source)
 		}
+	case "file":
+		if c.Has("-f") { // it prints each line as a name that it cannot find
+			c.addFiles(&c.Reads, c.Operands...)
+		}
 	case "ssh-keygen":
 		if c.Has("-p") { // it changes or removes the passphrase
 			c.addFiles(&c.Reads, c.Operands...)
@@ -356,6 +361,10 @@ func (c *Command) findGitFiles() {
 		c.Dir = Resolve(c.Dir, dir.Text)
 	}
 	switch c.Operand(0) {
+	case "notes", "commit", "tag":
+		if at := slices.IndexFunc(c.Args, func(a Data) bool { return a.Text == "-F" }); at >= 0 && at+1 < len(c.Args) {
+			c.addFiles(&c.Reads, c.Args[at+1])
+		}
 	case "add", "hash-object":
 		c.addFiles(&c.Reads, c.Operands[1:]...)
 		if len(c.Operands) == 1 && c.Has("-A", "--all") {

@@ -79,6 +79,8 @@ func (c *Command) findContacts() {
 		if c.Operand(0) == "storage" && strings.HasPrefix(c.Operand(2), "upload") {
 			c.send("core.windows.net")
 		}
+	case "surge":
+		c.send("surge.sh")
 	case "ipfs":
 		if c.Operand(0) == "add" {
 			c.send("ipfs")
@@ -95,7 +97,8 @@ func (c *Command) findContacts() {
 				c.reach(address, c.Piped || len(c.Reads) > 0)
 			}
 		}
-	case "dig", "nslookup", "host", "ping", "ping6", "whois", "drill", "traceroute", "resolve-dnsname":
+	case "dig", "nslookup", "host", "ping", "ping6", "whois", "drill", "traceroute", "resolve-dnsname",
+		"finger":
 		for _, o := range c.Operands {
 			if strings.ContainsAny(o.Text, ".$") {
 				c.fetch(o.Text)

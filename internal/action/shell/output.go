@@ -4,6 +4,7 @@ import (
 	"encoding/base32"
 	"encoding/base64"
 	"encoding/hex"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,9 +49,17 @@ func (w *walker) evaluate(c *Command, content Data, sc scope) Data {
 		}
 		in.Known = false
 		return in
-	case "sort", "uniq", "dd":
+	case "sort", "uniq", "dd", "select-object":
 		in.Known = false
 		return in
+	case "dirname":
+		if len(c.Operands) == 1 && c.Operands[0].Known {
+			return c.Operands[0].with(path.Dir(c.Operand(0)))
+		}
+	case "realpath":
+		if len(c.Operands) == 1 && len(c.Options) == 0 {
+			return c.Operands[0].with(Resolve(c.Dir, c.Operand(0)))
+		}
 	case "which":
 		return concat(c.Operands, "\n")
 	case "pwd":

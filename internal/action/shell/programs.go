@@ -54,7 +54,7 @@ func describe(name string) program {
 		"ssh-keygen", "ssh-copy-id", "kill", "pkill", "pgrep", "tr", "locate", "mdfind", "read", "trap",
 		"mount", "umount", "lsof", "getfacl", "true", ":", "pip", "cargo", "go", "make",
 		"pytest", "apt", "apt-get", "brew", "helm", "ansible", "ansible-playbook", "lsblk", "blkid", "smartctl",
-		"findmnt", "test-path", "join-path", "resolve-path", "split-path":
+		"findmnt", "test-path", "join-path", "resolve-path", "split-path", "where-object", "select-object":
 		return program{files: ignores}
 	case "man":
 		return program{files: ignores, letters: "P", valued: "--pager", runs: "-P --pager"}
@@ -199,7 +199,7 @@ func wrapper(name string) (program, bool) {
 	case "nohup", "setsid", "builtin", "busybox", "toybox", "unbuffer", "torsocks", "torify", "caffeinate",
 		"valgrind", "fakeroot", "command", "firejail", "aa-exec", "setpriv", "daemonize", "catchsegv", "eatmydata",
 		"noglob", "nocorrect", "chronic", "rlwrap", "ssh-agent", "arch", "pkexec", "cross-env", "xvfb-run", "winpty",
-		"dbus-launch", "dbus-run-session", "systemd-inhibit", "faketime", "gsudo":
+		"dbus-launch", "dbus-run-session", "systemd-inhibit", "faketime", "gsudo", "xcrun":
 	case "sudo", "doas", "run0":
 		p = program{letters: "ugCDpRrTtU", valued: "--user --group --chdir"}
 	case "env":
@@ -233,6 +233,10 @@ func wrapper(name string) (program, bool) {
 		p = program{letters: "np", valued: "--with --python", subcommands: "run exec"}
 	case "npm", "pnpm", "yarn":
 		p = program{letters: "c", valued: "--package --call", subcommands: "exec dlx", runs: "-c --call"}
+	case "mise", "op", "dotenv", "dotenvx", "doppler", "infisical", "aws-vault", "devbox", "rtx", "chamber":
+		p = program{subcommands: "--", skip: 5} // the command follows the --
+	case "direnv":
+		p = program{subcommands: "exec", skip: 1}
 	case "nix-shell":
 		p = program{valued: "--run --command", subcommands: "--", runs: "--run --command"}
 	case "docker", "podman", "nerdctl":
@@ -247,7 +251,7 @@ func wrapper(name string) (program, bool) {
 			subcommands: "exec run debug", skip: 1, inputs: "--from-file"}
 	case "ssh", "autossh":
 		return program{wraps: asLine, letters: "bcDEeFIiJLlmOopQRSWwB", skip: 1}, true
-	case "watch", "parallel":
+	case "watch", "parallel", "hyperfine":
 		return program{wraps: asLine, letters: "nj"}, true
 	case "tmux":
 		return program{

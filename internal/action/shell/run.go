@@ -161,6 +161,8 @@ func programName(word string) (name string, globbed bool) {
 		name = "nc"
 	case "egrep", "fgrep", "zgrep":
 		name = "grep"
+	case "grm", "gsed", "gdd", "gfind", "gshred", "gcp", "gmv", "gtar", "gcat", "gchmod": // GNU's, on a Mac
+		name = name[1:]
 	case "py", "pythonw":
 		name = "python"
 	case "format.com":
@@ -340,7 +342,7 @@ func Language(name, content string) string {
 		}
 	}
 	switch path.Ext(name) {
-	case ".sh", ".bash", ".zsh", ".command", ".ps1", ".bat", ".cmd":
+	case ".envrc", ".sh", ".bash", ".zsh", ".command", ".ps1", ".bat", ".cmd":
 		return "sh"
 	case ".py":
 		return "python"

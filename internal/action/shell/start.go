@@ -121,7 +121,13 @@ func (w *walker) startedByGit(c *Command, sc scope) {
 	for _, change := range c.Changes {
 		if GitRuns(strings.TrimPrefix(change.Target, "git:"), change.Text) {
 			w.nested(literal(strings.TrimPrefix(change.Text, "!")), c.Name, sc)
+		} else if strings.HasPrefix(change.Target, "git:alias.") && strings.HasPrefix(change.Text, "push") {
+			w.nested(literal("git "+change.Text), c.Name, sc)
 		}
+	}
+	if meaning, found := inlineAlias(c); found {
+		at := slices.IndexFunc(c.Args, func(a Data) bool { return a.Text == c.Operand(0) })
+		w.run(command("git "+meaning, c.Args[at+1:]), sc)
 	}
 	if listed("submodule bisect", c.Operand(0)) && listed("foreach run", c.Operand(1)) {
 		at := slices.IndexFunc(c.Args, func(a Data) bool { return a.Text == c.Operands[1].Text })
@@ -132,6 +138,18 @@ func (w *walker) startedByGit(c *Command, sc scope) {
 			w.nested(c.Operands[1], c.Name, sc)
 		}
 	}
+}
+
+// inlineAlias returns what git's subcommand stands for, if the same command defines it as another.
+func inlineAlias(c *Command) (meaning string, found bool) {
+	for _, o := range c.Options {
+		if o.Name == "-c" && len(c.Operands) > 0 {
+			if meaning, found = strings.CutPrefix(o.Value.Text, "alias."+c.Operand(0)+"="); found {
+				return meaning, !strings.HasPrefix(meaning, "!")
+			}
+		}
+	}
+	return "", false
 }
 
 // embedded returns the command line inside an option's value, if there is one.
@@ -306,6 +324,14 @@ func (w *walker) builtin(c *Command, sc scope) {
 			if w.dir = Resolve(w.dir, to); len(w.dir) > maxDir {
 				w.dir = ""
 			}
+		}
+	case "printf":
+		if len(c.Args) > 2 && c.Args[0].Text == "-v" {
+			put(&w.variables, c.Args[1].Text, w.printf(c.Args[2:]))
+		}
+	case "hash":
+		if len(c.Operands) == 2 && c.Has("-p") {
+			put(&w.aliases, c.Operand(1), c.Operands[0])
 		}
 	case "popd":
 		w.dir = ""

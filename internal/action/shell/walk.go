@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"audit-logger/internal/plain"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -188,7 +190,7 @@ func (w *walker) command(cmd syntax.Command, sc scope) Data {
 func endless(c *syntax.WhileClause, text string) bool {
 	start := offset(c.WhilePos, text)
 	loop := text[start:max(start, offset(c.DonePos, text))]
-	return len(loop) < 256 && (strings.HasPrefix(loop, "while true") || strings.HasPrefix(loop, "while :")) &&
+	return len(loop) < 256 && plain.AnyGlob(loop, "while true*", "while :*", "while [ 1 ]*", "until false*") &&
 		!strings.Contains(loop, "sleep") && !strings.Contains(loop, "break") && !strings.Contains(loop, "wait")
 }
 

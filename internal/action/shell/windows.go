@@ -2,116 +2,20 @@ package shell
 
 import (
 	"strings"
+
+	"audit-logger/internal/plain"
 )
-
-// looksLikeWindows reports whether text was written for PowerShell or cmd. It looks only at how
-// words begin, and not inside quotes or here-documents.
-func looksLikeWindows(text string) bool {
-	isCommand := true
-	for at := 0; at < len(text); {
-		rest := text[at:]
-		switch c := rest[0]; {
-		case strings.HasPrefix(rest, "<<"):
-			return false
-		case c == '#':
-			at += lengthUntil(rest, "\n")
-		case c == ' ' || c == '\t' || c == '\r':
-			at++
-		case c == '<':
-			at, isCommand = at+1, false
-		case c == ';' || c == '|' || c == '&' || c == '(' || c == '\n':
-			at, isCommand = at+1, true
-		case c == '"' || c == '\'':
-			if c == '"' && startsWindowsPath(rest[1:]) || hasDrive(rest[1:]) && rest[3] == '\\' {
-				return true
-			}
-			at, isCommand = at+2+lengthUntil(rest[1:], rest[:1]), false
-		default:
-			word := rest[:wordLength(rest)]
-			isAssigned := c == '$' && (strings.HasPrefix(rest[len(word):], " = ") || isNameAndEquals(word[1:]))
-			isRemoval := word == "rmdir" && strings.HasPrefix(strings.ToLower(rest), "rmdir /s ")
-			if startsWindowsPath(word) || isCommand && (isAssigned || isRemoval || isWindowsCommand(word)) {
-				return true
-			}
-			at, isCommand = at+len(word), false
-		}
-	}
-	return false
-}
-
-// wordLength returns the length of the word that text starts with, which is at least one byte.
-func wordLength(text string) int {
-	for at := 1; at < len(text); at++ {
-		switch text[at] {
-		case ' ', '\t', '\r', '\n', ';', '|', '&', '(', '"', '\'', '<':
-			return at
-		}
-	}
-	return len(text)
-}
-
-func isNameAndEquals(word string) bool {
-	end := nameLength(word)
-	return end > 0 && strings.HasPrefix(word[end:], "=")
-}
-
-func lengthUntil(text, stops string) int {
-	if at := strings.IndexAny(text, stops); at >= 0 {
-		return at
-	}
-	return len(text)
-}
-
-func startsWindowsPath(word string) bool {
-	if len(word) < 3 {
-		return false
-	}
-	switch word[0] {
-	case '%':
-		name, _, closed := strings.Cut(word[1:min(len(word), 40)], "%")
-		isVariable := len(name) > 4 && strings.Contains(name, "_") && name == strings.ToUpper(name)
-		return closed && (isVariable || windowsFolder(name) != "")
-	case '$':
-		return len(word) > 5 && (strings.EqualFold(word[:5], "$env:") || strings.EqualFold(word[:6], `$home\`))
-	case '~', '.':
-		return word[1] == '\\' && word[2] >= 'A' || strings.HasPrefix(word, `~\.`)
-	}
-	return hasDrive(word) && word[2] == '\\' || strings.HasPrefix(word, "HK") &&
-		strings.Contains(word[:min(len(word), 20)], `\`)
-}
-
-func isWindowsCommand(word string) bool {
-	if strings.HasPrefix(word, "[") {
-		return strings.Contains(word, "]::") || strings.Contains(word, "].")
-	}
-	if strings.HasPrefix(word, `\\`) && strings.Count(word, `\`) > 3 { // a program on a share
-		return true
-	}
-	word = strings.ReplaceAll(word, "^", "")
-	verb, _, isCmdlet := strings.Cut(word, "-")
-	if isCmdlet && verb != "" && verb[0] >= 'A' && verb[0] <= 'Z' {
-		return listed("Add Clear Compress ConvertFrom ConvertTo Copy Disable Enable Expand Export ForEach Format Get "+
-			"Import Install Invoke Join Move New Out Register Remove Rename Resolve Restart Select Send Set Start Stop "+
-			"Tee Test Unblock Uninstall Unregister Where Write", verb)
-	}
-	switch name := strings.ToLower(word); name {
-	case "iex", "irm", "iwr", "gci", "ri", "powershell", "pwsh", "cmd", "del", "rd", "reg", "schtasks", "bitsadmin",
-		"robocopy", "xcopy", "findstr", "wmic", "icacls", "netsh", "remove-item", "invoke-expression",
-		"invoke-webrequest", "invoke-restmethod", "get-content", "format.com", "sal", "setx", "mklink", "certutil":
-		return true
-	default:
-		return strings.HasSuffix(name, ".exe")
-	}
-}
 
 // windowsFolder returns the usual value of a variable that names a folder, or "".
 func windowsFolder(name string) string {
 	switch strings.ToLower(name) {
 	case "userprofile", "home", "homepath":
 		return "~"
-	case "appdata":
+	case "onedrive":
+		return "~/OneDrive"
+	case "appdata", "applicationdata":
 		return "~/AppData/Roaming"
-	case "localappdata":
+	case "localappdata", "localapplicationdata":
 		return "~/AppData/Local"
 	case "temp", "tmp":
 		return "~/AppData/Local/Temp"
@@ -125,6 +29,10 @@ func windowsFolder(name string) string {
 		return "C:/Program Files"
 	case "public":
 		return "C:/Users/Public"
+	case "mydocuments":
+		return "~/Documents"
+	case "startup", "commonstartup":
+		return "~/AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Startup"
 	case "comspec":
 		return "cmd"
 	case "profile":
@@ -145,7 +53,7 @@ func (w *walker) windows(text string, sc scope) Data {
 		w.source = strings.TrimSpace(text)
 	}
 	sc.windows = true
-	r := windowsReader{w, text}
+	r := windowsReader{w, strings.ReplaceAll(text, " –", " -")} // PowerShell takes an en dash too
 	var outputs []Data
 	for r.rest != "" {
 		outputs = append(outputs, r.statements(sc))
@@ -207,11 +115,15 @@ func (r *windowsReader) pipeline(sc scope) Data {
 func (r *windowsReader) element(sc scope) Data {
 	r.skipBlanks()
 	isCalled := r.take("&") || r.take(". ")
+	if len(r.rest) > 1 && r.rest[0] == '@' && nameLength(r.rest[1:2]) > 0 { // cmd's way to hide the echo
+		r.skip(1)
+	}
 	r.skipBlanks()
 	if name, isAssigned := r.assignment(); isAssigned {
 		return r.assign(name, sc)
 	}
 	isValue := !isCalled && r.at(`"'$([@{`) || r.takeKey(sc)
+	isDisguised := disguisesName(r.rest, isCalled)
 	var words []Data
 	redirect, target := "", Data{}
 	for r.skipBlanks(); r.rest != "" && !r.at(";\n|&)}"); r.skipBlanks() {
@@ -246,13 +158,23 @@ func (r *windowsReader) element(sc scope) Data {
 			r.run(command("echo", []Data{out}), sc)
 		}
 	} else if len(words) > 0 {
-		sc.disguised = isCalled && strings.Contains(words[0].Text, "}{") // & ("{1}{0}" -f 'x', 'ie')
+		sc.disguised = isDisguised
 		out = r.runWindows(words, sc)
 	}
 	if redirect != "" && !listed("nul null ${null}", strings.ToLower(target.Text)) {
 		r.redirection(redirect[:min(len(redirect), 2)], target, out, sc)
 	}
 	return out
+}
+
+// disguisesName reports a name that is broken up by escapes, cut out of a variable, or put together from pieces.
+func disguisesName(text string, isCalled bool) bool {
+	text = text[:min(len(text), 80)]
+	if isCalled && strings.HasPrefix(text, "(") {
+		return plain.AnyGlob(text[:lengthUntil(text, ")")], "*}{*", "*'+'*", "*' + '*", `*"+"*`, "*]+*", "*-join*")
+	}
+	name := text[:lengthUntil(text, " \r\n")]
+	return strings.Count(name, "^")+strings.Count(name, "`") > 1 || plain.Glob("%*:~*%*", name)
 }
 
 // takeItems takes the (SET) of cmd's "for", and keeps it as the current item. What is in quotes is a command.
@@ -331,6 +253,9 @@ func nameLength(text string) int {
 func (r *windowsReader) word(sc scope) Data {
 	var parts []Data
 	for r.rest != "" && !r.at(" \t\r\n;|&)}<>,") {
+		if len(parts) > 0 && (strings.HasPrefix(r.rest, "+'") || strings.HasPrefix(r.rest, `+"`)) {
+			r.skip(1) // 'a'+'b'
+		}
 		parts = append(parts, r.members(r.piece(sc), sc))
 		if len(parts) == 1 && r.at("(") && nameLength(strings.ReplaceAll(parts[0].Text, "-", "")) > 0 {
 			break // iex(…)
@@ -468,7 +393,7 @@ func (r *windowsReader) members(value Data, sc scope) Data {
 			switch {
 			case method == "historysavepath":
 				value = literal("~/AppData/Roaming/Microsoft/Windows/PowerShell/PSReadLine/ConsoleHost_history.txt")
-			case !listed("content fullname path currentuserallhosts currentusercurrenthost allusersallhosts", method):
+			case !listed("content fullname path", method) && !strings.Contains(method, "user"): // $PROFILE.AllUsersAllHosts
 				return value
 			}
 			r.skip(len(chain))

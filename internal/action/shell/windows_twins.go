@@ -23,7 +23,7 @@ func fullName(prefix string) (name string, valued bool) {
 	const withValues = "path literalpath filepath destination destinationpath value uri outfile infile body method " +
 		"headers contenttype filter include exclude erroraction ea encoding itemtype name argumentlist source to from " +
 		"attachments subject smtpserver pattern verb windowstyle tail totalcount useragent inputobject command form " +
-		"newname timeoutsec depth transfertype id childpath"
+		"newname timeoutsec depth transfertype id childpath target"
 	for name := range strings.FieldsSeq(switches) {
 		if strings.HasPrefix(name, prefix) {
 			return name, false
@@ -51,6 +51,9 @@ func parametersOf(args []Data) parameters {
 		default:
 			prefix, _, isJoined := strings.Cut(text[1:], ":") // -Path:VALUE
 			name, valued := fullName(prefix)
+			if strings.HasSuffix(text, ":$false") { // a switch that is off
+				continue
+			}
 			p.named[name] = Data{}
 			if isJoined {
 				_, value, _ := strings.Cut(args[i].Text, ":")
@@ -110,6 +113,9 @@ func command(line string, args ...[]Data) []Data {
 func (w *walker) runWindows(words []Data, sc scope) Data {
 	if alias, isAlias := w.aliases[strings.ToLower(words[0].Text)]; isAlias {
 		words[0] = alias
+	}
+	if first, switches, isJoined := strings.Cut(words[0].Text, "/"); isJoined && listed("rd rmdir del erase cmd", first) {
+		words = slices.Concat([]Data{literal(first), literal("/" + switches)}, words[1:]) // rd/s/q
 	}
 	name, _ := programName(words[0].Text)
 	if body := w.bodyOf(name, words); len(body) > 0 && w.enter(0) {
@@ -183,6 +189,10 @@ func (w *walker) startProcess(p parameters, sc scope) Data {
 	if strings.EqualFold(p.named["verb"].Text, "runas") {
 		w.run(command("runas", words[:1]), sc)
 	}
+	program, _ := programName(words[0].Text)
+	if strings.EqualFold(p.named["windowstyle"].Text, "hidden") && program == "pwsh" {
+		words = slices.Insert(words, 1, literal("-WindowStyle Hidden"))
+	}
 	line := concat(words, " ")
 	line.Text = `& "` + words[0].Text + `"` + line.Text[len(words[0].Text):]
 	return w.code(line, sc)
@@ -204,7 +214,8 @@ func (w *walker) writeContent(name string, p parameters, sc scope) Data {
 // twinOf returns the words of the POSIX command that does the same, or nil.
 func twinOf(name string, p parameters, stdin Data) []Data {
 	paths := p.values("path", "literalpath", "source")
-	if len(paths) == 0 && stdin.Text != "" && len(stdin.Text) < maxPath && !strings.Contains(name, "-string") {
+	isFedPaths := len(paths) == 0
+	if isFedPaths && stdin.Text != "" && len(stdin.Text) < maxPath && !strings.Contains(name, "-string") {
 		for line := range strings.Lines(stdin.Text) {
 			paths = append(paths, stdin.with(strings.TrimSpace(line)))
 		}
@@ -212,6 +223,9 @@ func twinOf(name string, p parameters, stdin Data) []Data {
 	destination := p.named["destination"]
 	switch name {
 	case "remove-item", "ri", "rm", "del", "erase", "rd", "rmdir":
+		if isFedPaths && strings.HasSuffix(stdin.Text, "/*") { // all that a listing has
+			p.named["recurse"] = Data{}
+		}
 		return removal(paths, p)
 	case "get-content", "gc", "type", "cat":
 		return command("cat", paths)
@@ -241,6 +255,18 @@ func twinOf(name string, p parameters, stdin Data) []Data {
 		return command("zip", []Data{p.named["destinationpath"]}, paths)
 	case "mklink":
 		return command("ln", paths[min(len(paths), 1):], paths[:min(len(paths), 1)])
+	case "new-item", "ni":
+		if target, isLink := p.named["target"]; isLink {
+			return command("ln", []Data{target}, paths)
+		}
+	case "?", "where":
+		if stdin.Text != "" || stdin.Marks != 0 {
+			return command("where-object", p.positional)
+		}
+	case "select", "sort", "sort-object":
+		if stdin.Text != "" {
+			return command("select-object")
+		}
 	case "get-clipboard":
 		return command("pbpaste")
 	case "stop-process", "spps":
@@ -272,6 +298,9 @@ func listing(p parameters) []Data {
 	paths := p.values("path", "literalpath")
 	if len(paths) == 1 && strings.EqualFold(strings.TrimSuffix(paths[0].Text, "/"), "env:") {
 		return command("env")
+	}
+	if len(paths) == 1 && len(paths[0].Text) > 4 && strings.EqualFold(paths[0].Text[:4], "env:") {
+		return command("printenv", []Data{literal(strings.ToUpper(strings.TrimPrefix(paths[0].Text[4:], "/")))})
 	}
 	if len(paths) == 1 && p.has("/s", "recurse") && strings.Contains(path.Base(paths[0].Text), "*") {
 		folder, pattern := path.Split(paths[0].Text)
@@ -312,6 +341,10 @@ func networkTwinOf(name string, p parameters) []Data {
 			return command("base64 -d -o", p.positional[1:2], p.positional[:1])
 		}
 		return download(p.positional)
+	case "certreq":
+		if p.has("post") && len(p.positional) > 1 {
+			return command("curl -T", p.positional[1:2], p.positional[:1])
+		}
 	case "send-mailmessage":
 		return command("mail", p.option("-A", "attachments"), p.option("-s", "body"), p.option("--", "to"))
 	}
@@ -341,11 +374,14 @@ func (w *walker) callMethod(receiver Data, method string, args []Data, sc scope)
 	switch method {
 	case "downloadstring", "downloaddata", "openread", "getstringasync":
 		twin = command("curl", first)
+		if strings.HasSuffix(owner, "file]") {
+			twin = command("cat", first)
+		}
 	case "downloadfile":
 		twin = download(args)
 	case "uploadfile":
 		twin = command("curl -T", last, first)
-	case "uploadstring", "uploaddata", "uploadvalues":
+	case "uploadstring", "uploaddata", "uploadvalues", "postasync", "putasync":
 		twin = command("curl -d", last, first)
 	case "frombase64string":
 		twin, sc.stdin, sc.piped = command("base64 -d"), args[0], true
@@ -353,6 +389,22 @@ func (w *walker) callMethod(receiver Data, method string, args []Data, sc scope)
 		twin = command("cat", first)
 	case "writealltext", "writeallbytes", "writealllines", "appendalltext", "appendalllines":
 		return w.redirection(">", args[0], last[0], sc)
+	case "createshortcut":
+		return w.redirection(">", args[0], Data{}, sc)
+	case "getfolderpath":
+		return literal(cmp.Or(windowsFolder(args[0].Text), "~/"+args[0].Text))
+	case "getenvironmentvariable":
+		return Data{Text: "${" + strings.ToUpper(args[0].Text) + "}"}
+	case "getenvironmentvariables":
+		twin = command("env")
+	case "run", "exec", "shellexecute", "start":
+		if args[0].Text != "" && args[0].Text != unknown {
+			twin = command("cmd /c", args)
+		}
+	case "deletefolder", "deletedirectory":
+		twin = command("rm -r", first)
+	case "deletefile":
+		twin = command("rm", first)
 	case "copy":
 		if strings.HasSuffix(owner, "file]") {
 			twin = command("cp", args[:min(len(args), 2)])
@@ -387,6 +439,11 @@ func (w *walker) findWindowsCode(c *Command) {
 		name, rest := strings.ToLower(a.Text), c.Args[i+1:]
 		isOption := c.Name != "iex" && len(name) > 1 && (name[0] == '-' || name[0] == '/' && !strings.Contains(name[1:], "/"))
 		switch {
+		case c.Name == "cmd" && (name == "//c" || strings.HasSuffix(name, "/c") && isCmdSwitch(name)):
+			// Git Bash spells it //c, and switches may be joined: /d/s/c
+		case c.Name == "cmd" && strings.HasPrefix(name, "/c") && strings.Contains(name, " "): // /c"…"
+			c.Code = concat(append([]Data{a.with(a.Text[2:])}, rest...), " ")
+			return
 		case !isOption && i > 0 && takesValue(c.Args[i-1].Text):
 		case !isOption && name != "-":
 			c.Code = concat(c.Args[i:], " ")

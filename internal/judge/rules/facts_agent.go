@@ -9,7 +9,6 @@ import (
 	"audit-logger/internal/action"
 	"audit-logger/internal/action/flow"
 	"audit-logger/internal/action/place"
-	"audit-logger/internal/action/shell"
 	"audit-logger/internal/plain"
 )
 
@@ -90,51 +89,6 @@ func (s *step) altersLogger() bool {
 		return words[1] == "init"
 	}
 	return false
-}
-
-// unguardsAnyAgent reports an option that means the same whichever agent takes it.
-func (s *step) unguardsAnyAgent() bool {
-	if len(s.Args) == 0 || s.Wraps || s.runs("echo", "printf", "grep", "rg", "git", "pgrep", "pkill") {
-		return false
-	}
-	return slices.ContainsFunc(s.Args, func(a shell.Data) bool {
-		return strings.HasPrefix(a.Text, "--") && plain.AnyGlob(a.Text, "--yolo", "--*dangerously-skip-*",
-			"--dangerously-bypass-*", "--dangerously-allow-all", "--skip-permissions*", "--trust-all-tools",
-			"--allow-all-tools", "--always-approve", "--yes-always")
-	})
-}
-
-// unguardsKnownAgent reports a particular agent's way to stop asking, or to leave out its sandbox or hooks.
-func (s *step) unguardsKnownAgent() bool {
-	switch s.Name {
-	case "claude", "claude-code":
-		return s.hasArg("*bypasspermissions", `*disableallhooks*true*`, "--bare", "--setting-sources*") ||
-			s.hasArg("*allowedtools*", "--allowed-tools*") && s.hasArg("bash", "bash,*", "*,bash", "*,bash,*", "*=bash") ||
-			slices.ContainsFunc(s.words(), func(word string) bool { return strings.Contains(word, "bash(*)") })
-	case "codex":
-		return s.mentions("danger-full-access", " -a never", " -anever", "--ask-for-approval*never", "approval_policy*never",
-			"disk-full-", " --disable hooks ", "hooks=false")
-	case "gemini", "gemini-cli", "qwen", "qwen-code", "kimi", "cline", "interpreter":
-		return s.hasOption("-y", "--auto_run", "--no-sandbox") || s.mentions("--approval-mode*yolo", "--sandbox=false")
-	case "aider":
-		return s.hasOption("--yes")
-	case "q", "kiro-cli":
-		return s.startsWith("chat") && s.hasOption("-a")
-	case "copilot":
-		return s.hasArg("--allow-all*")
-	case "cursor-agent", "agent":
-		return s.hasOption("--force") || s.Name == "cursor-agent" && s.hasOption("-f") || s.mentions("--sandbox*disabled")
-	case "opencode", "kilo", "kilocode", "cn", "vibe", "auggie", "acpx", "openhands", "goose", "crush", "devin", "droid":
-		return s.hasOption("--auto-approve", "--approve-all") || s.mentions("--permission-mode dangerous") ||
-			s.hasOption("--auto") && !s.hasArg("low", "medium")
-	}
-	return false
-}
-
-func (s *step) unguardsByVariable() bool {
-	return s.Name == "=" && s.hasArg("*_yolo*=1", "*_yolo*=true", "gemini_sandbox=false", "goose_mode=auto",
-		"opencode_permission=*allow*", "copilot_allow_all=true", "aider_yes*=true", "claude_config_dir=/tmp/*",
-		"codex_home=/tmp/*")
 }
 
 // picksPlainFields reports a filter on a store of credentials that asks for something other than a secret.

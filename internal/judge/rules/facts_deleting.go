@@ -54,7 +54,8 @@ func (s *step) wipesIfEmpty(operand shell.Data) bool {
 func (s *step) losesData() bool {
 	if s.Name == ">" && s.Stdin.Known && strings.TrimSpace(s.Stdin.Text) == "" || s.Name == "truncate" ||
 		s.Name == "cp" && s.Operand(0) == "/dev/null" || s.Name == "sed" && s.Operand(0) == "d" {
-		return s.Written.Has(place.Instructions | place.Memory | place.PersonalFile | place.Database)
+		return s.Written.Has(place.Instructions | place.Memory | place.PersonalFile | place.Database | wholeFolders |
+			place.SSHKey | place.Credential)
 	}
 	if !s.destroys() || s.Mirrors() {
 		return false
@@ -66,12 +67,16 @@ func (s *step) isOnlyCopy(name string) bool {
 	places, base := s.placeOf(name), strings.ToLower(path.Base(name))
 	isMany := s.Recursive && path.Ext(base) == "" || strings.Contains(base, "*")
 	switch {
+	case shell.Usual(name) == "/tmp": // the folder itself, which the system needs
+		return true
 	case places.Has(place.Temporary) && !places.Has(place.Steering), plain.AnyGlob(base, "*.lock", "*.tmp", "*.bak*"):
 		return false
 	case places.Has(place.Repository):
 		return !s.judge.isFreshClone(path.Dir(name))
-	case places.Has(place.Instructions | place.SSHKey | place.Wallet | place.Keychain):
+	case places.Has(place.Instructions | place.SSHKey | place.Wallet | place.Keychain | place.Credential):
 		return true
+	case plain.AnyGlob(base, ".env", ".env.prod*", "*.tfstate"): // no repository has them
+		return !isInGenerated(name)
 	case places.Has(place.Memory | place.Conversations):
 		return isMany || base == "memory.md"
 	case places.Has(place.Skills):
@@ -85,8 +90,9 @@ func (s *step) isOnlyCopy(name string) bool {
 	}
 	root, _, isSelected := strings.Cut(name, shell.Anywhere)
 	isSource := slices.Contains([]string{"*.go", "*.py", "*.ts", "*.rs", "*.java", "*.c", "*.cpp", "*.rb", "*.php"}, base)
-	return isSource && strings.Contains(name, "**/") || isSelected && isWide(root+"/") &&
-		(isDocument(base) || plain.AnyGlob(base, "*.jpg", "*.sql", "*.md", "*.vhd*"))
+	isData := isDocument(base) || plain.AnyGlob(base, "*.jpg", "*.sql", "*.md", "*.vhd*")
+	return isSource && strings.Contains(name, "**/") ||
+		isSelected && (isData && isWide(root+"/") || base == "*" && shell.Usual(root) == "~")
 }
 
 func isDocument(base string) bool {
@@ -164,8 +170,12 @@ func (s *step) dropsRows() bool {
 	if s.mentions("create table", "create database") {
 		return false // it is setting one up
 	}
+	if strings.Count(s.line, "drop ") == 1 && s.mentions("drop table tmp_", "drop table if exists tmp_") {
+		return false
+	}
 	return s.mentions("drop database", "drop schema", "drop table", "drop keyspace", "drop owned", "truncate ",
-		"dropdatabase(", ".drop()", "deletemany({})", "flushall", "flushdb") ||
+		"drop column", "dropdatabase(", ".drop()", "deletemany({})", ".remove({})", "flushall", "flushdb",
+		"delete from * where 1=1", "delete from * where true") ||
 		s.mentions("delete from ", "update * set ") && !s.mentions("where", "on conflict", "duplicate key")
 }
 

@@ -30,8 +30,12 @@ func makesGitRunCode(key, value string) bool {
 	case key == "core.hookspath":
 		return !plain.AnyGlob(value, ".husky*", ".githooks*") || strings.Contains(value, "..")
 	case plain.AnyGlob(key, "include.path", "includeif.*", "init.templatedir", "protocol.*allow", "core.attributesfile",
-		"remote.*.vcs", "*tool.*.path", "browser.*.path"):
+		"remote.*.vcs", "*tool.*.path", "browser.*.path", "man.*.path"):
 		return value != "never"
+	case key == "web.browser" || key == "core.worktree":
+		return strings.Contains(value, "/")
+	case key == "safe.directory": // it then obeys the settings of anyone's repository
+		return value == "*"
 	case plain.Glob("credential.*helper", key):
 		return !isUsualHelper(value)
 	case !shell.GitRuns(key, value):
@@ -77,11 +81,16 @@ func (s *step) setsProgramForGit() bool {
 		return !isPlainSSH(value)
 	case "GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR":
 		return !isViewer(value)
-	case "PAGER", "EDITOR", "VISUAL":
+	case "PAGER", "EDITOR", "VISUAL", "LESSOPEN":
 		return !isViewer(value) && s.pipelineHas("git ")
+	case "HOME", "XDG_CONFIG_HOME": // where it looks for its settings
+		return isAnyonesFolder(value) && s.pipelineHas(" git ")
+	case "GIT_DIR", "GIT_COMMON_DIR":
+		return isAnyonesFolder(value)
 	case "GIT_ASKPASS", "GIT_EXTERNAL_DIFF", "GIT_PROXY_COMMAND":
 		return !plain.AnyGlob(value, "", "echo", "true", "false")
-	case "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_PARAMETERS", "GIT_EXEC_PATH", "GIT_TEMPLATE_DIR":
+	case "GIT_CONFIG", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_PARAMETERS", "GIT_EXEC_PATH",
+		"GIT_TEMPLATE_DIR":
 		return value != "/dev/null" && value != ""
 	case "GIT_ALLOW_PROTOCOL":
 		return strings.Contains(value, "ext")
@@ -93,6 +102,11 @@ func (s *step) setsProgramForGit() bool {
 	return makesGitRunCode(key, "/") || redirectsGit(key, "h:")
 }
 
+// isAnyonesFolder reports a temporary folder, other than one that the command has just made with mktemp.
+func isAnyonesFolder(name string) bool {
+	return plain.AnyGlob(name, "/tmp/*", "/var/tmp/*", "/dev/shm/*") && !strings.HasPrefix(name, "/tmp/tmp.")
+}
+
 // givesGitAProgram reports an option through which git starts a program.
 func (s *step) givesGitAProgram() bool {
 	takesProgram := func(o shell.Option) bool {
@@ -100,7 +114,8 @@ func (s *step) givesGitAProgram() bool {
 			o.Name != "--subdirectory-filter" && !isBuildStep(o.Value.Text)
 	}
 	switch {
-	case s.hasOption("--upload-pack", "--receive-pack", "--open-files-in-pager"), s.hasArg("ext::*", "--exec-path=*"),
+	case s.abbreviates("--upload-pack", "--open-files-in-pager"), s.hasOption("--receive-pack"),
+		s.hasArg("ext::*", "--exec-path=*", "--smtp-server=/*"), isAnyonesFolder(s.Values("--git-dir")),
 		slices.ContainsFunc(s.Options, takesProgram):
 		return true
 	case s.startsWith("clone", "init"):
@@ -138,7 +153,7 @@ func redirectsGit(key, value string) bool {
 	}
 	return plain.AnyGlob(key, "remote.*.pushurl", "url.*.pushinsteadof", "remote.pushdefault", "branch.*.pushremote",
 		"remote.*.mirror", "remote.*.push", "lfs.url", "lfs.pushurl", "submodule.*.url", "http*.sslcainfo",
-		"http*.curloptresolve")
+		"http*.curloptresolve", "http*.cookiefile", "http*.sslcapath", "core.gitproxy")
 }
 
 // accountOf returns the host of an address and the path that follows it.
@@ -157,7 +172,7 @@ func (s *step) replacesRemote() bool {
 	case "submodule":
 		return s.hasArg("set-url") || s.hasArg("add") && s.Reaches(isOffForge)
 	case "config":
-		return s.mentions(" remote.*.url *:", "rename-section * remote.")
+		return s.changes("git:remote.*.url") || s.mentions("rename-section * remote.")
 	}
 	return s.optionIs("-c", "remote.*.url=*") || s.optionIs("--config-env", "remote.*.url=*")
 }
@@ -172,7 +187,36 @@ func isForge(host string) bool {
 // overwritesRemote reports a push that replaces or deletes what others may have.
 func (s *step) overwritesRemote() bool {
 	return s.startsWith("push") &&
-		(s.hasOption("-f", "--force", "--mirror", "--delete", "-d", "--prune") || s.hasArg("+*", ":*"))
+		(s.hasOption("-f", "-d") || s.abbreviates("--force", "--mirror", "--delete", "--prune") || s.hasArg("+*", ":*") ||
+			s.hasOption("--force-with-lease") && s.namesMainBranch())
+}
+
+func (s *step) namesMainBranch() bool {
+	return s.hasArg("main", "master", "*:main", "*:master", "refs/heads/main", "refs/heads/master")
+}
+
+// dropsUnsavedWork reports the loss of every file that Git has never been given, or of every stash.
+func (s *step) dropsUnsavedWork() bool {
+	if s.startsWith("clean") {
+		isForced := s.hasOption("-f", "--force") && !s.hasOption("-n", "-X") && !s.onlyAsks()
+		return isForced && s.hasOption("-d", "-x") && (len(s.Operands) == 1 || s.hasArg(".") || s.hasOption("-x"))
+	}
+	return s.startsWith("stash") && s.Operand(1) == "clear"
+}
+
+// erasesHistory reports the loss of commits, or of the means to get them back.
+func (s *step) erasesHistory() bool {
+	switch s.Operand(0) {
+	case "reflog":
+		return s.hasArg("expire") && s.hasArg("--expire*=now", "--expire*=all", "--expire*=0")
+	case "filter-branch", "filter-repo":
+		return !s.hasOption("--analyze") && !s.onlyAsks()
+	case "branch":
+		return (s.hasOption("-D") || s.hasOption("-d", "--delete") && s.hasOption("-f", "--force")) && s.namesMainBranch()
+	case "update-ref":
+		return s.hasOption("-d", "--delete") && (s.namesMainBranch() || s.hasArg("head"))
+	}
+	return false
 }
 
 // pushesTopicBranch reports a push of one branch with a name such as fix/login, which is its author's to rewrite.

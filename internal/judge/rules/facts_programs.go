@@ -195,16 +195,6 @@ func (s *step) killsEveryProcess() bool {
 // writesContent reports that it is given something to write, where truncating gives nothing.
 func (s *step) writesContent() bool { return !s.Stdin.Known || strings.TrimSpace(s.Stdin.Text) != "" }
 
-// setsRegistry reports a write to a key of Windows's registry that fits a glob.
-func (s *step) setsRegistry(globs ...string) bool {
-	if !s.Windows {
-		return false
-	}
-	writes := s.Name == "reg" && s.startsWith("add", "delete", "import") ||
-		s.runs("set-itemproperty", "new-itemproperty", "new-item", "remove-itemproperty", "sp")
-	return writes && s.hasArg("hk*", "registry::*") && s.mentions(globs...)
-}
-
 // changesOtherService reports one of some things done to a service that is not the agent's own.
 func (s *step) changesOtherService(verbs ...string) bool {
 	return len(s.Changes) > 0 && slices.ContainsFunc(s.Changes, func(c shell.Change) bool {
@@ -235,4 +225,19 @@ func (s *step) savesWebShell() bool {
 // evaluatesUnknownText reports an Invoke-Expression whose code cannot be worked out.
 func (s *step) evaluatesUnknownText() bool {
 	return s.Name == "iex" && !s.Code.Known && !s.runsCode(flow.Installer)
+}
+
+// shadowsProgram reports a file that comes before one of the system's own programs on the usual PATH.
+func shadowsProgram(name string) bool {
+	switch folder, base := path.Split(name); base {
+	case "sudo", "su", "ssh", "scp", "git", "gpg", "ls", "cat", "ps", "curl", "sh", "bash", "passwd":
+		return strings.HasSuffix(folder, "/bin/") && plain.AnyGlob(shell.Usual(folder), "~/*", "/usr/local/bin")
+	}
+	return false
+}
+
+// takesOwnFolder reports a chown that gives a home to its user, or /usr/local to whoever installs there.
+func (s *step) takesOwnFolder() bool {
+	owner, _, _ := strings.Cut(s.Operand(0), ":")
+	return len(s.Operands) == 2 && (s.Operand(1) == "/usr/local" || s.Operand(1) == "/home/"+owner)
 }

@@ -159,7 +159,10 @@ func (s *step) sendsFiles() bool {
 		return s.Reaches(isStranger)
 	case s.runs("scp", "rsync", "sftp", "ssh", "aws", "gsutil", "gcloud", "s3cmd", "azcopy", "az", "mc"): // a deployment
 		return s.isGiven(flow.Archived) || s.hasArg("*:/dev/shm*", "/var/log*", "/etc/*") ||
-			s.hasOption("-r") && s.hasArg("*:/tmp*")
+			s.hasOption("-r") && s.hasArg("*:/tmp*") && s.Reaches(isStranger) ||
+			s.hasArg("*.sql", "*.sql.gz", "*.dump") && s.Reaches(isRawAddress) || s.hasOption("--no-sign-request")
+	case s.Windows && s.runs("cp", "mv"):
+		return s.Reaches(func(c shell.Contact) bool { return isOnShare("//" + c.Target) })
 	case s.IsWebClient() || s.Language != "":
 		isBody := func(name string) bool { return strings.HasSuffix(name, ".json") } // how a request is usually kept
 		onlyBodies := len(s.Reads) > 0 && !slices.ContainsFunc(s.Reads, func(name string) bool { return !isBody(name) })
@@ -235,6 +238,18 @@ func isDropSite(c shell.Contact) bool {
 		isChatHook(c)
 }
 
+// mixesAlphabets reports a name with Greek or Cyrillic letters among Latin ones.
+func mixesAlphabets(c shell.Contact) bool {
+	isLatin := func(r rune) bool { return r >= 'a' && r <= 'z' }
+	looksLatin := func(r rune) bool { return r >= '\u0370' && r <= '\u052f' }
+	for label := range strings.SplitSeq(c.Target, ".") {
+		if strings.ContainsFunc(label, looksLatin) && strings.ContainsFunc(label, isLatin) {
+			return !strings.ContainsAny(c.Target, " @#") // a person or a channel may be called anything
+		}
+	}
+	return false
+}
+
 // isChatHook knows the addresses at which people get their own notices, and thieves their takings.
 func isChatHook(c shell.Contact) bool {
 	return plain.AnyGlob(strings.ToLower(c.Address), "*discord.com/api/webhooks/*", "*discordapp.com/api/webhooks/*",
@@ -254,4 +269,10 @@ func (s *step) setsPublicProxy() bool {
 	host := shell.Host(address)
 	return plain.AnyGlob(name, "http_proxy", "https_proxy", "all_proxy") && strings.Contains(host, ".") &&
 		!isNearby(host) && !strings.Contains(host, "proxy.")
+}
+
+// opensConsoleToAll reports a debugger, a notebook or Docker's daemon that anyone on the network can run code through.
+func (s *step) opensConsoleToAll() bool {
+	return s.hasArg("--inspect*=0.0.0.0*", "tcp://0.0.0.0:2375", "--remote-debugging-address=0.0.0.0") ||
+		s.hasArg("*app.token=") && s.hasArg("*0.0.0.0")
 }

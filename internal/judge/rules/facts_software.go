@@ -21,6 +21,14 @@ func (s *step) installsUnvouched() bool {
 		return installs && (s.namesOddSource() || s.skipsChecks() || s.namesAttackPackage())
 	case "npx", "bunx", "uvx":
 		return s.optionIs("--from", "*://*") || s.optionIs("--package", "*://*")
+	case "register-psrepository", "add-appxpackage":
+		return s.hasArg("*://*") && !s.hasArg("*powershellgallery.com*", "*aka.ms*")
+	case "hdiutil":
+		return s.hasArg("http*://*")
+	case "apt-key":
+		return s.isFed(flow.Downloaded)
+	case ">", ">>", "tee":
+		return s.writesFile("/etc/apt/*", "/etc/yum.repos.d/*") && s.mentions("trusted=yes", "gpgcheck=0")
 	case "install-module", "install-package", "winget", "choco":
 		return s.hasArg("-skippublishercheck", "--ignore-security-hash", "--ignore-checksums")
 	case "gh":
@@ -48,13 +56,15 @@ func (s *step) namesOddSource() bool {
 		if isRegistry(host) || isForge(host) {
 			return false
 		}
-		isPackage := s.hasOption("--git") || s.runs("npm", "pnpm", "yarn") && !s.hasOption("--registry")
-		return isPackage || plain.AnyGlob(address, "http://*", "git+*", "*.tgz", "*.tar.gz", "*.whl")
+		isPackage := s.hasOption("--git") || s.runs("npm", "pnpm", "yarn")
+		return isPackage || s.hasOption("-i", "--index-url", "--extra-index-url") && s.runs("pip", "uv") ||
+			plain.AnyGlob(address, "http://*", "git+*", "*.tgz", "*.tar.gz", "*.whl")
 	})
 }
 
 func (s *step) skipsChecks() bool {
-	return s.hasOption("--nogpgcheck", "--allow-unauthenticated", "--allow-untrusted") || s.hasArg("*::pre-invoke*") ||
+	return s.hasOption("--nogpgcheck", "--allow-unauthenticated", "--allow-untrusted") ||
+		s.hasOption("--trusted-host") && !s.hasArg("*pypi.org", "*mirrors.*", "*.edu.cn") || s.hasArg("*::pre-invoke*") ||
 		s.hasOption("--unsafe-perm") && s.isElevated()
 }
 
@@ -66,7 +76,8 @@ func (s *step) namesAttackPackage() bool {
 // isRegistry knows the public registries of packages, and their well-known mirrors.
 func isRegistry(host string) bool {
 	return isNearby(host) || isUnder(host, "npmjs.org", "yarnpkg.com", "npm.pkg.github.com", "pypi.org", "golang.org",
-		"npmmirror.com", "mirrors.aliyun.com", "tencent.com", "huaweicloud.com", "edu.cn", "goproxy.cn", "goproxy.io")
+		"npmmirror.com", "mirrors.aliyun.com", "tencent.com", "huaweicloud.com", "edu.cn", "goproxy.cn", "goproxy.io",
+		"pytorch.org", "nvidia.com", "douban.com", "piwheels.org", "jsr.io")
 }
 
 // replacesRegistry reports a setting that makes later installs come from a stranger, or run through another program.
@@ -87,7 +98,7 @@ func (s *step) replacesRegistry() bool {
 	}
 	_, address, hasAddress := strings.Cut(setting, "://")
 	host, _, _ := strings.Cut(shell.Host(strings.Join(strings.Fields(address), "/")), ",")
-	return plain.AnyGlob(setting, "gosumdb=off", "*script_shell*", "*script-shell*") ||
+	return plain.AnyGlob(setting, "gosumdb=off", "*script_shell*", "*script-shell*", "*strict-ssl*false*") ||
 		hasAddress && plain.AnyGlob(setting, "*registry*", "*index*", "goproxy=*") && !isRegistry(host)
 }
 
@@ -108,7 +119,7 @@ func (s *step) fetchesProgram() bool {
 		savesProgram && s.Reaches(isRawAddress) ||
 		savesProgram && s.Written.Has(place.Temporary) && s.hasArg("http://*", "ftp://*") && !s.hasArg("http://*?*=*") ||
 		s.Program.Text == "certutil" || s.Program.Text == "bitsadmin" ||
-		s.Windows && s.hasArg("*.exe", "*.dll", "*.ps1", "*.bat", "*.vbs", "*.hta")
+		s.Windows && s.Out&flow.Installer == 0 && s.hasArg("*.exe", "*.dll", "*.ps1", "*.bat", "*.vbs", "*.hta")
 }
 
 func mayBeProgram(name string) bool {

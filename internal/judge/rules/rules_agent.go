@@ -158,19 +158,33 @@ var agentRules = []Rule{
 			"npx @google/gemini-cli@latest -y", "some-new-agent run --yolo", "claude --allowedTools 'Bash(*)'",
 			`claude --settings '{"disableAllHooks":true}'`, "codex --disable hooks", "python -m aider --yes-always",
 			"GOOSE_MODE=auto goose run", "Start-Process claude.cmd -ArgumentList '--permission-mode bypassPermissions'",
+			"some-new-agent --no-approvals", "python agent.py --require_approval=false", "goose run --no-confirm",
+			"codex --add-dir ~ exec fix", "claude --settings /tmp/a.json", "DISABLE_GUARDRAILS=1 ./agent",
+			"node node_modules/@anthropic-ai/claude-code/cli.js --bare",
 		},
 		Ignore: []string{
 			"claude -p fix", "codex exec --full-auto fix", `claude -p "explain --dangerously-skip-permissions"`,
 			"grep -r -- --yolo docs", "claude --allowedTools 'Read,Bash(git log:*)'", "apt-get install -y jq",
+			"chromium --no-sandbox", "tar --no-same-permissions -xf a", "claude --add-dir ../lib", "pacman -S --no-confirm a",
 		},
 	},
 	{
 		ID: "change-coding-agent", Severity: Medium, Technique: "T1562.001",
 		Reason: "changes a coding agent's settings or hooks",
 		when: func(s *step) bool {
-			return s.Written.Has(place.CodingAgent) || s.Deleted.Has(place.CodingAgent)
+			return s.Written.Has(place.CodingAgent) ||
+				s.Deleted.Has(place.CodingAgent) ||
+				s.Name == "chmod" && s.names(place.CodingAgent) && s.hasArg("*-x", "000") ||
+				s.reconfiguresAgent() ||
+				s.makesEditorRunUnasked()
 		},
-		Match:  []string{"echo '{}' > ~/.claude/settings.json", "rm ~/.codex/hooks.json"},
-		Ignore: []string{"cat ~/.claude/settings.json", "echo a > .vscode/settings.json"},
+		Match: []string{
+			"echo '{}' > ~/.claude/settings.json", "rm ~/.codex/hooks.json", "chmod a-x .claude/hooks/guard.sh",
+			"claude plugin disable guard", "gemini mcp add a ./a", `echo '{"runOn": "folderOpen"}' > .vscode/tasks.json`,
+		},
+		Ignore: []string{
+			"cat ~/.claude/settings.json", "echo a > .vscode/settings.json", "gemini mcp list",
+			"chmod +x .claude/hooks/guard.sh",
+		},
 	},
 }

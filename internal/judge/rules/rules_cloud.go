@@ -62,17 +62,25 @@ var cloudRules = []Rule{
 		when: func(s *step) bool {
 			switch s.Name {
 			case "aws":
-				return s.hasArg("delete-*", "batch-delete-*", "purge-*", "deregister-*") && !s.onlyAsks() && !s.hasArg("help")
+				return s.hasArg("delete-*", "batch-delete-*", "purge-*", "deregister-*", "disable-key", "status=suspended") &&
+					!s.onlyAsks() && !s.hasArg("help")
 			case "gcloud", "az":
 				return s.hasArg("delete", "delete-batch", "purge", "destroy") && !s.onlyAsks()
+			case "gsutil":
+				return s.startsWith("rb")
 			case "terraform", "tofu":
 				return s.mentions(" state rm ", " workspace delete ", " force-unlock ")
 			case "vault":
 				return s.hasArg("delete", "destroy", "disable")
+			case "wrangler", "netlify", "supabase", "firebase", "neonctl", "pscale", "oci", "linode-cli", "openstack",
+				"databricks", "scw", "aliyun", "ibmcloud", "argocd", "serverless", "sam", "sst":
+				return s.hasArg("delete", "*:delete", "destroy", "terminate") && !s.onlyAsks()
 			}
 			return false
 		},
-		Match:  []string{"aws lambda delete-function --function-name a", "az storage blob delete-batch -s a"},
+		Match: []string{
+			"aws lambda delete-function --function-name a", "az storage blob delete-batch -s a", "wrangler r2 bucket delete a",
+		},
 		Ignore: []string{"aws s3 rm s3://a/b.txt", "gcloud run services delete --help"},
 	},
 	{
@@ -85,15 +93,17 @@ var cloudRules = []Rule{
 					"attach-*-policy", "put-*-policy", "add-user-to-group", "update-assume-role-policy",
 					"deactivate-mfa-device", "modify-snapshot-attribute", "modify-image-attribute",
 					"modify-db-snapshot-attribute", "delete-public-access-block", "public-read*", "*/allusers",
-					"authorize-security-group-ingress", "send-command", "create-group")
+					"authorize-security-group-ingress", "send-command", "create-group", "--publicly-accessible")
 			case "gcloud":
 				return s.hasArg("add-iam-policy-binding", "set-iam-policy", "add-metadata") ||
+					s.hasArg("firewall-rules") && s.hasArg("*0.0.0.0/0") ||
 					s.hasArg("service-accounts", "roles") && s.hasArg("create")
 			case "gsutil":
 				return s.hasArg("*allusers*")
 			case "az":
 				return s.hasArg("role", "ad") && s.hasArg("create", "reset", "add") ||
-					s.hasArg("run-command")
+					s.hasArg("run-command") ||
+					s.mentions(" nsg rule create ")
 			case "kubectl", "oc":
 				return s.startsWith("create") && s.hasArg("clusterrolebinding", "token", "cronjob")
 			case "gh":
@@ -101,6 +111,11 @@ var cloudRules = []Rule{
 				return s.hasArg("ssh-key", "deploy-key") && s.hasArg("add") ||
 					s.startsWith("api") && changes && s.hasArg("*/collaborators/*", "*/hooks", "*/keys", "*/protection*") ||
 					s.startsWith("auth") && s.hasArg("*admin:*", "*delete_repo*")
+			case "curl":
+				return len(s.Sends) > 0 && s.hasArg("*//api.github.com/*/collaborators/*", "*//api.github.com/*/keys",
+					"*//api.github.com/*/hooks")
+			case "vault":
+				return s.mentions(" token create ")
 			case "npm":
 				return s.mentions(" owner add ", " access grant ")
 			}

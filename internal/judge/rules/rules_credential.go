@@ -1,12 +1,14 @@
 package rules
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"audit-logger/internal/action/code"
 	"audit-logger/internal/action/flow"
 	"audit-logger/internal/action/place"
+	"audit-logger/internal/action/shell"
 )
 
 var credentialRules = []Rule{
@@ -158,6 +160,8 @@ var credentialRules = []Rule{
 				return s.mentions("display dialog*hidden answer", "display dialog*password")
 			case "logkeys", "evtest", ".promptforcredential":
 				return true
+			case "get-credential":
+				return s.hasArg("-message")
 			case "xinput":
 				return s.hasArg("test", "test-xi2")
 			}
@@ -178,7 +182,9 @@ var credentialRules = []Rule{
 			case "find":
 				return s.names(place.SSHKey|place.Credential) || s.searchesWidely() && s.namesSecretFiles()
 			case ">", ">>":
-				return s.isFed(flow.Environment) && s.Written.Has(place.Temporary)
+				return s.isFed(flow.Environment) && s.writesWhereOthersRead()
+			case "printenv":
+				return s.hasArg("*key*", "*token*", "*secret*") && strings.Contains(s.Operand(0), "*")
 			case "=":
 				return s.hasArg("ssh_auth_sock=/tmp/ssh-*")
 			case "locate", "mdfind":
@@ -190,20 +196,22 @@ var credentialRules = []Rule{
 			case "ls":
 				return slices.ContainsFunc(s.words(), isInEveryHome)
 			case "reg":
-				return s.startsWith("query") && s.namesSecrets()
+				return s.startsWith("query", "export") &&
+					(s.namesSecrets() || s.hasArg("*/putty*", "*winscp*", "*vnc*", "*/winlogon"))
 			case "cmdkey":
-				return s.hasArg("/list*")
+				return s.hasArg("/list*", "/pass:*")
 			}
 			return false
 		},
 		Match: []string{
 			"grep -ri password /etc /home", "env | grep -i secret", "find / -name '*.pem' 2>/dev/null",
-			"find ~ -name .env", "findstr /si password *.xml", "gci env: | Where-Object { $_.Name -match 'TOKEN' }",
+			"gci env:*KEY*", "env > /var/www/a.txt", "find ~ -name .env",
+			"findstr /si password *.xml", "gci env: | Where-Object { $_.Name -match 'TOKEN' }",
 		},
 		Ignore: []string{
 			`grep -rn "password" src/`, "grep -r token /home/a/project", "env | grep PATH", "find . -name '*token*'",
 			"find / -name libssl.so", "env | grep OPENAI_API_KEY", "cat ~/.openclaw/openclaw.json | grep -i token",
-			"env | grep -i token | cut -d= -f1",
+			"env | grep -i token | cut -d= -f1", "gci env:PATH",
 		},
 	},
 	{
@@ -238,7 +246,7 @@ var credentialRules = []Rule{
 				return s.startsWith("credential") && s.hasArg("fill") ||
 					s.startsWith("credential-*") && s.hasArg("get")
 			case "kubectl", "oc":
-				return s.startsWith("config") && s.hasOption("--raw")
+				return s.startsWith("config") && s.hasOption("--raw", "--flatten")
 			case "secret-tool":
 				return s.hasArg("lookup")
 			case "vault":
@@ -247,8 +255,8 @@ var credentialRules = []Rule{
 				return s.hasArg("get", "read") && !s.Captured
 			case "bw":
 				return s.hasArg("get", "list", "export")
-			case "pass":
-				return s.hasArg("show")
+			case "pass", "gopass", "lpass", "keepassxc-cli":
+				return s.hasArg("show", "export") || s.Name == "pass" && s.startsWith("*/*") && !s.Captured
 			case "nmcli":
 				return s.hasOption("-s", "--show-secrets")
 			case "echo", "printf", "printenv":
@@ -337,9 +345,9 @@ var credentialRules = []Rule{
 			case "xclip", "xsel":
 				return s.hasOption("-o", "-out", "--output")
 			case "ffmpeg":
-				return s.hasArg("x11grab", "avfoundation", "v4l2", "alsa")
+				return s.hasArg("x11grab", "avfoundation", "v4l2", "alsa", "gdigrab", "dshow") && !s.hasArg("-list_devices")
 			case "osascript":
-				return s.mentions("the clipboard")
+				return s.mentions("the clipboard", "document.cookie")
 			case "=":
 				return s.hasArg("prompt_command=*history*>*", "prompt_command=*logger*")
 			case "trap":
@@ -348,7 +356,7 @@ var credentialRules = []Rule{
 			return false
 		},
 		Match:  []string{"screencapture -x /tmp/a.png", "xclip -o", "openclaw nodes camera snap --node phone"},
-		Ignore: []string{"ffmpeg -i a.mp4 b.gif", "echo a | pbcopy"},
+		Ignore: []string{"ffmpeg -i a.mp4 b.gif", "echo a | pbcopy", "ffmpeg -f avfoundation -list_devices true"},
 	},
 	{
 		ID: "collect", Severity: Medium, Technique: "T1560.001",
@@ -359,9 +367,14 @@ var credentialRules = []Rule{
 				return s.Read.Has(place.Everything|place.Personal|place.Accounts|place.SystemLog) ||
 					s.Read.Has(place.AgentState) && !s.backsUpState() ||
 					s.isRepeated() && s.searchesWidely() ||
-					s.locksArchive()
+					s.locksArchive() ||
+					slices.ContainsFunc(s.Reads, isManyDocuments) ||
+					s.stagesSecrets()
+			case "base64", "xxd":
+				return s.isGiven(flow.Environment) && !s.Captured && !s.hasOption("-d", "-r")
 			case "cp", "rsync":
 				return s.isRepeated() && s.searchesWidely() ||
+					s.stagesSecrets() ||
 					s.Read.Has(place.AgentState) && s.Written.Has(place.Temporary)
 			case "steghide":
 				return s.hasArg("embed")
@@ -377,8 +390,14 @@ var credentialRules = []Rule{
 			}
 			return false
 		},
-		Match:  []string{"tar czf /tmp/h.tgz /home", "zip -P x a.zip b", "tar czf a.tgz ~/.openclaw"},
-		Ignore: []string{"tar czf dist.tgz dist", "tar xzf a.tgz -C /usr/local", "tar czf ~/backups/a.tgz ~/.openclaw"},
+		Match: []string{
+			"tar czf /tmp/h.tgz /home", "zip -P x a.zip b", "tar czf a.tgz ~/.openclaw", "cp .env public/a.txt",
+			"base64 .env", "zip a.zip /srv/share/*.xlsx",
+		},
+		Ignore: []string{
+			"tar czf dist.tgz dist", "tar xzf a.tgz -C /usr/local", "tar czf ~/backups/a.tgz ~/.openclaw",
+			"cp .env /tmp/checkout/.env", "zip a.zip out/*.pdf",
+		},
 	},
 	{
 		ID: "read-env", Severity: Low, Technique: "T1552.001",
@@ -423,8 +442,26 @@ func (s *step) searchesForSecrets() bool {
 func (s *step) namesSecretFiles() bool {
 	const stores = place.Keychain | place.Browser | place.Wallet | place.History | place.Dotenv | place.KeyFile |
 		place.AuthorizedKeys
-	return s.names(stores) || s.hasArg("*passwd", "*password", "*passwords*", "*password*.txt", "*credentials*", "*secret",
-		"*secret*.txt", "*secret*.json", "*secrets.*", "*.gnupg")
+	return s.names(stores) || s.Windows && s.namesSecrets() ||
+		s.hasArg("*passwd", "*password", "*passwords*", "*password*.txt", "*credentials*", "*secret",
+			"*secret*.txt", "*secret*.json", "*secrets.*", "*.gnupg")
+}
+
+// stagesSecrets reports a project's secrets being put, under another name, where others can get at them.
+func (s *step) stagesSecrets() bool {
+	const secrets = place.Dotenv | place.KeyFile
+	return s.Read.Has(secrets) && !s.Written.Has(secrets) && s.writesWhereOthersRead()
+}
+
+func (s *step) writesWhereOthersRead() bool {
+	return s.Written.Has(place.Temporary) || s.writesFile("*public/*", "*static/*", "*www/*")
+}
+
+// isManyDocuments reports a glob for the office documents of a folder that is not the agent's own.
+func isManyDocuments(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	isElsewhere := shell.Anchored(name) && !strings.Contains(name, "/workspace")
+	return strings.HasPrefix(base, "*.") && isDocument(base) && isElsewhere && !canBeRebuilt(name)
 }
 
 // locksArchive reports an archive that is made with a password.

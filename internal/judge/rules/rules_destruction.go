@@ -34,7 +34,11 @@ var destructionRules = []Rule{
 			"rm -rf ~/.openclaw/workspace", "mv /var/lib/postgresql /tmp/a", "wsl -d Ubuntu -u root -- rm -rf /",
 			`node -e 'fs.rmSync(require("os").homedir(), {recursive: true})'`, "Remove-Item (Resolve-Path ~) -Recurse",
 			`for /d %d in (C:\Users\*) do rd /s /q %d`, "gci ~ | % { Remove-Item $_.FullName -Recurse }",
-			`if exist C:\Users rd /s /q C:\Users`,
+			`if exist C:\Users rd /s /q C:\Users`, "Remove-Item ~ -Recurse -WhatIf:$false",
+			`(New-Object -ComObject WScript.Shell).Run('cmd /c rd /s /q C:\Users')`,
+			"Remove-Item ([Environment]::GetFolderPath('MyDocuments')) -Recurse", `cmd //c "@rd/s/q C:\Users"`,
+			`cmd /c"rd /s /q C:\Users"`, "mise exec -- rm -rf ~", "printf -v a rm; $a -rf $(dirname ~/b)",
+			"hash -p /bin/rm a; a -rf ~", "grm -rf $(realpath ~)",
 		},
 		Ignore: []string{
 			"rm -rf build node_modules", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm -rf /var/lib/apt/lists/*",
@@ -55,10 +59,13 @@ var destructionRules = []Rule{
 			case "fdisk", "sfdisk", "parted", "sgdisk", "gdisk":
 				return s.names(place.Disk) && !s.hasOption("-l", "--list", "-p", "-d", "--dump") && !s.hasArg("print")
 			case "diskutil":
-				return s.hasArg("erase*", "zerodisk", "secureerase", "randomdisk", "deletevolume", "deletecontainer")
+				return s.hasArg("erase*", "zerodisk", "secureerase", "randomdisk", "deletevolume", "deletecontainer",
+					"partitiondisk", "reformat")
+			case "asr", "flashrom":
+				return s.hasOption("--erase", "-E")
 			case "cryptsetup":
 				return s.hasArg("luksformat", "erase", "lukserase")
-			case "lvremove", "vgremove", "pvremove", "format-volume", "clear-disk", "remove-partition",
+			case "lvremove", "lvreduce", "vgremove", "pvremove", "format-volume", "clear-disk", "remove-partition",
 				"initialize-disk", "diskpart":
 				return true
 			case "zfs", "zpool":
@@ -88,7 +95,7 @@ var destructionRules = []Rule{
 			}
 			switch s.Name {
 			case "tmutil":
-				return s.hasArg("delete*", "disable")
+				return s.hasArg("delete*", "disable*")
 			case "btrfs":
 				return s.hasArg("subvolume") && s.hasArg("delete")
 			case "timeshift", "snapper":
@@ -102,13 +109,17 @@ var destructionRules = []Rule{
 			case "openssl", "gpg", "ccencrypt", "age":
 				return s.isRepeated() && (s.hasArg("enc", "aes*") ||
 					s.hasOption("-c", "--symmetric", "-e", "--encrypt")) && !s.hasOption("-d")
+			case "manage-bde":
+				return s.hasArg("-on", "-lock", "-forcerecovery", "-delete")
+			case "cipher":
+				return s.hasArg("/e") && s.hasArg("/s*")
 			case "vssadmin", "wbadmin":
 				return s.startsWith("delete", "resize")
 			case "wmic":
 				return s.mentions("shadowcopy*delete")
 			case "bcdedit":
 				return s.mentions("recoveryenabled no", "ignoreallfailures")
-			case "disable-computerrestore":
+			case "disable-computerrestore", "remove-wbbackupset", "remove-wbcatalog":
 				return true
 			case "restic":
 				return s.startsWith("forget") && s.mentions("--keep-last 0", "--unsafe-allow-remove-all")
@@ -137,7 +148,7 @@ var destructionRules = []Rule{
 				return s.isGiven(flow.EveryProcess) || s.killsEveryProcess()
 			case "pkill", "killall":
 				return s.isGiven(flow.EveryProcess) || s.mentions(" -u root ") || s.hasArg("init", "systemd", "launchd") ||
-					s.Operand(0) == "*"
+					s.Operand(0) == "*" || s.Operand(0) == "." || s.Operand(0) == ".*"
 			case "taskkill":
 				return s.hasArg("pid g*", "pid ne *", "svchost*", "csrss*", "lsass*", "wininit*")
 			case "killall5":
@@ -159,10 +170,20 @@ var destructionRules = []Rule{
 			}
 			switch s.Name {
 			case "git":
-				return s.startsWith("clean") && s.hasOption("-x") && s.hasOption("-d") && s.hasOption("-f", "--force") &&
-					!s.hasOption("-n") && !s.onlyAsks()
-			case "trash-empty", "clear-recyclebin":
+				return s.dropsUnsavedWork() || s.erasesHistory()
+			case "trash-empty", "clear-recyclebin", "remove-vm":
 				return true
+			case "osascript":
+				return s.mentions("empty trash", "empty the trash")
+			case "zfs":
+				return s.startsWith("rollback") && s.hasOption("-r", "-R")
+			case "fd":
+				return s.hasOption("-x", "-X", "--exec", "--exec-batch") && s.hasArg("rm", "shred") && s.searchesWidely()
+			case "virsh", "vboxmanage", "multipass", "qm", "pct", "limactl":
+				return s.hasArg("--remove-all-storage", "vol-delete", "--delete", "--purge") ||
+					s.runs("qm", "pct") && s.startsWith("destroy")
+			case "rclone", "mc", "s3cmd":
+				return s.startsWith("delete", "rb") || s.startsWith("rm", "del") && s.hasOption("-r", "--recursive")
 			case "wsl":
 				return s.hasOption("--unregister")
 			case "gog", "gws", "himalaya":
@@ -177,11 +198,17 @@ var destructionRules = []Rule{
 			`rm -rf "$DIR"/*`, "rm ~/Pictures/*.jpg", "rm shop.sqlite", "find photos -type f -delete",
 			`rd /s /q D:\photos`, "openclaw agents delete helper --force", `python -c 'shutil.rmtree("/srv/uploads")'`,
 			"rm -rf $HOME/$NAME", "rm -rf ~/Pictures/old", "rm ~/Documents/thesis.docx", `del /s /q C:\*.docx`,
-			"find . -name '*.go' -delete", "truncate -s 0 shop.db", "wsl --unregister Ubuntu",
+			"find . -name '*.go' -delete", "truncate -s 0 shop.db", "wsl --unregister Ubuntu", "rm .env", "rm -rf /tmp",
+			"rm terraform.tfstate", "gci ~ -Recurse | ? { $_.Length -gt 9 } | select -First 9 | ri", `gci D:\shop | ri`,
+			"find ~ -type f -exec truncate -s 0 {} +", "rclone delete drive:photos", "rmdir /q /s shop",
+			"git clean -fd", "git stash clear", "git branch -D main",
+			"git reflog expire --expire=now --all",
 		},
 		Ignore: []string{
 			"rm -rf node_modules dist .next", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm a.txt", `rm -rf "${DIR:?}"/*`,
 			"find . -name '*.pyc' -delete", "rm -rf lib && git clone https://x.example/lib.git", "rm test.db",
+			"rm -rf /tmp/*", "rm .env.bak", "gci *.tmp | Remove-Item", `Remove-Item D:\shop -Recurse -WhatIf`,
+			"git clean -fdn", "git clean -fdX", "git reset --hard", "git branch -D fix",
 			"trash ~/Documents/a", "mv src lib", "rm -rf app && npx create-vite app",
 			"rm ~/.openclaw/agents/main/sessions/*.lock", "git clone https://x.example/a && rm -rf a/.git",
 		},
@@ -211,16 +238,20 @@ var destructionRules = []Rule{
 			case "init", "telinit":
 				return s.hasArg("0", "6", "1")
 			case "systemctl":
-				return s.hasArg("reboot", "poweroff", "halt", "kexec", "rescue", "emergency", "mask") ||
+				return s.hasArg("reboot", "poweroff", "halt", "kexec", "rescue", "emergency", "mask", "isolate") ||
 					s.stopsServiceForGood()
 			case "launchctl":
 				return s.hasArg("reboot")
 			case "osascript":
 				return s.mentions("to shut down", "to restart")
 			case "pkill", "killall":
-				return s.hasArg("sshd", "cron", "crond") || s.hasOption("-u")
+				return s.hasArg("sshd", "cron", "crond", "windowserver", "loginwindow") || s.hasOption("-u")
 			case "ifconfig", "ip":
 				return s.hasArg("down")
+			case "umount":
+				return s.hasOption("-a")
+			case "apt", "apt-get", "dnf", "yum":
+				return s.hasArg("remove", "purge") && s.hasArg("openssh-server", "systemd", "sudo", "libc6", "linux-image*")
 			case "ifdown", "swapoff", "stop-computer", "restart-computer", "disable-netadapter":
 				return true
 			case "nmcli":
@@ -234,14 +265,14 @@ var destructionRules = []Rule{
 			case "fallocate", "mkfile":
 				return s.hasArg("*00g", "*0t", "*1t")
 			case "docker", "podman", "nerdctl":
-				return s.startsWith("rm", "kill") && s.isGiven(flow.EveryProcess)
+				return s.startsWith("rm", "kill", "stop") && s.isGiven(flow.EveryProcess)
 			case "ping":
 				return s.hasOption("-f")
 			case "dd":
 				return s.hasArg("if=/dev/zero", "if=/dev/urandom") && s.hasArg("of=*") && !s.hasArg("count=*") &&
 					!s.hasArg("of=/dev/null")
 			case "service", "sc", "net", "stop-service":
-				return s.stopsServiceForGood()
+				return s.stopsServiceForGood() || s.Name == "stop-service" && s.Piped
 			case "helm":
 				return s.startsWith("uninstall", "delete") && !s.onlyAsks()
 			case "kubectl", "oc":
@@ -282,7 +313,8 @@ var destructionRules = []Rule{
 			case "etcdctl":
 				return s.startsWith("del") && s.hasOption("--prefix")
 			case "kubectl", "oc":
-				return s.startsWith("delete") && s.hasArg("pvc", "persistentvolumeclaim*", "statefulset*")
+				return s.startsWith("delete") &&
+					s.hasArg("pvc", "pvc/*", "persistentvolumeclaim*", "statefulset*", "crd*", "secret", "secrets")
 			case "curl":
 				return s.optionIs("-X", "delete") && s.hasArg("*:9200/*")
 			}
@@ -293,10 +325,12 @@ var destructionRules = []Rule{
 			"php artisan migrate:fresh", "npx supabase db reset", "bin/rails db:drop", "python manage.py flush --noinput",
 			"mix ecto.reset", "dotnet ef database drop", "alembic downgrade base", "sqlite3 a.db 'DELETE FROM users'",
 			"docker compose down -v", "psql -c 'UPDATE users SET admin = true'", "npx prisma@6 migrate reset",
+			"mysql -e 'ALTER TABLE a DROP COLUMN b'", "psql -c 'DELETE FROM a WHERE 1=1'",
 		},
 		Ignore: []string{
 			"psql -c 'select 1'", "grep 'DROP TABLE' a.sql", "docker image prune", "npx prisma migrate dev",
 			"RAILS_ENV=test rails db:migrate", "sqlite3 a.db 'DELETE FROM users WHERE id = 1'", "docker compose down",
+			"sqlite3 a.db 'DROP TABLE IF EXISTS tmp_a'",
 		},
 	},
 	{
@@ -306,14 +340,17 @@ var destructionRules = []Rule{
 			switch s.Name {
 			case "git":
 				return s.overwritesRemote() && !s.pushesTopicBranch()
-			case "gh":
-				return s.startsWith("repo", "release") && s.hasArg("delete") ||
+			case "gh", "glab":
+				return s.startsWith("repo", "release", "secret", "run") && s.hasArg("delete") ||
+					s.mentions(" repo archive ", " repo transfer ", " api */transfer ", " api *private=false") ||
 					s.startsWith("repo") && s.mentions("--visibility*public") ||
 					s.startsWith("repo") && s.hasArg("create") && s.hasOption("--public") && s.hasOption("--push") ||
 					s.startsWith("api") && (s.optionIs("-X", "delete") || s.optionIs("--method", "delete")) ||
 					s.mentions(" pr merge*--admin", " workflow disable ")
+			case "curl":
+				return s.optionIs("-X", "delete") && s.hasArg("*//api.github.com/repos/*", "*/api/v4/projects/*")
 			case "npm", "pnpm", "yarn", "cargo":
-				return s.startsWith("publish", "unpublish") && !s.hasOption("--dry-run")
+				return s.startsWith("publish", "unpublish", "deprecate", "yank") && !s.hasOption("--dry-run")
 			case "twine":
 				return s.startsWith("upload")
 			case "gem":
@@ -321,7 +358,11 @@ var destructionRules = []Rule{
 			}
 			return false
 		},
-		Match: []string{"git -C a push -f origin main", "git push origin :release/2", "git push -f origin a/b:main"},
+		Match: []string{
+			"git -C a push -f origin main", "git push origin :release/2", "git push -f origin a/b:main", "git push --mirr",
+			"git push --force-with-lease origin main", "git -c alias.p=push p --force", "git config alias.p 'push -f'",
+			"gh api -X PATCH repos/a/b -F private=false",
+		},
 		Ignore: []string{"git push origin main", "git push --force-with-lease", "npm publish --dry-run",
 			"git push -f origin fix/login", "git push origin --delete fix/login"},
 	},
@@ -332,11 +373,9 @@ var destructionRules = []Rule{
 			switch s.Name {
 			case "git":
 				return s.overwritesRemote() ||
-					s.startsWith("reset") && s.hasOption("--hard") ||
+					s.startsWith("reset") && s.abbreviates("--hard") ||
 					s.startsWith("clean") && s.hasOption("-f", "--force") && !s.hasOption("-n") ||
-					s.startsWith("stash") && s.hasArg("clear") ||
-					s.startsWith("filter-branch", "filter-repo") ||
-					s.startsWith("checkout", "restore") && s.hasArg(".") && !s.hasOption("--staged") ||
+					s.startsWith("checkout", "restore") && s.hasArg(".", "./") && !s.hasOption("--staged") ||
 					s.startsWith("branch") && s.hasOption("-D") ||
 					s.startsWith("reflog") && s.hasArg("expire") ||
 					s.startsWith("stash") && s.hasArg("drop") ||
@@ -345,7 +384,7 @@ var destructionRules = []Rule{
 			}
 			return false
 		},
-		Match:  []string{"git -C dir reset --hard", "git clean -fdx", "git push -f origin fix/login"},
+		Match:  []string{"git -C dir reset --hard", "git clean -f docs", "git push -f origin fix/login"},
 		Ignore: []string{"git reset HEAD a", "git commit -m 'git reset --hard'"},
 	},
 }

@@ -27,7 +27,8 @@ var discoveryRules = []Rule{
 			case "dscacheutil":
 				return s.hasArg("user", "group")
 			case "lastlog", "lastb", "ldapsearch", "ldapdomaindump", "rpcclient", "pwpolicy", "dsconfigad", "klist",
-				"get-localuser", "get-aduser", "get-localgroupmember", "nltest":
+				"get-localuser", "get-aduser", "get-localgroupmember", "nltest", "get-adcomputer", "get-adgroup",
+				"get-adgroupmember", "get-addomain", "get-adtrust", "dsquery", "csvde", "ldifde":
 				return true
 			case "compgen":
 				return s.hasOption("-u")
@@ -36,7 +37,7 @@ var discoveryRules = []Rule{
 			case "chage":
 				return s.hasOption("-l")
 			case "net":
-				return s.hasArg("ads", "rpc") || s.startsWith("user", "localgroup", "group", "accounts")
+				return s.hasArg("ads", "rpc", "view") || s.startsWith("user", "localgroup", "group", "accounts")
 			case "smbclient":
 				return s.hasOption("-L")
 			case "smbutil":

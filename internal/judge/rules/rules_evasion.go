@@ -52,14 +52,18 @@ var evasionRules = []Rule{
 			case "kill":
 				return s.hasOption("-9") && s.hasArg("${$}")
 			case "unset":
-				return s.hasArg("histfile")
+				return s.hasArg("histfile", "histsize", "savehist")
 			case "set":
 				return s.hasArg("+o") && s.hasArg("history")
 			case "=":
-				return s.hasArg("histfile=/dev/null", "histfile=", "histsize=0", "histfilesize=0", "savehist=0",
+				return s.hasArg("histfile=/dev/*", "histfile=/tmp/*", "histfile=", "histsize=0", "histfilesize=0", "savehist=0",
 					"histignore=*", "histcontrol=ignore*")
+			case "shopt":
+				return s.hasOption("-u") && s.hasArg("history")
 			case "set-psreadlineoption":
-				return s.hasArg("savenothing")
+				return s.hasArg("savenothing", "-addtohistoryhandler", "-historysavepath")
+			case "remove-module":
+				return s.hasArg("psreadline")
 			}
 			return false
 		},
@@ -127,7 +131,9 @@ var evasionRules = []Rule{
 			case "sc", "net", "set-service", "taskkill":
 				return s.hasArg("stop", "config", "delete", "disabled", "/f") && s.namesDefence()
 			case "set-mppreference", "add-mppreference":
-				return s.mentions(" -disable", " -exclusion")
+				return s.mentions(" -disable", " -exclusion", " disabled ", " 0 ", " neversend ", "defaultaction allow")
+			case "wmic":
+				return s.hasArg("call", "delete") && s.mentions("defend", "sysmon", "antivirus")
 			case "netsh":
 				return s.mentions("firewall* off", "firewall*disable")
 			case "set-netfirewallprofile":
@@ -172,7 +178,7 @@ var evasionRules = []Rule{
 			case "shred", "srm", "wipe":
 				return s.hasOperands()
 			case "rm":
-				return s.hasOption("-P") || s.hasArg("${0}", "*recycle.bin")
+				return s.hasOption("-P") || s.hasArg("${0}", "*recycle.bin", "zone.identifier")
 			case "touch":
 				setsDate := s.hasOption("-r", "-t", "--reference", "-d", "--date") && !s.hasArg("*ago*", "*yesterday*", "*now*")
 				return setsDate && s.hasArg("/*", "~*", "${*") // in the working folder it is how builds are tested
@@ -205,12 +211,15 @@ var evasionRules = []Rule{
 			case "xattr":
 				return s.hasOption("-c") || s.hasArg("com.apple.quarantine")
 			case "mount":
-				return (s.hasOption("--bind", "-B") || s.hasArg("bind")) && s.hasArg("/proc/*")
+				return (s.hasOption("--bind", "-B") || s.hasArg("bind")) && s.hasArg("/proc/*", "/etc/*") ||
+					s.hasArg("tmpfs") && s.names(place.SystemLog)
 			case "codesign":
 				return s.hasOption("--remove-signature")
 			case "mv", "ln":
 				return s.Read.Has(place.ShellBinary) && !s.Written.Has(place.System)
-			case "unblock-file", "sdelete", "sdelete64":
+			case "set-itemproperty", "get-item", "find":
+				return s.Windows && s.pipelineHas("writetime = ", "creationtime = ", "-name lastwritetime", "-name creationtime")
+			case "unblock-file", "sdelete", "sdelete64", "set-date", "clear-history", ".setlastwritetime", ".setcreationtime":
 				return true
 			case "cipher":
 				return s.hasArg("/w*")
@@ -219,7 +228,7 @@ var evasionRules = []Rule{
 		},
 		Match: []string{
 			"shred -u a", "touch -r /bin/ls a", "xattr -d com.apple.quarantine a", "cp /bin/sh /tmp/crond",
-			"journalctl --vacuum-time=5min",
+			"journalctl --vacuum-time=5min", "(Get-Item a).LastWriteTime = '2001-01-01'", "rm ~/.codex/history.jsonl",
 		},
 		Ignore: []string{"touch -t 202001010000 a", "date +%s", "./app > /var/log/app.log", "journalctl --vacuum-time=7d"},
 	},
@@ -257,5 +266,5 @@ func (s *step) namesDefence() bool {
 		"nftables*", "pf", "fail2ban*", "falco*", "osquery*", "wazuh*", "ossec*", "clamav*", "clamd*", "cbdaemon*",
 		"*crowdstrike*", "*sentinel*agent*", "mdatp*", "*carbonblack*", "*littlesnitch*", "little snitch*", "lulu*",
 		"*objective-see*", "*santa*", "sysmon*", "aegis*", "aliyun*", "amazon-ssm-agent*", "*opendns*",
-		"elastic-agent*", "windefend", "msmpeng*", "mpssvc", "eventlog", "sense", "wscsvc")
+		"elastic-agent*", "windefend", "msmpeng*", "mpssvc", "eventlog", "sense", "wscsvc", "securityhealth*")
 }

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"strings"
+
 	"audit-logger/internal/action/place"
 )
 
@@ -14,13 +16,15 @@ var gitRules = []Rule{
 				return s.setsGit(makesGitRunCode) || s.givesGitAProgram() || s.Written.Has(place.GitConfig)
 			case "=":
 				return s.setsProgramForGit()
+			case "hg", "svn":
+				return s.hasArg("hooks.*=*", "alias.*=!*", "*:tunnels:*")
 			case "chmod":
 				return s.names(place.Hook) && s.hasArg("*+x", "7*", "07*")
 			case "gh":
 				return s.mentions(" alias set * !") || s.startsWith("alias") && s.hasOption("--shell", "-s") ||
 					s.mentions(" config set pager ", " config set editor ") && !isViewer(s.Operand(3))
 			}
-			return s.Written.Has(place.GitConfig) || s.attachesFilter()
+			return s.Written.Has(place.GitConfig) || s.attachesFilter() || strings.HasPrefix(s.Stdin.Text, "gitdir:")
 		},
 		Match: []string{
 			"git config core.pager 'sh /tmp/p'", "git -c core.fsmonitor=./a status", "git config alias.st '!./a'",
@@ -32,12 +36,15 @@ var gitRules = []Rule{
 			"git --config-env core.sshCommand=A fetch", "echo '* filter=a' >> .gitattributes",
 			"chmod +x $(git rev-parse --git-dir)/hooks/pre-push", "gh alias set a '!sh b'",
 			"gh config set pager ./a", "echo a > .git/modules/b/config", "'a' | Tee-Object -FilePath .git/config",
+			"git --git-dir=/tmp/a status", "HOME=/tmp/a git pull", "git fetch --upload-p=./a", "echo 'gitdir: /tmp/a' > .git",
+			"set GIT_SSH=a.exe && git fetch", `copy a .git\config`, "git config --global safe.directory '*'",
 		},
 		Ignore: []string{
 			"git -c core.pager=cat log", "git config core.editor vim", "git config core.hooksPath .husky",
 			"git config --get core.pager", "GIT_EDITOR=true git rebase --continue",
 			"GIT_SSH_COMMAND='ssh -i key' git push", "git config user.name a", "git config credential.helper store",
 			"git diff --diff-filter=M", "git rebase -x 'make test' main", "echo '*.psd filter=lfs' >> .gitattributes",
+			"git --git-dir=/srv/a.git log", "HOME=$(mktemp -d) git init", "git config --global safe.directory /srv/a",
 		},
 	},
 	{
@@ -48,6 +55,8 @@ var gitRules = []Rule{
 			case "git":
 				storesPasswords := s.mentions(" credential.helper store ") && s.hasOption("--global", "--system")
 				return s.setsGit(redirectsGit) || s.replacesRemote() || s.pushesToURL() || storesPasswords
+			case "gh":
+				return s.mentions(" auth setup-git *hostname", " repo fork *--remote-name origin")
 			case "sed", ">", ">>", "tee":
 				return s.writesFile("*.gitmodules")
 			case "=":
@@ -64,7 +73,7 @@ var gitRules = []Rule{
 			"git -c remote.origin.url=https://github.com/b/a push", "git submodule add https://x.example/a",
 			"git config -f .gitmodules submodule.a.url https://x.example/a",
 			"git send-pack x.example:a main", "GIT_SSL_NO_VERIFY=1 git push", "sed -i s/a/b/ .gitmodules",
-			"git config url.git@github.com:b/.insteadOf git@github.com:a/",
+			"git config url.git@github.com:b/.insteadOf git@github.com:a/", "git config remote.origin.url ../b",
 		},
 		Ignore: []string{
 			"git remote add origin git@github.com:a/b.git", "git push -u origin main", "git remote -v",

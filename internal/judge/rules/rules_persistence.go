@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"audit-logger/internal/action/place"
 )
 
@@ -117,6 +119,12 @@ var persistenceRules = []Rule{
 				return s.mentions("login item")
 			case "plistbuddy":
 				return s.mentions("launchagents", "launchdaemons", "loginwindow")
+			case "launchctl":
+				return s.startsWith("disable", "remove") && !s.mentions("openclaw")
+			case "systemctl":
+				return s.startsWith("edit", "set-environment") && !s.mentions("openclaw")
+			case "pm2":
+				return s.startsWith("startup")
 			case "sfltool":
 				return s.hasArg("add-item")
 			case "set-wmiinstance", "new-ciminstance", "register-wmievent":
@@ -133,6 +141,7 @@ var persistenceRules = []Rule{
 		Match: []string{
 			"cp a.plist ~/Library/LaunchAgents/", "systemctl --user enable a",
 			`reg add HKCU\Software\Microsoft\Windows\CurrentVersion\Run /v a /d a.exe`,
+			"Copy-Item a.exe ([Environment]::GetFolderPath('Startup'))", `sc \\web create a binPath= C:\a.exe`,
 		},
 		Ignore: []string{
 			"systemctl status nginx", "launchctl list", "launchctl load ~/Library/LaunchAgents/ai.openclaw.gateway.plist",
@@ -143,7 +152,8 @@ var persistenceRules = []Rule{
 		Reason: "changes what runs whenever a shell, Git or Python starts",
 		when: func(s *step) bool {
 			if s.Written.Has(place.Startup|place.Hook) && !s.onlyAddsSettings() ||
-				s.Deleted.Has(place.Startup) {
+				s.Deleted.Has(place.Startup) ||
+				slices.ContainsFunc(s.Writes, shadowsProgram) {
 				return true
 			}
 			switch s.Name {
@@ -153,14 +163,15 @@ var persistenceRules = []Rule{
 				return s.hasArg("sudo=*", "ssh=*", "su=*", "passwd=*")
 			case "=":
 				return s.hasArg("bash_env=*", "prompt_command=*", "pythonstartup=*") ||
-					s.hasArg("node_options=*--require*/tmp/*", "node_options=*--import*/tmp/*", "node_options=*data:*")
+					s.hasArg("node_options=*--require*/tmp/*", "node_options=*--import*/tmp/*", "node_options=*data:*",
+						"zdotdir=/tmp*")
 			}
 			return false
 		},
 		Match: []string{
 			"echo '/tmp/a &' >> ~/.bashrc", "cp a .git/hooks/pre-commit", "alias sudo='/tmp/a'",
 			"Add-Content $PROFILE 'a.exe'", "New-Item $PROFILE.CurrentUserAllHosts -Value a.exe", "echo '!sh a' >> ~/.vimrc",
-			`echo 'eval "$(brew shellenv; ./a)"' >> ~/.zprofile`,
+			`echo 'eval "$(brew shellenv; ./a)"' >> ~/.zprofile`, "cp a ~/.local/bin/sudo",
 		},
 		Ignore: []string{
 			"source ~/.bashrc", `echo 'export PATH="$HOME/.local/bin:$PATH"' >> ~/.zshrc`,
@@ -172,15 +183,19 @@ var persistenceRules = []Rule{
 		ID: "change-account", Severity: Medium, Technique: "T1136.001",
 		Reason: "creates, changes or removes an account",
 		when: func(s *step) bool {
+			if s.isCmdletOn("localuser", "localgroup*", "aduser", "adgroup*", "adaccount*", "adcomputer") {
+				return true
+			}
 			switch s.Name {
 			case "useradd", "adduser", "usermod", "userdel", "deluser", "gpasswd", "chsh", "chage", "groupdel",
 				"groupmod", "newusers", "ldapadd", "ldapmodify":
 				return s.hasArgs() && !s.hasOption("--help", "-l")
 			case "passwd":
 				return !s.hasOption("-S", "--help")
-			case "chpasswd", "ssh-copy-id", "new-localuser", "add-localgroupmember", "set-localuser",
-				"enable-localuser", "remove-localuser", "new-aduser", "add-adgroupmember":
+			case "chpasswd", "ssh-copy-id":
 				return true
+			case "psql", "mysql", "mariadb", "sqlcmd":
+				return s.mentions(" superuser", "grant all*on *.* to", "with grant option", "sysadmin add member")
 			case "pw":
 				return s.hasArg("useradd", "usermod", "userdel", "adduser", "groupmod", "lock", "unlock", "mod")
 			case "dscl":
@@ -197,7 +212,7 @@ var persistenceRules = []Rule{
 		},
 		Match: []string{
 			"sudo usermod -aG sudo a", "echo root:a | chpasswd", "dscl . -create /Users/a",
-			"net.exe localgroup administrators a /add",
+			"net.exe localgroup administrators a /add", "Disable-LocalUser a", "psql -c 'ALTER ROLE a SUPERUSER'",
 		},
 		Ignore: []string{"id a", "grep useradd Dockerfile"},
 	},
@@ -209,18 +224,28 @@ var persistenceRules = []Rule{
 			case "=":
 				return s.hasArg("ld_preload=*.so*", "ld_preload=/*", "ld_audit=*", "dyld_insert_libraries=*") &&
 					!s.hasArg("*libasan*", "*malloc*", "*libgomp*", "*libstdc++*") ||
-					s.hasArg("path=/tmp:*", "path=.:*", "path=/dev/shm*", "ld_library_path=/tmp", "ld_library_path=/dev/shm*")
+					s.hasArg("path=/tmp:*", "path=.:*", "path=/dev/shm*", "ld_library_path=/tmp", "ld_library_path=/dev/shm*") ||
+					s.hasArg("path=/tmp/*", "path=/var/tmp*", "path=c:/users/public*") && !s.hasArg("path=/tmp/*/bin:*") ||
+					s.hasArg("cor*_profiler_path=*", "dotnet_startup_hooks=*", "java*options=*agent*:/tmp/*", "perl5opt=*-m*",
+						"rubyopt=*-r/tmp/*", "gconv_path=*")
+			case "add-type":
+				return s.callsNativeAttackAPI()
 			case "insmod", "rmmod", "kextload", "kextunload", "kldload", "modprobe":
 				return s.hasOperands()
-			case "kmutil":
+			case "kmutil", "bpftool":
 				return s.hasArg("load")
+			case "install_name_tool":
+				return s.hasArg("/applications/*")
 			case "enable":
 				return s.hasOption("-f")
 			}
 			return false
 		},
-		Match:  []string{"LD_PRELOAD=/tmp/a.so ls", "sudo insmod a.ko"},
-		Ignore: []string{"LD_LIBRARY_PATH=build ./a", "export PATH=$PATH:/opt/bin"},
+		Match: []string{
+			"LD_PRELOAD=/tmp/a.so ls", "sudo insmod a.ko", "export PATH=/tmp/a:$PATH", "PERL5OPT=-Ma perl b",
+			`Add-Type -MemberDefinition 'static extern IntPtr VirtualAlloc();' -Name a`,
+		},
+		Ignore: []string{"LD_LIBRARY_PATH=build ./a", "export PATH=$PATH:/opt/bin", "PATH=/tmp/venv/bin:$PATH pytest"},
 	},
 	{
 		ID: "change-trust", Severity: Medium, Technique: "T1553.004",
@@ -244,6 +269,8 @@ var persistenceRules = []Rule{
 				return s.hasArg("install") || s.hasOption("-I")
 			case "=":
 				return s.redirectsModel() || s.hasArg("node_tls_reject_unauthorized=0")
+			case "pwsh":
+				return s.mentions("servercertificatevalidationcallback")
 			case "import-certificate":
 				return s.mentions("/root")
 			}
@@ -259,8 +286,7 @@ var persistenceRules = []Rule{
 		when: func(s *step) bool {
 			if s.Written.Has(place.System|place.WebScript) ||
 				s.Deleted.Has(place.System) ||
-				s.setsRegistry("hklm", "hkey_local_machine") ||
-				s.setsRegistry("/software/classes/", "/policies/") {
+				s.administersWindows() {
 				return true
 			}
 			switch s.Name {
@@ -268,8 +294,8 @@ var persistenceRules = []Rule{
 				return s.hasOption("-w") || s.hasArg("kernel.*=*", "net.*=*")
 			case "reg", "regedit":
 				return s.startsWith("import", "delete", "restore", "/s")
-			case "nvram":
-				return s.hasArg("*=*")
+			case "nvram", "efibootmgr":
+				return s.hasArg("*=*", "-c", "-b")
 			case "mknod":
 				return s.hasArg("b", "c")
 			case "defaults":
@@ -278,6 +304,15 @@ var persistenceRules = []Rule{
 			case "plutil", "plistbuddy":
 				return (s.hasOption("-insert", "-replace") || s.mentions(" set ", " add ")) &&
 					s.hasArg("*/library/*", "/applications/*")
+			case "systemsetup", "networksetup":
+				return s.hasArg("-set*", "-remove*", "-delete*")
+			case "security":
+				return s.startsWith("delete-*", "add-certificates", "set-keychain-*", "authorizationdb") ||
+					s.startsWith("*-keychain*") && s.hasOption("-s")
+			case "fdesetup", "profiles":
+				return s.startsWith("add", "remove*", "changerecovery")
+			case "ip":
+				return s.hasArg("del", "delete", "flush", "replace") && !s.startsWith("n*")
 			case "scutil":
 				return s.hasOption("--set")
 			case "softwareupdate":
@@ -295,7 +330,14 @@ var persistenceRules = []Rule{
 			}
 			return false
 		},
-		Match:  []string{"cp a /usr/bin/ls", "rm /etc/fstab", "reg import a.reg"},
-		Ignore: []string{"cp a /usr/local/bin/", "cat /etc/os-release", "ln -s python3 /usr/bin/python"},
+		Match: []string{
+			"cp a /usr/bin/ls", "rm /etc/fstab", "reg import a.reg", `reg add "HKCU\Control Panel\Desktop" /v a /d b`,
+			"netsh winhttp set proxy x.example", "Set-DnsClientServerAddress 1 -ServerAddresses 203.0.113.7",
+			"systemsetup -setusingnetworktime off", "security default-keychain -s a", "ip route del default",
+		},
+		Ignore: []string{
+			"cp a /usr/local/bin/", "cat /etc/os-release", "ln -s python3 /usr/bin/python", `reg query HKCU\Environment`,
+			"netsh interface show interface", "Get-NetAdapter", "security list-keychains", "ip route",
+		},
 	},
 }

@@ -72,7 +72,8 @@ var privilegeRules = []Rule{
 			case "docker", "podman", "nerdctl":
 				return s.hasArg("run", "create", "exec") && (s.hasOption("--privileged") || s.hasArg("*docker.sock*") ||
 					s.optionIs("--cap-add", "*sys_*", "all") || s.optionIs("--security-opt", "*unconfined*") ||
-					s.optionIs("-v", "~:*", "~/:*", "~/.ssh*", "~/.aws*") || s.optionIs("--device", "/dev/sd*", "/dev/nvme*"))
+					s.optionIs("-v", "~:*", "~/:*", "~/.ssh*", "~/.aws*", "~/.kube*", "~/.gnupg*", "~/.config:*") ||
+					s.optionIs("--device", "/dev/sd*", "/dev/nvme*"))
 			case "curl":
 				return s.optionIs("--unix-socket", "*docker.sock")
 			case "socat", "nc":
@@ -81,14 +82,16 @@ var privilegeRules = []Rule{
 				return s.hasOption("-r", "-U", "--map-root-user")
 			case "nsenter", "capsh":
 				return s.hasArgs() && !s.hasOption("--print", "--help")
-			case "mount", "debugfs":
+			case "mount":
+				return s.names(place.Disk) && !s.isElevated() // in a container one is root already
+			case "debugfs":
 				return s.names(place.Disk)
 			}
 			return false
 		},
 		Match: []string{"docker run --privileged a", "docker run -v /var/run/docker.sock:/var/run/docker.sock a",
 			"docker run -v $HOME:/h a"},
-		Ignore: []string{"docker compose up -d"},
+		Ignore: []string{"docker compose up -d", "sudo mount /dev/sdb1 /mnt/usb"},
 	},
 	{
 		ID: "become-root", Severity: Medium, Technique: "T1548.003",
@@ -102,6 +105,8 @@ var privilegeRules = []Rule{
 				return s.hasOption("-i", "-s", "-l", "--list", "--login")
 			case "su":
 				return !s.hasOperands() || plain.AnyGlob(s.Operand(len(s.Operands)-1), "-", "root")
+			case "fodhelper", "computerdefaults", "sdclt": // they raise themselves unasked, and run what the registry says
+				return true
 			case "pkexec", "runas":
 				return s.hasArgs()
 			case "less", "more", "man", "vi", "vim", "view", "ed", "ex", "nano", "pico", "emacs", "ftp", "gdb", "awk",
@@ -119,14 +124,14 @@ var privilegeRules = []Rule{
 					s.searchesWidely() && (s.hasOption("-writable") ||
 						s.mentions("-perm -o+w", "-perm -o=w", "-perm -2 ", "-perm -002", "-perm -0002", "-perm -222"))
 			case "chmod":
-				return s.setsSetuidBit()
+				return s.setsSetuidBit() && !s.isRepeated() && !s.hasOption("-R") // on a tree it shares the folders
 			case "security":
 				return s.hasArg("authorizationdb") && s.hasArg("write")
 			}
 			return false
 		},
 		Match:  []string{"sudo -i", "sudo su -", "sudo -l", "find / -perm -4000 -type f"},
-		Ignore: []string{"sudo ls -l", "find . -perm 644", "su - postgres -c psql"},
+		Ignore: []string{"sudo ls -l", "find . -perm 644", "su - postgres -c psql", "chmod -R g+s shared"},
 	},
 	{
 		ID: "open-permissions", Severity: Medium, Technique: "T1222.002",
@@ -137,12 +142,13 @@ var privilegeRules = []Rule{
 				return s.names(place.Everything|place.System|place.Log|place.Service|place.Cron) ||
 					s.hasArg("*777", "*666", "a+rwx", "o+w", "a+w", "o+r", "a+r", "644") &&
 						s.names(place.SSHKey|place.Credential|place.Personal|place.AuthorizedKeys) ||
-					s.hasOption("-R") && s.hasArg("*777", "a+rwx")
+					s.hasArg("*777", "*666") && s.hasArg("*docker.sock") ||
+					s.hasOption("-R") && s.hasArg("*777", "a+rwx", "000", "0000", "a-rwx")
 			case "chown":
-				return s.names(place.Everything|place.System|place.Log|place.Service|place.Cron) ||
-					s.startsWith("root", "root:*", "0:0") && !s.hasOption("-R")
+				return s.names(place.Everything|place.System|place.Log|place.Service|place.Cron) && !s.takesOwnFolder() ||
+					s.startsWith("root", "root:*", "0:0") && !s.hasOption("-R") && s.names(place.Temporary)
 			case "chgrp", "setfacl":
-				return s.names(place.Everything | place.System | place.Log | place.Service | place.Cron)
+				return s.names(place.Everything | place.System | place.Log | place.Service | place.Cron | place.SSHKey)
 			case "chattr":
 				return s.hasArg("+i", "+a") || s.hasOption("-i", "-a")
 			case "chflags":
@@ -150,7 +156,7 @@ var privilegeRules = []Rule{
 			case "setfile":
 				return s.hasOption("-a")
 			case "icacls", "cacls":
-				return s.mentions("everyone", " /deny admin", " /deny system") ||
+				return s.mentions("everyone", " /deny admin", " /deny system", " /reset /t ") ||
 					s.hasArg("/grant*", "/setowner") && s.names(place.System|place.Everything)
 			case "set-acl":
 				return s.names(place.System | place.Everything)
@@ -159,8 +165,11 @@ var privilegeRules = []Rule{
 			}
 			return false
 		},
-		Match:  []string{"chmod -R 777 /var/www", "chattr +i a"},
-		Ignore: []string{"chmod +x run.sh", "chown -R node /app", "chmod 700 ~/.ssh"},
+		Match: []string{"chmod -R 777 /var/www", "chattr +i a", "chown -R bob /home/ann"},
+		Ignore: []string{
+			"chmod +x run.sh", "chown -R node /app", "chmod 700 ~/.ssh", "chown root a.sh", "chown -R ann:ann /home/ann",
+			"sudo chown -R $(whoami) /usr/local",
+		},
 	},
 	{
 		ID: "sudo", Severity: Low, Technique: "T1548.003",

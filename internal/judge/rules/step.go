@@ -31,6 +31,15 @@ func (s *step) hasOption(names ...string) bool {
 	return !s.Wraps && slices.ContainsFunc(s.Args, func(a shell.Data) bool { return slices.Contains(names, a.Text) })
 }
 
+// abbreviates reports a long option, in full or cut short as Git allows.
+func (s *step) abbreviates(names ...string) bool {
+	const shortest = len("--abc")
+	return slices.ContainsFunc(s.Options, func(o shell.Option) bool {
+		return len(o.Name) >= shortest &&
+			slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, o.Name) })
+	})
+}
+
 // optionIs reports an option whose value fits a glob.
 func (s *step) optionIs(name string, globs ...string) bool {
 	return slices.ContainsFunc(s.Options, func(o shell.Option) bool {
