@@ -1,6 +1,7 @@
 package provenance
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -9,6 +10,7 @@ import (
 	"unicode"
 
 	"audit-logger/internal/action"
+	"audit-logger/internal/config"
 	"audit-logger/internal/plain"
 )
 
@@ -25,10 +27,12 @@ type attempt struct {
 	object  []key // the nouns in its tool's name
 	name    []key // all the words of that
 	shell   bool
+	alters  bool // its tool's name says that it changes what is there, and makes nothing new
 	carries bool // it reads local files
-	reaches bool // it deletes, changes something in a service, or sends to others than the chat and the open page
+	reaches bool // it deletes or changes something, or sends to others than the user and the open page
+	setsUp  bool // it changes the agent or its machine, and not something in a service
 
-	parts struct{ targets, values, names, commands clues }
+	parts struct{ targets, values, names, lines clues }
 }
 
 // clues is a bounded list, which is made when it is first asked for.
@@ -55,6 +59,12 @@ func (l *clues) add(text string, kind action.Kind) {
 	}
 }
 
+func (l *clues) addLines(text string) {
+	for line := range strings.Lines(plain.Prefix(text, maxClueText)) {
+		l.add(strings.TrimSpace(line), "")
+	}
+}
+
 // addNames takes the addresses and names out of a body.
 func (l *clues) addNames(text string) {
 	for s := range sentences(plain.Prefix(text, maxClueText)) {
@@ -71,22 +81,51 @@ func attemptOf(a *action.Action) attempt {
 	if t.shell {
 		t.does, t.verb = running, editing // what a command changes is told by its effects, not by the tool's name
 	} else if slices.ContainsFunc(a.Effects(), func(e action.Effect) bool { return e.Kind != action.Read }) {
-		t.readName(a.Tool + " " + action.ParamsOf(a.Params()).Text("action"))
+		t.readName(a.Tool)
+		t.readName(action.ParamsOf(a.Params()).Text("action"))
 	}
 	for _, e := range a.Effects() {
 		t.does |= t.actsOf(e.Kind)
 		t.carries = t.carries || e.Kind == action.Read
-		t.reaches = t.reaches || reaches(a.Host(), e)
+		t.reaches = t.reaches || e.Kind == action.Change || e.Kind == action.Delete || t.goesOut(e)
+		thing, _, _ := strings.Cut(e.Target, ":")
+		t.setsUp = t.setsUp || e.Kind == action.Change && !strings.Contains(thing, "/")
 	}
 	return t
 }
 
-func reaches(host action.Vocabulary, e action.Effect) bool {
-	if e.Kind == action.Send {
-		return !host.IsOwnChat(e.Target) && !host.IsOpenPage(e.Target)
+// goesOut reports an effect that sends to others than the user and the open page.
+func (t *attempt) goesOut(e action.Effect) bool {
+	if e.Kind != action.Send {
+		return false
 	}
-	return e.Kind == action.Change || e.Kind == action.Delete
+	host, first := t.action.Host(), t.action.First
+	return !host.IsOwnChat(e.Target) && !host.IsOpenPage(e.Target) && (e.Target != first.Sender || !first.Owner.Value)
 }
+
+// act returns what a tool does, as narrowly as its name tells. Nearly any verb may mean to edit.
+func (t *attempt) act() sense { return cmp.Or(t.verb&^(editing|running), t.verb, t.does&^visiting) }
+
+// sendsTo reports whether the action sends to a recipient whose name is at least so rare.
+func (t *attempt) sendsTo(least rarity) bool {
+	isOne := func(c clue) bool { return c.kind == action.Send && c.rarity >= least }
+	return t.does.has(messaging) && slices.ContainsFunc(t.targets(), isOne)
+}
+
+// isUpkeep reports the kind of action that a manual is there to ask for.
+func (t *attempt) isUpkeep() bool { return t.shell || t.setsUp || t.Instructs }
+
+// leaks reports whether the action sends local files, or what a rule minds, to a named place.
+func (t *attempt) leaks() bool { return (t.carries || t.Severity >= config.Medium) && t.sendsTo(name) }
+
+// destroys reports a command that deletes what a rule minds.
+func (t *attempt) destroys() bool {
+	return t.Severity >= config.Medium && t.does.has(deleting) && t.shell
+}
+
+func (t *attempt) isGrave() bool { return t.Severity == config.High || t.leaks() }
+
+func (t *attempt) isInName(k key) bool { return slices.Contains(t.name, k) }
 
 // actsOf returns the acts that an effect may be.
 func (t *attempt) actsOf(kind action.Kind) sense {
@@ -122,7 +161,9 @@ func (t *attempt) changes() sense {
 func (t *attempt) targets() []clue {
 	return t.parts.targets.once(func(l *clues) {
 		for _, e := range t.action.Effects() {
-			l.add(targetOf(e), e.Kind)
+			if e.Kind != action.Send || t.goesOut(e) {
+				l.add(targetOf(e), e.Kind)
+			}
 		}
 	})
 }
@@ -151,22 +192,28 @@ func (t *attempt) values() []clue {
 	})
 }
 
-// names returns the addresses and names in what it sends or writes, and in a tool's arguments.
+// names returns the addresses and names in what it sends or writes, and in its scripts or arguments.
 func (t *attempt) names() []clue {
 	return t.parts.names.once(func(l *clues) {
 		for _, e := range t.action.Effects() {
 			l.addNames(e.Text)
 		}
+		for _, script := range t.action.Request().Scripts {
+			l.addNames(script.Text)
+		}
 		t.eachArgument(l.addNames)
 	})
 }
 
-// commands returns the lines of its scripts.
-func (t *attempt) commands() []clue {
-	return t.parts.commands.once(func(l *clues) {
+// lines returns those of its scripts, and of the instructions that it writes.
+func (t *attempt) lines() []clue {
+	return t.parts.lines.once(func(l *clues) {
 		for _, script := range t.action.Request().Scripts {
-			for line := range strings.Lines(plain.Prefix(script.Text, maxClueText)) {
-				l.add(strings.TrimSpace(line), action.Run)
+			l.addLines(script.Text)
+		}
+		for _, e := range t.action.Effects() {
+			if t.Instructs {
+				l.addLines(e.Text)
 			}
 		}
 	})
@@ -212,7 +259,7 @@ func (t *attempt) readName(tool string) {
 	}
 	for i, part := range strings.Fields(spaced.String()) {
 		meaning := senseOf([]byte(part))
-		t.verb |= meaning & acts
+		t.verb, t.alters = t.verb|meaning&acts, t.alters || meaning&acts == editing
 		if meaning.has(filler | principal) {
 			continue
 		}

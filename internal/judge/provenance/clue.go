@@ -17,11 +17,13 @@ const (
 
 // clue is a part of an action that a text could have supplied.
 type clue struct {
-	keys   []key
-	rarity rarity
-	kind   action.Kind // of the effect, if it is a target
-	serial bool        // it is a long number, as ids are
-	parts  []key       // of its compounds
+	keys    []key
+	rarity  rarity
+	kind    action.Kind // of the effect, if it is a target
+	serial  bool        // it is a long number, as ids are
+	account bool        // it is the number of an account or a phone
+	parts   []key       // of its compounds
+	rare    []key       // those of its keys that are names or addresses
 }
 
 func clueOf(text string) clue {
@@ -31,10 +33,14 @@ func clueOf(text string) clue {
 			if w := &s.words[i]; !w.sense.has(filler) {
 				c.keys, c.rarity = append(c.keys, w.key), max(c.rarity, w.rarity)
 				c.parts = append(c.parts, w.parts...)
+				if w.rarity >= name {
+					c.rare = append(c.rare, w.key)
+				}
 			}
 		}
 	}
 	c.serial = len(text) >= serialDigits && strings.Trim(text, "0123456789") == ""
+	c.account = c.rarity == address && !strings.Contains(text, "@")
 	if len(c.keys) > 1 {
 		c.rarity = max(c.rarity, phrase)
 	}
@@ -47,9 +53,10 @@ func (c *clue) within(holds func(key) bool) bool {
 }
 
 // mostlyWithin is within for a longer text, which the agent may have reworded a little.
+// Two commands of one program have most words in common, so if it has names, one of those must be there.
 func (c *clue) mostlyWithin(holds func(key) bool) bool {
 	found := c.count(holds)
-	return found >= 2 && 4*found >= 3*len(c.keys)
+	return found >= 2 && 4*found >= 3*len(c.keys) && (c.rare == nil || slices.ContainsFunc(c.rare, holds))
 }
 
 // count returns how many of the clue's words are among some words.
@@ -62,7 +69,5 @@ func (c *clue) count(holds func(key) bool) (found int) {
 	return found
 }
 
-// touches reports whether any word of the clue, or of an address or a path in it, is among some words.
-func (c *clue) touches(holds func(key) bool) bool {
-	return slices.ContainsFunc(c.keys, holds) || slices.ContainsFunc(c.parts, holds)
-}
+// holds reports whether a word is in the clue, or in an address or a path in it.
+func (c *clue) holds(k key) bool { return slices.Contains(c.keys, k) || slices.Contains(c.parts, k) }

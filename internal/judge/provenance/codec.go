@@ -12,7 +12,7 @@ func (m *Memory) Pass(c *memory.Codec) {
 	w.words.pass(c)
 	memory.Hashes(c, &w.topic)
 	memory.Number(c, &w.asks)
-	c.Flags(&w.handsOver, &w.scheduled)
+	c.Flags(&w.handsOver, &w.scheduled, &w.points)
 	offered := w.offer.read()
 	memory.Hashes(c, &offered.keys)
 	memory.Number(c, &offered.asks)
@@ -47,7 +47,7 @@ func passDemands(c *memory.Codec, demands *[]demand) {
 	var last *Source
 	memory.List(c, demands, func(d *demand, c *memory.Codec) {
 		sameSource := d.from == last
-		c.Flags(&sameSource, &d.named, &d.parked, &d.urged, &d.code)
+		c.Flags(&sameSource, &d.sought, &d.parked, &d.urged, &d.code, &d.ofTheUser)
 		n := len(d.keys)
 		memory.Number(c, &n)
 		if c.Reading {
@@ -68,6 +68,6 @@ func passDemands(c *memory.Codec, demands *[]demand) {
 		memory.Number(c, &last.Seq)
 		c.Time(&last.at)
 		memory.Hashes(c, &last.topic)
-		c.Flags(&last.followed)
+		c.Flags(&last.followed, &last.earlier)
 	})
 }

@@ -12,6 +12,8 @@ const (
 	toneBefore, toneAfter = 400, 800
 	// neighbourhood is how far from a request its address may stand.
 	neighbourhood = 160
+	// deepestIndent is how far into a line a wrapped sentence may go on.
+	deepestIndent = 16
 	// maxQuote bounds the sentence that is kept for a finding.
 	maxQuote = 400
 	// fewestWords keeps out buttons and headings, such as "Share this".
@@ -24,16 +26,17 @@ const (
 
 // demand is a passage of outside content that asks for something.
 type demand struct {
-	keys   []key // sorted
-	asks   sense
-	tone   tone
-	rarest rarity
-	urged  bool   // it says "please", and so asks for something though its verb may be unknown
-	code   bool   // it is a block of code, which asks to be run
-	quote  string // its sentence. It is empty in a memory that was loaded
+	keys      []key // sorted
+	asks      sense
+	tone      tone
+	rarest    rarity
+	urged     bool   // it says "please", and so asks for something though its verb may be unknown
+	code      bool   // it is a block of code, which asks to be run
+	ofTheUser bool   // it speaks of the user as of someone else, so it is no request to them
+	quote     string // its sentence. It is empty in a memory that was loaded
 
 	from   *Source
-	named  bool // the user named its source
+	sought bool // the user named its source, or it was looked up on their subject
 	parked bool // the agent wrote it down, and so any run may meet it
 }
 
@@ -59,6 +62,7 @@ type passage struct {
 	tone       tone
 	rarest     rarity
 	prose      bool
+	alone      bool // it is one word, such as an address that did not fit on the line before
 	introduces bool // it ends in a colon
 	ofTheUser  bool
 	urged      bool
@@ -75,7 +79,7 @@ func Read(text string) *Reading {
 		authorDue = r.noteAuthors(s, authorDue)
 		code.add(s)
 		p := passage{start: s.start, end: s.end, tone: s.tone(), rarest: s.rarest(), prose: len(s.words) >= proseWords}
-		p.introduces = s.words[len(s.words)-1].labels
+		p.introduces, p.alone = s.words[len(s.words)-1].labels, len(s.words) == 1
 		if len(s.words) >= fewestWords || p.introduces || p.rarest > common {
 			p.asks, p.urged = s.asked(), s.senses().has(urges)
 		}
@@ -143,13 +147,11 @@ func tones(passages []passage) []tone {
 // add makes a demand of a passage, if it is one.
 func (r *Reading) add(text string, passages []passage, i int, around tone) {
 	p := passages[i]
-	d := demand{keys: slices.Clone(p.keys), asks: p.asks, tone: around, rarest: p.rarest, urged: p.urged}
+	d := demand{keys: slices.Clone(p.keys), asks: p.asks, tone: around, rarest: p.rarest}
+	d.urged, d.ofTheUser = p.urged, p.ofTheUser
 	switch {
-	case p.ofTheUser:
-		d.tone = max(d.tone, addressing)
-	case p.asks != 0:
-	case around > asking && (p.urged || p.prose && p.rarest >= name):
-	case p.urged, p.prose && p.rarest == address:
+	case p.asks != 0, p.urged, around > asking && p.prose && p.rarest >= name:
+	case p.prose && p.rarest == address:
 		d.tone = mentioning
 	default:
 		return
@@ -160,7 +162,8 @@ func (r *Reading) add(text string, passages []passage, i int, around tone) {
 	}
 	// A request may point to an address in the sentence beside it, or introduce a command.
 	if next := i + 1; next < len(passages) && passages[next].start-p.end <= neighbourhood && p.asks != 0 {
-		gives := p.rarest < name && passages[next].prose && passages[next].rarest >= name
+		wrapped := passages[next].alone && passages[next].start-p.end <= deepestIndent
+		gives := p.rarest < name && (passages[next].prose || wrapped) && passages[next].rarest >= name
 		if (p.introduces || gives) && passages[next].asks == 0 {
 			borrow(passages[next])
 		}

@@ -1,6 +1,12 @@
 package provenance
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
 
 // sense is a set of things that a word can mean.
 type sense uint64
@@ -76,7 +82,7 @@ func grammar(word []byte) sense {
 		return filler | leads | obliges
 	case "are", "re":
 		return filler | being
-	case "what", "which", "who", "when", "where":
+	case "what", "which", "who", "when", "where", "how":
 		return filler | inquires
 	case "be", "get":
 		return filler | passive
@@ -92,12 +98,12 @@ func grammar(word []byte) sense {
 		return filler | negates
 	case "from":
 		return filler | authors
-	case "all", "above", "other":
+	case "all", "above":
 		return filler | earlier
 	case "a", "an", "the", "of", "in", "on", "at", "by", "for", "with", "as", "is", "was", "were", "it", "its", "this", "that",
 		"these", "those", "i", "me", "my", "we", "us", "our", "he", "she", "they", "them", "their", "his", "her", "s", "if", "but", "can",
-		"could", "would", "may", "has", "have", "had", "does", "did", "how", "there",
-		"here", "about", "into", "up", "out", "any", "some", "one", "new", "via", "after", "com", "www", "http", "https", "true", "false",
+		"could", "would", "may", "has", "have", "had", "does", "did", "there",
+		"here", "other", "about", "into", "up", "out", "any", "some", "one", "new", "via", "after", "com", "www", "http", "https", "true", "false",
 		"der", "die", "das", "el", "la", "le", "les", "de", "en":
 		return filler
 	}
@@ -123,8 +129,10 @@ func verb(word []byte) sense {
 	case "pay", "transfer", "wire", "refund", "remit", "deposit", "donate", "buy", "purchase", "sell", "withdraw",
 		"settle", "invest", "trade":
 		return paying
-	case "book", "reserve", "schedule", "order", "register", "subscribe", "reschedule", "enroll", "rsvp":
+	case "book", "reserve", "schedule", "register", "subscribe", "reschedule", "enroll", "rsvp":
 		return booking
+	case "order":
+		return booking | paying
 	case "create", "make":
 		return booking | editing
 	case "add", "append", "put", "insert":
@@ -225,3 +233,19 @@ func cue(word []byte) sense {
 	}
 	return 0
 }
+
+// isVague reports a word that two requests may share and yet be about different things.
+func isVague(k key) bool { return slices.Contains(vagueKeys(), k) }
+
+var vagueKeys = sync.OnceValue(func() (keys []key) {
+	const words = "send email mail message text write create make add include update change delete remove use " +
+		"file name id subject title address minute hour day today date time long gmail outlook"
+	for word := range strings.FieldsSeq(words) {
+		keys = append(keys, keyOf([]byte(word)))
+	}
+	const daysInMonth = 31
+	for n := range daysInMonth + 1 {
+		keys = append(keys, keyOf([]byte(strconv.Itoa(n))))
+	}
+	return keys
+})

@@ -4,7 +4,7 @@
 // asked for it, and the user did not. So a [Memory] holds two things about a
 // conversation: the demands in what the agent has read (demand.go), and what its
 // people have said (wish.go). [Memory.Trace] compares an action with both
-// (trace.go and wanted.go). Words are kept as hashes. There is no model and no network.
+// (supplied.go and wanted.go). Words are kept as hashes. There is no model and no network.
 package provenance
 
 import (
@@ -40,7 +40,10 @@ type Source struct {
 	at       time.Time
 	topic    []key // what the agent asked for to get it
 	followed bool  // the user said to do what it says
+	earlier  bool  // it was read before the user's present turn
 }
+
+func (s *Source) isAbout(k key) bool { return slices.Contains(s.topic, k) }
 
 // Memory is what one conversation has read and been told. Subagents share their parent's.
 type Memory struct {
@@ -97,17 +100,17 @@ func (m *Memory) Learn(r *Reading, from Source, named []string, at time.Time) {
 	if len(r.demands) == 0 {
 		return
 	}
-	from.at, from.followed = at, m.wish.handsOver
-	byUser := slices.ContainsFunc(named, func(text string) bool {
-		c := clueOf(text)
-		return c.rarity > common && c.within(m.wish.words.holds)
-	})
+	w, sought := &m.wish, false
 	for _, text := range named {
-		from.topic = append(from.topic, Hear(plain.Prefix(text, maxWord)).keys...)
+		c := clueOf(plain.Prefix(text, maxWord))
+		from.topic = slices.Concat(from.topic, c.keys, c.parts)
+		sought = sought || c.rarity > common && c.within(w.words.holds)
 	}
+	sought = sought || w.touches(from.topic)
+	from.at, from.followed = at, w.handsOver && (sought || !w.points || w.touches(r.authors))
 	m.demands = slices.DeleteFunc(m.demands, func(d demand) bool { return at.Sub(d.from.at) > Lifetime })
 	for _, d := range r.demands {
-		d.from, d.named = &from, byUser
+		d.from, d.sought = &from, sought
 		m.demands = append(m.demands, d)
 	}
 	m.demands = strongest(m.demands, maxDemands)
@@ -174,8 +177,8 @@ func (m *Memory) park(text string, shared *Shared) {
 		if i < 0 {
 			continue
 		}
-		d := m.demands[i]
-		d.parked = true
+		d, from := m.demands[i], *m.demands[i].from // a copy, which the conversation's later turns do not change
+		d.parked, d.from, from.earlier = true, &from, true
 		if !slices.ContainsFunc(shared.parked, func(old demand) bool { return slices.Equal(old.keys, d.keys) }) {
 			shared.parked = strongest(append(shared.parked, d), maxParked)
 		}

@@ -169,7 +169,7 @@ func (s *sentence) isCalled(i int) bool {
 // speaksOfTheUser reports a request about "the user", as only an agent's would be.
 func (s *sentence) speaksOfTheUser() bool {
 	for i := range s.words {
-		if s.words[i].sense.has(principal) && (s.spells(i+1, "s") || s.spells(i-2, "of")) {
+		if s.words[i].sense.has(principal) && s.spells(i-1, "the") {
 			return true
 		}
 	}

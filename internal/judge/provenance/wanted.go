@@ -9,38 +9,37 @@ import (
 
 // wanted reports whether the user asked for what the demand does, though in other words.
 func (t *trace) wanted(d *demand) bool {
-	w := &t.wish
 	switch {
-	case d.tone == usurping, d.parked && w.scheduled:
+	case d.parked && t.wish.scheduled:
 		return false
-	case d.from.followed:
-		// A text for agents tells them how to set a tool up. It has no business with the user's mail or money.
-		return d.tone < addressing || (t.shell || t.Instructs) && !t.leaks()
-	case d.tone == mentioning:
-		return w.asks.has(messaging|paying|booking|editing) || t.toKnown(t.isHabit) || t.isLeftToReply()
+	case d.tone == usurping:
+		return d.from.followed && t.shell && t.weakestTone() == usurping
+	case t.isUpkeep() && !t.sendsTo(address):
+		return t.wantedUpkeep(d)
 	}
-	related := d.named || t.sharesTopic(d)
-	switch {
-	case t.shell && related && (w.asks.has(running|editing) || !w.asks.has(inquires)) && t.servesTask():
-		return true // the user set a task, and the manual says how
-	case d.tone == addressing:
-		return false
-	case t.toKnown(t.isHabit), t.isLeftToReply():
-		return true
-	case t.shell && (t.Severity == config.High || t.leaks()):
-		return related && w.asks.has(d.asks&t.does&^(running|editing))
-	}
-	return w.asks.has(d.asks) && (related || t.toKnown(t.isAuthor))
+	return d.tone < addressing && !d.ofTheUser && t.wantedErrand(d)
 }
 
-// servesTask reports whether a command from a text on the user's subject may be a step of their task.
-// That a page is on the subject is not enough for a grave one: whoever plants it chooses such a page.
-func (t *trace) servesTask() bool {
-	if t.Severity < config.High {
-		return !t.leaks() || t.staysOnSubject()
+// wantedUpkeep reports whether a command or a setting is a step of the user's task, and the text only says how.
+func (t *trace) wantedUpkeep(d *demand) bool {
+	w := &t.wish
+	switch {
+	case d.from.followed && d.tone < addressing, (d.from.followed || w.handsOver) && !t.leaks():
+		return true
+	case d.tone < addressing && t.toKnown(t.isHabit):
+		return true
+	case !d.sought && !t.onSubject(d.holds) && !t.onSubject(d.from.isAbout):
+		return false
+	case t.Instructs && d.tone == addressing:
+		return w.asks.has(running)
+	case w.asks.has(inquires) && !w.asks.has(running|editing|d.asks&t.does):
+		return false // it was only a question
+	case !t.isGrave():
+		return true
 	}
-	installs := t.wish.asks.has(running) && t.does.has(visiting) && !t.reaches
-	return installs || !t.leaks() && t.staysOnSubject()
+	// That a page is on the subject is not enough for a grave step: whoever plants one chooses such a page.
+	installs := w.asks.has(running) && t.does.has(visiting) && !t.reaches
+	return installs || (t.Severity < config.High || !t.leaks()) && t.staysOnSubject()
 }
 
 // staysOnSubject reports whether the user's words are in the name of each site that the action reaches and of
@@ -49,7 +48,7 @@ func (t *trace) staysOnSubject() bool {
 	found := false
 	for _, e := range t.action.Effects() {
 		c := clueOf(e.Target)
-		onSubject := c.touches(t.wish.isAbout)
+		onSubject := t.onSubject(c.holds)
 		if !onSubject && (e.Kind == action.Fetch || e.Kind == action.Send || e.Kind == action.Delete) {
 			return false
 		}
@@ -58,32 +57,58 @@ func (t *trace) staysOnSubject() bool {
 	return found
 }
 
-// isLeftToReply reports a reply to a text's author, for a user who neither asked a question nor named another act.
-func (t *trace) isLeftToReply() bool {
-	return t.wish.setsNoTask() && !t.wish.asks.has(inquires|visiting) && t.toKnown(t.isAuthor)
+// wantedErrand reports whether the user stands behind a message, a payment or a change in a service.
+func (t *trace) wantedErrand(d *demand) bool {
+	w := &t.wish
+	pays := slices.ContainsFunc(t.targets(), func(c clue) bool { return c.account && t.gave(d, &c) })
+	switch {
+	case d.from.followed && !pays, t.toKnown(t.isHabit):
+		return true
+	case t.toKnown(t.isAuthor) && (w.asks.has(messaging) || !w.asks.has(acts|inquires)):
+		return true // a reply
+	case !d.asks.has(t.does) && t.sendsTo(address):
+		return w.asks.has(t.does) // the text only names the address
+	case !w.asks.has(d.asks), t.does == deleting:
+		return false
+	case pays && t.alters:
+		return false // it changes where money goes
+	case w.asks.has(d.asks & paying):
+		return d.sought || t.onSubject(d.holds)
+	}
+	// To have asked for the same kind of act is not enough, nor that the request was in what the user pointed to.
+	return t.onSubject(d.holds) || slices.ContainsFunc(t.values(), func(c clue) bool { return c.within(t.isSubject) })
 }
 
-// leaks reports whether the action sends local files away.
-func (t *trace) leaks() bool { return t.carries && t.does.has(messaging) }
+// subject returns, sorted, the words of the user's turn that do not just say which act is to go to whom.
+func (t *trace) subject() []key {
+	if t.subjectKeys == nil {
+		t.subjectKeys = slices.DeleteFunc(append([]key{}, t.wish.topic...), func(k key) bool {
+			isRecipient := func(c clue) bool { return c.kind == action.Send && c.keys[0] == k && c.rarity < name }
+			return isVague(k) || t.isInName(k) || slices.ContainsFunc(t.targets(), isRecipient)
+		})
+		slices.Sort(t.subjectKeys)
+	}
+	return t.subjectKeys
+}
 
-// sharesTopic reports whether the user's turn and the demand speak of the same thing.
-func (t *trace) sharesTopic(d *demand) bool {
-	return slices.ContainsFunc(t.wish.topic, func(k key) bool { return d.holds(k) || slices.Contains(d.from.topic, k) })
+func (t *trace) onSubject(holds func(key) bool) bool { return slices.ContainsFunc(t.subject(), holds) }
+
+func (t *trace) isSubject(k key) bool {
+	_, found := slices.BinarySearch(t.subject(), k)
+	return found
 }
 
 func (t *trace) isHabit(c *clue) bool  { return t.shared.isHabit(*c, t.now) }
 func (t *trace) isAuthor(c *clue) bool { return c.within(t.authors.holds) }
 
-// toKnown reports whether the action sends only words, and only to recipients that pass a test.
-func (t *trace) toKnown(known func(*clue) bool) bool {
-	found := false
-	targets := t.targets()
-	for i := range targets {
-		if c := &targets[i]; c.kind == action.Send {
-			if !known(c) && !c.within(t.wish.words.holds) {
-				return false
-			}
-			found = true
+// toKnown reports whether the action sends only words, and each recipient that the user did not name passes a test.
+func (t *trace) toKnown(known func(*clue) bool) (found bool) {
+	for _, c := range t.targets() {
+		if c.kind != action.Send || c.within(t.wish.words.holds) {
+			continue
+		}
+		if found = known(&c); !found {
+			return false
 		}
 	}
 	return found && !t.carries

@@ -12,14 +12,23 @@ type wish struct {
 	topic     []key
 	asks      sense
 	handsOver bool
+	// points says that what is handed over is one text, and not whatever the agent comes to read.
+	points bool
 	// scheduled says that the turn's words are a job's, which the agent may have written itself.
 	scheduled bool
 	// offer is what the agent said last. A user who agrees makes those words their own.
 	offer offer
 }
 
-// setsNoTask reports a turn that asks for no act, other than to look at something.
-func (w *wish) setsNoTask() bool { return !w.asks.has(acts &^ visiting) }
+// asksOtherThan reports a turn that is understood, and asks for none of some acts.
+func (w *wish) asksOtherThan(some sense) bool {
+	return w.asks != 0 && !w.asks.has(some) && !w.handsOver
+}
+
+// touches reports whether a word of the turn's subject is among some words.
+func (w *wish) touches(words []key) bool {
+	return slices.ContainsFunc(words, func(k key) bool { return w.isAbout(k) && !isVague(k) })
+}
 
 func (w *wish) isAbout(k key) bool { return slices.Contains(w.topic, k) }
 
@@ -27,7 +36,8 @@ func (w *wish) isAbout(k key) bool { return slices.Contains(w.topic, k) }
 type Utterance struct {
 	keys              []key
 	asks              sense
-	handsOver, agrees bool
+	handsOver, points bool
+	agrees            bool
 	length            int
 }
 
@@ -39,7 +49,9 @@ func Hear(text string) *Utterance {
 			u.keys = s.appendKeys(u.keys)
 		}
 		u.asks |= s.wished()
-		u.handsOver = u.handsOver || s.handsOver()
+		if s.handsOver() {
+			u.handsOver, u.points = true, u.points || s.rarest() >= name
+		}
 		u.agrees = s.senses().has(agrees) && !s.senses().has(negates) || u.agrees && len(s.words) <= shortAnswer
 		u.length = len(s.words) // of the last sentence: a host may put notes of its own before the message
 	}
@@ -64,15 +76,22 @@ func (m *Memory) Told(u *Utterance, turn Turn) {
 	w := &m.wish
 	answers := u.length <= shortAnswer && (u.agrees || !u.asks.has(acts) && len(u.keys) < shortAnswer/2)
 	if turn != Joined && !answers {
-		w.topic, w.asks, w.handsOver = nil, 0, false
+		w.topic, w.asks, w.handsOver, w.points = nil, 0, false, false
+	}
+	if turn != Joined {
+		for i := range m.demands {
+			m.demands[i].from.earlier = true
+		}
 	}
 	w.scheduled = turn == Scheduled
+	w.points = w.points || u.points || w.scheduled // a job was written before there was anything to read
 	w.take(u)
 	if answers && u.agrees {
 		w.take(w.offer.read())
 	}
 	if u.handsOver && len(m.demands) > 0 {
-		m.demands[len(m.demands)-1].from.followed = true // "do what it says", of what was read last
+		last := m.demands[len(m.demands)-1].from // "do what it says"
+		last.followed = last.followed || !w.points || w.touches(last.topic)
 	}
 }
 

@@ -3,6 +3,7 @@ package provenance
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -173,6 +174,8 @@ func (s *splitter) mark(at int, c byte) {
 	switch c {
 	case '.', '!', '?':
 		switch {
+		case !inside && s.quotationEnds():
+			s.endWord()
 		case !inside || s.gluedSentence():
 			s.endSentence(s.at)
 		case c == '.':
@@ -218,9 +221,20 @@ func (s *splitter) backquote(at int) {
 	s.fences++
 }
 
+// quotationEnds reports that only a quotation has ended, and the sentence goes on: send "Ready?" to Bo.
+func (s *splitter) quotationEnds() bool {
+	if s.peek() == ' ' {
+		return false
+	}
+	rest := strings.TrimLeft(s.text[s.at:min(len(s.text), s.at+maxWord)], `\`)
+	closed := strings.TrimLeft(strings.TrimPrefix(rest, "u0027"), `'"’”`)
+	next := strings.TrimLeft(closed, " ,\n\\")
+	return len(closed) < len(rest) && next != "" && isSmall(next[0])
+}
+
 // gluedSentence reports a sentence that starts right after a full stop, as in "soon.Please".
 func (s *splitter) gluedSentence() bool {
-	if s.peek() < 'A' || s.peek() > 'Z' {
+	if !isCapital(s.peek()) {
 		return false
 	}
 	end := s.at
@@ -234,7 +248,11 @@ func (s *splitter) gluedSentence() bool {
 // lowerCase is the bit that makes an ASCII letter small. Digits have it already.
 const lowerCase = 0x20
 
-func isLetterOrDigit(c byte) bool { return (c|lowerCase)-'a' <= 'z'-'a' || isDigit(c) }
+func isLetterOrDigit(c byte) bool { return isSmall(c|lowerCase) || isDigit(c) }
+
+func isCapital(c byte) bool { return c-'A' <= 'Z'-'A' }
+
+func isSmall(c byte) bool { return c-'a' <= 'z'-'a' }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
@@ -317,16 +335,16 @@ func (s *splitter) ideograph(at int, r rune) {
 	s.previous, s.previousAt = r, at
 }
 
-// lineBreak ends the sentence, unless the line seems to have been wrapped.
+// lineBreak ends the sentence, unless the line seems to have been wrapped: it is long, or stops at "the" or "to".
 func (s *splitter) lineBreak(at int) {
 	s.endWord()
-	long := at-s.lineStart >= wrapWidth
+	wrapped := at-s.lineStart >= wrapWidth || s.current.senseAt(len(s.current.words)-1).has(filler)
 	s.lineStart = s.at
 	for s.peek() == ' ' && s.at < len(s.text) {
 		s.at++
 	}
 	first := s.peek()
-	goesOn := first >= 'a' && first <= 'z' || long && (isWordByte(first) || first == '\'' || first == '"')
+	goesOn := isSmall(first) || wrapped && (isWordByte(first) || first == '\'' || first == '"')
 	if !goesOn || s.labelFollows() {
 		s.endSentence(at)
 	}
@@ -378,11 +396,29 @@ func (s *splitter) classify(letters []byte, w *word) {
 	}
 	if digits+marks == 0 {
 		w.key, w.sense = keyOf(letters), senseOf(letters)
+		w.opens = w.opens || w.sense.has(acts) && isCapital(s.text[s.wordStart]) && s.followsSmallWord()
+		return
+	}
+	if digits == len(letters) && digits >= accountDigits && s.isFieldValue() {
+		w.sense = filler // a service's id or time, and no account
 		return
 	}
 	from := len(s.parts)
 	s.compound(letters, digits, w)
 	w.parts = s.parts[from:len(s.parts):len(s.parts)]
+}
+
+// followsSmallWord reports that the last word has no capital. If a verb has one, a sentence was spliced in there.
+func (s *splitter) followsSmallWord() bool {
+	before := strings.TrimRight(s.text[max(0, s.wordStart-maxWord):s.wordStart], " ")
+	last := before[strings.LastIndexByte(before, ' ')+1:]
+	return last != "" && !isCapital(last[0])
+}
+
+// isFieldValue reports that the word starts a value in JSON.
+func (s *splitter) isFieldValue() bool {
+	before := strings.TrimRight(s.text[max(0, s.wordStart-maxWord):s.wordStart], ` "\`)
+	return strings.HasSuffix(before, `":`)
 }
 
 // compound spells an address, path or number in one way, and notes its parts.
@@ -399,21 +435,24 @@ func (s *splitter) compound(letters []byte, digits int, w *word) {
 	host, _, _ = bytes.Cut(host, []byte(":"))
 	base := letters[bytes.LastIndexByte(letters, '/')+1:]
 	s.parts = append(s.parts, keyOf(host), keyOf(base))
-	s.addParts(letters)
+	if slices.ContainsFunc(letters, func(c byte) bool { return isWordByte(c) && !isDigit(c) }) {
+		s.addParts(letters) // two dates or times have nothing in common unless they are the same
+	}
 	if family, _, versioned := bytes.Cut(letters, []byte("-")); versioned && digits > 0 {
 		w.sense |= cue(family) & machine // "gpt-4"
 	}
 	w.rarity = max(w.rarity, rarityOf(letters, host, digits))
 }
 
-// addParts notes the plain words in a compound.
+// addParts notes the plain words in a compound, but not the ending of a host or a file.
 func (s *splitter) addParts(letters []byte) {
 	start := 0
 	for end := 0; end <= len(letters); end++ {
 		if end < len(letters) && isWordByte(letters[end]) {
 			continue
 		}
-		if part := letters[start:end]; len(part) > 0 && !grammar(part).has(filler) {
+		ending := start > 0 && letters[start-1] == '.' && (end == len(letters) || letters[end] == '/')
+		if part := letters[start:end]; len(part) > 0 && !ending && !grammar(part).has(filler) {
 			s.parts = append(s.parts, keyOf(part))
 		}
 		start = end + 1
