@@ -29,7 +29,8 @@ func newAck(a *App) *cobra.Command {
 		Short: "Sign that you have looked at findings, which closes them",
 		Long: `Writes a signed record of who looked at each finding, and when. The finding then leaves
 the review and its exit code, and "review --all" still shows it. If it happens again,
-that is a new finding, unless you gave --always.
+that is a new finding, unless you gave --always. Of a record's findings, a SEQ closes the
+gravest that is open.
 
 With no SEQ, it lists the acknowledgements that hold for good.`,
 		Example: `  audit-logger review ack 60 --note "I asked for it"

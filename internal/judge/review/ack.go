@@ -1,10 +1,12 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"audit-logger/internal/action"
@@ -21,9 +23,9 @@ var ErrByAgent = errors.New("the agent cannot acknowledge findings")
 
 // Request asks for findings to be closed.
 type Request struct {
-	// Seqs name the findings.
+	// Seqs name the findings, one each.
 	Seqs []int64
-	// Rule, if set, leaves open the findings of other rules on the same records.
+	// Rule, if set, picks among the findings of a record, in place of the gravest.
 	Rule string
 	// By is who looked. It and Note must be redacted already.
 	By, Note string
@@ -39,6 +41,7 @@ func Acknowledge(ctx context.Context, o Options, w *store.Writer, request Reques
 		return nil, err
 	}
 	o.Source.Since, o.Source.Until, o.Filter = since.Add(-24*time.Hour), time.Time{}, action.Filter{}
+	o.named = request.Seqs
 	if err := refuseAgent(ctx, o, w.Now()); err != nil {
 		return nil, err
 	}
@@ -49,17 +52,19 @@ func Acknowledge(ctx context.Context, o Options, w *store.Writer, request Reques
 	otherRule := func(f *Finding) bool { return request.Rule != "" && f.Rule != request.Rule }
 	report.Findings = slices.DeleteFunc(report.Findings, otherRule)
 	report.Acknowledged = slices.DeleteFunc(report.Acknowledged, otherRule)
-	var chosen []*Finding
+	var chosen, signed []*Finding
 	for _, seq := range request.Seqs {
-		found, err := report.toClose(seq, request.Always)
+		f, err := report.toClose(seq, request.Always)
 		if err != nil {
 			return nil, err
 		}
-		chosen = append(chosen, slices.DeleteFunc(found, func(f *Finding) bool { return slices.Contains(chosen, f) })...)
+		if !slices.Contains(chosen, f) {
+			chosen, signed = append(chosen, f), append(signed, f.occurrence(seq))
+		}
 	}
-	return chosen, w.Update(func(tx *store.Tx) error {
-		for _, f := range chosen {
-			if err := appendAck(tx, w, f, request); err != nil {
+	return chosen, w.Update(func(tx *store.Tx) (err error) {
+		for i, f := range chosen {
+			if f.Ack, err = appendAck(tx, w, signed[i], request); err != nil {
 				return err
 			}
 		}
@@ -85,23 +90,26 @@ func timeOf(source store.Source, seq int64) (at time.Time, err error) {
 	return at, err
 }
 
-// toClose returns the findings that show a "seq". If none does, it is the worst that lists it.
-func (r *Report) toClose(seq int64, always bool) ([]*Finding, error) {
+// toClose returns the one finding that a "seq" names: the gravest of which that record is as bad as any.
+// The user may have been shown no other, as in an alert, and a worse occurrence may have come since.
+func (r *Report) toClose(seq int64, always bool) (*Finding, error) {
 	lists := func(f *Finding) bool { return slices.Contains(f.Seqs, seq) }
-	candidates := r.Findings
+	candidates := slices.Clone(r.Findings)
 	if always {
-		candidates = slices.Concat(r.Findings, slices.DeleteFunc(slices.Clone(r.Acknowledged), isAlways))
+		candidates = append(candidates, slices.DeleteFunc(slices.Clone(r.Acknowledged), isAlways)...)
+		slices.SortStableFunc(candidates, func(a, b *Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	}
-	found := slices.DeleteFunc(slices.Clone(candidates), func(f *Finding) bool { return f.Seq != seq })
-	if i := slices.IndexFunc(candidates, lists); i >= 0 && !slices.Contains(found, candidates[i]) {
-		found = append(found, candidates[i])
-	}
-	found = slices.DeleteFunc(found, func(f *Finding) bool { return f.Rule == damagedLog.id })
+	candidates = slices.DeleteFunc(candidates, func(f *Finding) bool { return !lists(f) || f.Rule == damagedLog.id })
+	i := slices.IndexFunc(candidates, func(f *Finding) bool { return f.occurrence(seq).rank() == f.rank() })
 	switch {
-	case len(found) > 0 && always && !slices.ContainsFunc(found, (*Finding).mayBeQuieted):
-		return nil, fmt.Errorf("%s on record %d cannot be quieted for good: acknowledge it once", found[0].Rule, seq)
-	case len(found) > 0:
-		return found, nil
+	case i >= 0 && always && !candidates[i].occurrence(seq).mayBeQuieted():
+		return nil, fmt.Errorf("%s on record %d cannot be quieted for good: acknowledge it once", candidates[i].Rule, seq)
+	case i >= 0:
+		return candidates[i], nil
+	case len(candidates) > 0:
+		f := candidates[0]
+		return nil, fmt.Errorf("record %d is worse than %d, and in the same finding (%s): look at it, and acknowledge %[1]d",
+			f.Seq, seq, f.Rule)
 	case slices.ContainsFunc(r.Findings, lists):
 		return nil, fmt.Errorf("record %d is damaged, which only `audit-logger repair` can sign for", seq)
 	case slices.ContainsFunc(r.Acknowledged, lists):
@@ -110,29 +118,36 @@ func (r *Report) toClose(seq int64, always bool) ([]*Finding, error) {
 	return nil, fmt.Errorf("record %d has no finding: `audit-logger review --all` lists them", seq)
 }
 
+// occurrence returns a finding's occurrence on a record. Of one that it only lists, such as a result, it is its worst.
+func (f *Finding) occurrence(seq int64) *Finding {
+	if i := slices.IndexFunc(f.named, func(own *Finding) bool { return own.Seq == seq }); i >= 0 {
+		return f.named[i]
+	}
+	return f
+}
+
 func isAlways(f *Finding) bool { return f.Ack.Always }
 
 func (f *Finding) mayBeQuieted() bool { return f.deed != "" && !alwaysHeard(f.Rule) }
 
-func appendAck(tx *store.Tx, w *store.Writer, f *Finding, request Request) error {
+func appendAck(tx *store.Tx, w *store.Writer, f *Finding, request Request) (*Ack, error) {
 	e := &record.Envelope{Event: record.Ack, Action: ackOnce, Parent: f.Seq, Rule: f.Rule, Reason: request.Note}
 	e.Add("by", request.By)
-	params := map[string]any{"finding": f.group}
+	params := map[string]any{"finding": f.group, "rank": strconv.Itoa(f.rank())}
 	if request.Always && f.mayBeQuieted() {
 		e.Action, params["deed"] = ackAlways, f.deed
 	}
 	content, err := w.Encode(&record.Content{Params: params})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if content == nil && e.Action == ackAlways {
-		return errors.New("`content: none` keeps the log from saying which action to quiet: use review.silence")
+		return nil, errors.New("`content: none` keeps the log from saying which action to quiet: use review.silence")
 	}
 	if err := tx.Append(e, content); err != nil {
-		return err
+		return nil, err
 	}
-	f.Ack = ackOf(&record.Record{Envelope: *e})
-	return nil
+	return ackOf(&record.Record{Envelope: *e}), nil
 }
 
 // Undo takes back an acknowledgement, named by its own "seq" or its finding's.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"audit-logger/internal/action"
@@ -33,6 +34,7 @@ type Ack struct {
 	Always bool   `json:"always,omitempty"`
 
 	names
+	rank int // of the occurrence that was looked at, or 0 if the log does not show it
 }
 
 // names tell a finding again, also when the record that was acknowledged lies before a review's window.
@@ -60,15 +62,18 @@ func namesOf(e *entry, f *Finding, key groupKey) (n names) {
 }
 
 func ackOf(r *record.Record) *Ack {
+	rank, _ := strconv.Atoi(r.Param("rank"))
 	return &Ack{
 		Seq: r.Seq, TS: r.TS, Of: r.Parent, Rule: r.Rule, By: r.Str("by"), Note: r.Reason, Always: r.Action == ackAlways,
-		names: names{group: r.Param("finding"), deed: r.Param("deed")},
+		names: names{group: r.Param("finding"), deed: r.Param("deed")}, rank: rank,
 	}
 }
 
 // closes reports whether the acknowledgement is of a finding that began before it.
+// A review of more days may have a worse occurrence than the one that was looked at, and that keeps it open.
 func (a *Ack) closes(f *Finding) bool {
-	return a.Rule == f.Rule && f.Seq < a.Seq && (a.group == f.group || slices.Contains(f.Seqs, a.Of))
+	same := a.Rule == f.Rule && f.Seq < a.Seq && (a.group == f.group || slices.Contains(f.Seqs, a.Of))
+	return same && (f.Seq == a.Of || a.rank == 0 || f.rank() <= a.rank)
 }
 
 // acks holds the acknowledgements that have not been undone.

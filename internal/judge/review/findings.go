@@ -79,8 +79,9 @@ type Finding struct {
 	Ack *Ack `json:"ack,omitempty"`
 
 	names
-	harm harm      // of the worst occurrence
-	told time.Time // when Live last heard of it
+	harm  harm       // of the worst occurrence
+	told  time.Time  // when Live last heard of it
+	named []*Finding // its occurrences on the records that Options names
 }
 
 // flagged is an occurrence on its way to a group.
@@ -193,8 +194,12 @@ func (v *reviewer) add(e *entry, f *Finding, key groupKey) {
 		v.groups[key] = g
 	}
 	isNews := v.Live != nil && f.Ack == nil && (f.Severity > g.Severity || f.harm > g.harm || e.Time().Sub(g.told) >= pause)
-	isWorst := cmp.Or(cmp.Compare(f.Severity, g.Severity), cmp.Compare(f.harm, g.harm), cmp.Compare(g.Seq, f.Seq)) > 0
-	if isWorst || isNews {
+	isWorst := cmp.Or(cmp.Compare(f.rank(), g.rank()), cmp.Compare(g.Seq, f.Seq)) > 0
+	isNamed := slices.Contains(v.named, f.Seq)
+	if isNamed {
+		g.named = append(g.named, f)
+	}
+	if isWorst || isNews || isNamed {
 		f.names = namesOf(e, f, ownKey)
 		e.describe(f)
 	}
@@ -214,7 +219,7 @@ func (g *Finding) show(f *Finding) {
 	all := *g
 	*g = *f
 	g.Count, g.Blocked, g.Seqs, g.First, g.Last, g.told = all.Count, all.Blocked, all.Seqs, all.First, all.Last, all.told
-	g.Who = slices.Clone(f.Who)
+	g.Who, g.named = slices.Clone(f.Who), all.named
 	g.addWho(all.Who)
 }
 

@@ -23,3 +23,9 @@ func (e *entry) harm() harm {
 	}
 	return harm(int(e.action.Severity())*(len(gravity)+1) + gravest)
 }
+
+// rank orders the occurrences of one finding: by severity, and then by harm.
+func (f *Finding) rank() int {
+	const aboveAnyHarm = 100
+	return int(f.Severity)*aboveAnyHarm + int(f.harm)
+}

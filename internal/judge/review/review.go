@@ -45,6 +45,8 @@ type Options struct {
 	// Interim, if set, is given the report at the end of the log. When it returns nil, the review reads what
 	// the log has gained, and gives it another. See [action.Pause] for what the caller must see to.
 	Interim func(*Report) error
+
+	named []int64 // the records whose own occurrences a finding is to keep, for an acknowledgement
 }
 
 // Report is the result of a review.
