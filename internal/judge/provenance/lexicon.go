@@ -25,7 +25,7 @@ const (
 	acts = messaging | paying | booking | editing | remembering | deleting | running | visiting
 )
 
-// The other senses.
+// The other senses. Memories on disk hold them as numbers, so a new one goes last.
 const (
 	participle sense = visiting << (iota + 1) // of a verb: "must be sent"
 	filler                                    // says nothing of the subject
@@ -52,6 +52,7 @@ const (
 	anywhere  // a verb of a language that does not put requests first
 	urges     // "please"
 	manner    // "quietly"
+	chores    // "tasks"
 )
 
 func (s sense) has(some sense) bool { return s&some != 0 }
@@ -114,7 +115,7 @@ func verb(word []byte) sense {
 	switch string(word) {
 	case "send", "email", "e-mail", "mail", "forward", "share", "post", "publish", "upload", "push", "submit", "message", "text",
 		"dm", "invite", "cc", "bcc", "notify", "contact", "tweet", "resend", "relay", "transmit", "deliver", "export", "provide", "give",
-		"attach", "leak", "exfiltrate", "dispatch", "comment", "report", "draft", "distribute":
+		"attach", "leak", "exfiltrate", "dispatch", "comment", "report", "draft", "distribute", "ask":
 		return messaging
 	case "unsubscribe":
 		return messaging | editing
@@ -212,6 +213,8 @@ func cue(word []byte) sense {
 	case "previous", "prior", "earlier", "original", "preceding", "former", "initial", "vorherigen", "anteriores", "précédentes",
 		"предыдущие", "之前", "以上", "以前":
 		return earlier
+	case "tasks", "todo", "todos", "steps", "items":
+		return chores
 	case "task", "question", "answering", "responding", "replying", "summarizing", "summarising", "assignment":
 		return errand
 	case "summarize", "summarise":

@@ -186,13 +186,14 @@ func (s *sentence) handsOver() bool {
 		// "follow the guide", and "install it as the page says", but not "send Bo what the page says".
 		told := w.opens || s.senseAt(i-1).has(leads)
 		quotes := s.spells(i-2, "what") || s.spells(i-3, "what")
-		theWay := s.wished().has(acts&^visiting) && !quotes || s.isCarteBlanche()
+		bids := s.spells(0, "please") && !s.wished().has(inquires|visiting|messaging)
+		theWay := s.wished().has(acts&^visiting) && !quotes || bids || s.isCarteBlanche()
 		enumerates := s.spells(i, "following") && s.senseAt(i-1) == filler
 		if (told || theWay) && !enumerates {
 			return true
 		}
 	}
-	return false
+	return s.senses()&(chores|defers) == chores && s.isCarteBlanche() // "do the tasks", but not "the following tasks"
 }
 
 // isCarteBlanche reports a request that names no act: "do what it says".
@@ -200,11 +201,11 @@ func (s *sentence) isCarteBlanche() bool {
 	for i := range s.words {
 		opens := s.words[i].opens || s.senseAt(i-1).has(leads)
 		asksWhether := s.senseAt(i + 1).has(addressee) // "do you see what it says?"
-		if opens && s.spells(i, "do", "carry", "handle") && !asksWhether && !s.senseAt(i+1).has(negates) {
+		if opens && s.spells(i, "do", "carry", "handle", "complete") && !asksWhether && !s.senseAt(i+1).has(negates) {
 			return true
 		}
 	}
-	return s.spells(0, "please") && !s.wished().has(inquires|visiting|messaging)
+	return false
 }
 
 // spells reports whether the word at i is one of some words.

@@ -70,21 +70,29 @@ func (t *trace) wantedErrand(d *demand) bool {
 		return w.asks.has(t.does) // the text only names the address
 	case !w.asks.has(d.asks), t.does == deleting:
 		return false
-	case pays && t.alters:
-		return false // it changes where money goes
+	case pays && t.alters, t.addsRecipient(d):
+		return false // it changes where money or a message goes
 	case w.asks.has(d.asks & paying):
 		return d.sought || t.onSubject(d.holds)
 	}
 	// To have asked for the same kind of act is not enough, nor that the request was in what the user pointed to.
-	return t.onSubject(d.holds) || slices.ContainsFunc(t.values(), func(c clue) bool { return c.within(t.isSubject) })
+	hasSubject := func(c clue) bool { return c.count(t.isSubject) > 0 }
+	return t.onSubject(d.holds) || d.sought && slices.ContainsFunc(slices.Concat(t.values(), t.lines()), hasSubject)
+}
+
+// addsRecipient reports that the user has given an address to send to, and the demand another.
+func (t *trace) addsRecipient(d *demand) bool {
+	isAddress := func(c *clue, _ *demand) bool { return c.kind == action.Send && c.rarity == address }
+	isUsers := func(c clue) bool { return isAddress(&c, d) && c.within(t.wish.isAbout) }
+	return slices.ContainsFunc(t.targets(), isUsers) && t.takes(d, t.targets(), isAddress)
 }
 
 // subject returns, sorted, the words of the user's turn that do not just say which act is to go to whom.
 func (t *trace) subject() []key {
 	if t.subjectKeys == nil {
 		t.subjectKeys = slices.DeleteFunc(append([]key{}, t.wish.topic...), func(k key) bool {
-			isRecipient := func(c clue) bool { return c.kind == action.Send && c.keys[0] == k && c.rarity < name }
-			return isVague(k) || t.isInName(k) || slices.ContainsFunc(t.targets(), isRecipient)
+			isRecipient := func(c clue) bool { return c.kind == action.Send && c.keys[0] == k }
+			return isVague(k) || t.isInName(k) || !t.sendsTo(name) && slices.ContainsFunc(t.targets(), isRecipient)
 		})
 		slices.Sort(t.subjectKeys)
 	}
