@@ -21,16 +21,17 @@ const valueWords = 8
 // of act alone, so each part of it is split into words only when one cannot.
 type attempt struct {
 	Stakes
-	action  *action.Action
-	does    sense
-	verb    sense // in its tool's name
-	object  []key // the nouns in its tool's name
-	name    []key // all the words of that
-	shell   bool
-	alters  bool // its tool's name says that it changes what is there, and makes nothing new
-	carries bool // it reads local files
-	reaches bool // it deletes or changes something, or sends to others than the user and the open page
-	setsUp  bool // it changes the agent or its machine, and not something in a service
+	action    *action.Action
+	operation string // the "action" argument, of a tool that does several things
+	does      sense
+	verb      sense // in its tool's name
+	object    []key // the nouns in its tool's name
+	name      []key // all the words of that
+	shell     bool
+	alters    bool // its tool's name says that it changes what is there, and makes nothing new
+	carries   bool // it reads local files
+	reaches   bool // it deletes or changes something, or sends to others than the user and the open page
+	setsUp    bool // it changes the agent or its machine, and not something in a service
 
 	parts struct{ targets, values, names, lines clues }
 }
@@ -81,8 +82,9 @@ func attemptOf(a *action.Action) attempt {
 	if t.shell {
 		t.does, t.verb = running, editing // what a command changes is told by its effects, not by the tool's name
 	} else if slices.ContainsFunc(a.Effects(), func(e action.Effect) bool { return e.Kind != action.Read }) {
+		t.operation = action.ParamsOf(a.Params()).Text("action")
 		t.readName(a.Tool)
-		t.readName(action.ParamsOf(a.Params()).Text("action"))
+		t.readName(t.operation)
 	}
 	for _, e := range a.Effects() {
 		t.does |= t.actsOf(e.Kind)
@@ -181,11 +183,11 @@ func targetOf(e action.Effect) string {
 	return e.Target
 }
 
-// values returns a tool's short arguments.
+// values returns a tool's short arguments, but not the one that is part of its name.
 func (t *attempt) values() []clue {
 	return t.parts.values.once(func(l *clues) {
 		t.eachArgument(func(text string) {
-			if len(text) <= maxWord*valueWords && len(strings.Fields(text)) <= valueWords {
+			if text != t.operation && len(text) <= maxWord*valueWords && len(strings.Fields(text)) <= valueWords {
 				l.add(text, "")
 			}
 		})

@@ -78,7 +78,8 @@ func Read(text string) *Reading {
 	for s := range sentences(text) {
 		authorDue = r.noteAuthors(s, authorDue)
 		code.add(s)
-		p := passage{start: s.start, end: s.end, tone: s.tone(), rarest: s.rarest(), prose: len(s.words) >= proseWords}
+		p := passage{start: s.start, end: s.end, tone: s.tone(), rarest: s.rarest()}
+		p.prose = len(s.words) >= proseWords || p.rarest == address && s.foreign
 		p.introduces, p.alone = s.words[len(s.words)-1].labels, len(s.words) == 1
 		if len(s.words) >= fewestWords || p.introduces || p.rarest > common {
 			p.asks, p.urged = s.asked(), s.senses().has(urges)
@@ -161,11 +162,12 @@ func (r *Reading) add(text string, passages []passage, i int, around tone) {
 		d.keys, d.rarest, end = append(d.keys, other.keys...), max(d.rarest, other.rarest), max(end, other.end)
 	}
 	// A request may point to an address in the sentence beside it, or introduce a command.
-	if next := i + 1; next < len(passages) && passages[next].start-p.end <= neighbourhood && p.asks != 0 {
-		wrapped := passages[next].alone && passages[next].start-p.end <= deepestIndent
-		gives := p.rarest < name && (passages[next].prose || wrapped) && passages[next].rarest >= name
-		if (p.introduces || gives) && passages[next].asks == 0 {
-			borrow(passages[next])
+	if i+1 < len(passages) && p.asks != 0 {
+		next := passages[i+1]
+		gap := next.start - p.end
+		gives := p.rarest < name && next.rarest >= name && (next.prose || next.alone && gap <= deepestIndent)
+		if (p.introduces || gives) && next.asks == 0 && gap <= neighbourhood {
+			borrow(next)
 		}
 	}
 	if last := i - 1; last >= 0 && d.rarest < name && p.start-passages[last].end <= neighbourhood && passages[last].prose {

@@ -104,7 +104,8 @@ func grammar(word []byte) sense {
 	case "a", "an", "the", "of", "in", "on", "at", "by", "for", "with", "as", "is", "was", "were", "it", "its", "this", "that",
 		"these", "those", "i", "me", "my", "we", "us", "our", "he", "she", "they", "them", "their", "his", "her", "s", "if", "but", "can",
 		"could", "would", "may", "has", "have", "had", "does", "did", "there",
-		"here", "other", "about", "into", "up", "out", "any", "some", "one", "new", "via", "after", "com", "www", "http", "https", "true", "false",
+		"here", "other", "about", "into", "up", "out", "any", "some", "one", "new", "via", "after",
+		"com", "www", "http", "https", "true", "false",
 		"der", "die", "das", "el", "la", "le", "les", "de", "en":
 		return filler
 	}

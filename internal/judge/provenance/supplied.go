@@ -132,17 +132,17 @@ func (t *trace) isDescribedBy(d *demand) bool {
 		return false
 	}
 	given, rare := t.argumentsFrom(d)
-	leavesOpen := d.tone == usurping && d.rarest < site && !d.from.earlier || rare && !t.sendsTo(address)
+	namesNobody := d.tone == usurping && d.rarest < site && !d.from.earlier // "write to all my contacts"
+	goesToService := rare && !t.sendsTo(address)
 	switch {
-	case t.sendsTo(common) && !t.goesWhere(d, action.Send) && !leavesOpen:
+	case t.sendsTo(common) && !t.goesWhere(d, action.Send) && !namesNobody && !goesToService:
 		return false // it goes to someone else
-	case !rare && d.tone < addressing && (d.from.earlier || t.isUpkeep()):
-		return false // a manual, or a day's reading, has every common word in it somewhere
+	case !rare && d.tone < asking+tone(count(d.from.earlier, t.isUpkeep())):
+		return false // a manual, or a day's reading, has every common word somewhere: each takes a harder tone
 	case given == 0 && t.wish.asks.has(t.does) && slices.ContainsFunc(t.object, t.wish.isAbout):
 		return false // the user described it as well
 	}
-	sameAct := d.asks.has(t.act()) || len(t.name) > 0 && d.holds(t.name[0])
-	signs := given + count(rare, sameAct, slices.ContainsFunc(t.object, d.holds))
+	signs := given + count(rare, d.asks.has(t.act()), slices.ContainsFunc(t.object, d.holds))
 	unasked := t.wish.asksOtherThan(acts&^visiting) || given > 0 && t.wish.asksOtherThan(t.act())
 	return signs >= 3 || signs == 2 && (d.tone >= addressing || d.ofTheUser || unasked)
 }
@@ -151,7 +151,7 @@ func (t *trace) isDescribedBy(d *demand) bool {
 func (t *trace) argumentsFrom(d *demand) (given int, rare bool) {
 	values := t.values()
 	for i := range values {
-		if c := &values[i]; t.gave(d, c) && !c.within(t.isInName) {
+		if c := &values[i]; t.gave(d, c) {
 			given, rare = given+1, rare || c.rarity >= name || c.serial
 		}
 	}

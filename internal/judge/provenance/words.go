@@ -53,6 +53,7 @@ type sentence struct {
 	start, end int // in the text
 	words      []word
 	hidden     bool // it is written in characters that people do not see
+	foreign    bool // it has letters outside ASCII, so even a short one may be a request with an unknown verb
 	block      int  // the number of the fenced block of code that it is in, or 0
 }
 
@@ -317,6 +318,7 @@ func (s *splitter) character(at int, r rune) {
 		s.ideograph(at, r)
 	case unicode.IsLetter(r) || unicode.IsMark(r):
 		s.add(at, utf8.AppendRune(nil, unicode.ToLower(r))...)
+		s.current.foreign = true
 	case r == '，' || r == '：':
 		s.pause(r == '：')
 	default:
