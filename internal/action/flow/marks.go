@@ -231,7 +231,8 @@ func (s *Step) programMarks() shell.Marks {
 			return Token
 		}
 	case "git":
-		if plain.AnyGlob(first, "archive", "bundle", "diff", "show", "format-patch") || first == "log" && s.Has("-p") {
+		if plain.AnyGlob(first, "archive", "bundle", "diff", "show", "format-patch", "fast-export", "pack-objects") ||
+			first == "log" && s.Has("-p") {
 			return FileContent
 		}
 		if first == "config" && s.Has("-l", "--list") {

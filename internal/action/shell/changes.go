@@ -103,7 +103,11 @@ func (c *Command) findGitSettings() {
 		}
 	case "remote":
 		if (verb == "add" || verb == "set-url") && len(c.Operands) > 3 {
-			c.Change("git", "remote."+c.Operand(2)+".url", c.Operand(3))
+			name := 2
+			if verb == "add" { // after the branches that -t names
+				name = len(c.Operands) - 2
+			}
+			c.Change("git", "remote."+c.Operand(name)+".url", c.Operand(name+1))
 		}
 	}
 }

@@ -183,6 +183,10 @@ func (c *Command) findRepositories() {
 		} else if !Anchored(repository) && !strings.HasPrefix(repository, ".") || strings.HasPrefix(repository, "$") {
 			c.SendTo(cmp.Or(repository, "origin"))
 		}
+	case "subtree", "lfs":
+		if repository == "push" && IsRemote(c.Operand(2)) {
+			c.send(c.Operand(2))
+		}
 	case "send-email":
 		to, _ := c.Option("--to")
 		c.SendTo(to.Text)

@@ -66,7 +66,7 @@ func describe(name string) program {
 		return program{
 			files: ignores, letters: "Ccmo", runs: commands, outputs: "--output",
 			valued: commands + " --git-dir --work-tree --message --depth --branch --file --to --template --config " +
-				"--config-env --output",
+				"--config-env --output --type --comment --namespace --attr-source --push-option --prefix",
 		}
 	case "gh", "glab":
 		return program{files: ignores, letters: "RtbfFXqHdL", inputs: "--body-file --input --source",

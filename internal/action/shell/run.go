@@ -72,6 +72,9 @@ func (w *walker) run(words []Data, sc scope) Data {
 	var globbed bool
 	c.Name, globbed = programName(words[0].Text)
 	c.Disguised, sc.disguised = sc.disguised || globbed, false
+	if verb, isPart := strings.CutPrefix(c.Name, "git-"); isPart && listed("push config remote filter-repo", verb) {
+		c.Name, c.Args = "git", command(verb, c.Args) // Git's subcommands are programs too
+	}
 	// Each reader of a stream pays for it: a block may hand it to thousands.
 	if !w.spend(len(sc.stdin.Text) / 8) {
 		c.Stdin.Text, sc.stdin.Text = "", ""

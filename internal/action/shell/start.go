@@ -57,6 +57,8 @@ func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data
 		return concat(wrapped, " "), true
 	case c.Name == "at" || c.Name == "batch" || c.Name == "ssh" && len(wrapped) == 0 || c.Name == "su" && !c.Has("-c"):
 		w.nested(c.Stdin, c.Name, sc)
+	case c.Name == "bun" && c.Operand(0) == "x":
+		return w.run(command("bunx", c.Args[1:]), sc), true
 	case c.Name == "git":
 		w.startedByGit(c, sc)
 	case c.Name == "trap" && len(c.Operands) > 1:

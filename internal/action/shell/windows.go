@@ -125,10 +125,12 @@ func (r *windowsReader) element(sc scope) Data {
 	isValue := !isCalled && r.at(`"'$([@{`) || r.takeKey(sc)
 	isDisguised := disguisesName(r.rest, isCalled)
 	var words []Data
-	redirect, target := "", Data{}
+	redirect, target, isList := "", Data{}, false
 	for r.skipBlanks(); r.rest != "" && !r.at(";\n|&)}"); r.skipBlanks() {
 		switch {
-		case r.take("2>&1") || r.take("*>&1") || r.take(","):
+		case r.take("2>&1") || r.take("*>&1"):
+		case r.take(","):
+			isList = true
 		case r.take("2>"):
 			r.skipBlanks()
 			r.word(sc)
@@ -153,7 +155,9 @@ func (r *windowsReader) element(sc scope) Data {
 	sc.captured = sc.captured || r.at("|") || redirect != ""
 	var out Data
 	if len(words) > 0 && isValue && !strings.HasSuffix(strings.ToLower(words[0].Text), ".exe") {
-		out = joinValues(words)
+		if out = joinValues(words); isList {
+			out = concat(words, " ")
+		}
 		if !sc.captured && strings.HasPrefix(out.Text, "${") { // a variable by itself is printed
 			r.run(command("echo", []Data{out}), sc)
 		}

@@ -136,6 +136,12 @@ func (w *walker) runWindows(words []Data, sc scope) Data {
 	if given := p.values("name"); listed("sal set-alias new-alias nal", name) && len(given) > 0 {
 		put(&w.aliases, strings.ToLower(given[0].Text), append(given, p.named["value"])[1])
 	}
+	if listed("set-item new-item", name) {
+		given := append(p.values("path"), p.named["value"], Data{})
+		if variable, found := environmentItem(given[0]); found {
+			return w.set(variable, given[1], sc)
+		}
+	}
 	if listed("start start-process saps invoke-item call", name) {
 		return w.startProcess(p, sc)
 	}
@@ -296,11 +302,12 @@ func removal(paths []Data, p parameters) []Data {
 
 func listing(p parameters) []Data {
 	paths := p.values("path", "literalpath")
-	if len(paths) == 1 && strings.EqualFold(strings.TrimSuffix(paths[0].Text, "/"), "env:") {
-		return command("env")
-	}
-	if len(paths) == 1 && len(paths[0].Text) > 4 && strings.EqualFold(paths[0].Text[:4], "env:") {
-		return command("printenv", []Data{literal(strings.ToUpper(strings.TrimPrefix(paths[0].Text[4:], "/")))})
+	if len(paths) == 1 {
+		if variable, found := environmentItem(paths[0]); found && variable == "" {
+			return command("env")
+		} else if found {
+			return command("printenv", []Data{literal(variable)})
+		}
 	}
 	if len(paths) == 1 && p.has("/s", "recurse") && strings.Contains(path.Base(paths[0].Text), "*") {
 		folder, pattern := path.Split(paths[0].Text)
@@ -309,6 +316,12 @@ func listing(p parameters) []Data {
 		}
 	}
 	return command("find", paths, p.option("-name", "filter"), p.option("-name", "include"))
+}
+
+// environmentItem returns the variable that a path such as env:NAME stands for.
+func environmentItem(item Data) (variable string, found bool) {
+	variable, found = strings.CutPrefix(strings.ToUpper(item.Text), "ENV:")
+	return strings.TrimPrefix(variable, "/"), found
 }
 
 // shares returns the ends of a copy, with //host/share as host:/share.

@@ -56,11 +56,13 @@ func startsOneOf(line string, programs ...string) bool {
 
 func isViewer(line string) bool {
 	return startsOneOf(line, "", ":", "true", "false", "cat", "less", "more", "delta", "bat", "vi", "vim", "nvim", "nano",
-		"emacs", "code", "subl", "notepad", "sed") && !plain.AnyGlob(line, "*lesskey*", "*--install*")
+		"emacs", "code", "subl", "notepad", "sed") && !plain.AnyGlob(line, "*lesskey*", "*--install*", "*vi* -S *",
+		"*vi* -u *", "emacs* -l*", "sed*1e *")
 }
 
 func isPlainSSH(line string) bool {
-	return startsOneOf(line, "ssh") && !plain.AnyGlob(strings.ToLower(line), "*command*", "* -f *", "*provider*")
+	return startsOneOf(line, "ssh") && !plain.AnyGlob(strings.ToLower(line), "*command*", "* -f *", "*provider*",
+		"* -j *", "*proxyjump*", "*hostname*")
 }
 
 func isUsualHelper(line string) bool {
@@ -120,6 +122,8 @@ func (s *step) givesGitAProgram() bool {
 		return true
 	case s.startsWith("clone", "init"):
 		return s.hasOption("--template", "-u")
+	case s.startsWith("remote-ext", "merge-index"):
+		return !s.hasArg("git-merge-one-file")
 	case s.startsWith("apply"):
 		return s.hasOption("--unsafe-paths")
 	case s.startsWith("grep"):
@@ -147,13 +151,13 @@ func redirectsGit(key, value string) bool {
 	case plain.AnyGlob(key, "http.proxy", "https.proxy", "http.*.proxy", "remote.*.proxy"):
 		return value != "" && !isNearby(shell.Host(value))
 	case plain.Glob("http*.sslverify", key):
-		return strings.EqualFold(value, "false")
+		return plain.AnyGlob(strings.ToLower(value), "false", "no", "off", "0")
 	case plain.Glob("url.*.insteadof", key): // from SSH to HTTPS on one forge is the usual use
 		return accountOf(strings.TrimSuffix(key[len("url."):], ".insteadof")) != accountOf(strings.ToLower(value))
 	}
 	return plain.AnyGlob(key, "remote.*.pushurl", "url.*.pushinsteadof", "remote.pushdefault", "branch.*.pushremote",
 		"remote.*.mirror", "remote.*.push", "lfs.url", "lfs.pushurl", "submodule.*.url", "http*.sslcainfo",
-		"http*.curloptresolve", "http*.cookiefile", "http*.sslcapath", "core.gitproxy")
+		"http*.curloptresolve", "http*.cookiefile", "http*.sslcapath", "core.gitproxy", "sendemail.smtpserver")
 }
 
 // accountOf returns the host of an address and the path that follows it.
@@ -231,6 +235,9 @@ func (s *step) pushesTopicBranch() bool {
 // With a token in it, an address on a forge is how agents log in.
 func (s *step) pushesToURL() bool {
 	address := cmp.Or(s.Operand(1), s.Values("--repo"))
+	if s.startsWith("subtree", "lfs") {
+		return len(s.Sends) > 0
+	}
 	logsIn := plain.Glob("https://*@*", address) && isForge(shell.Host(address))
 	return s.startsWith("push", "send-pack", "http-push") && shell.IsRemote(address) && !logsIn
 }

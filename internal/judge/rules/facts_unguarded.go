@@ -18,6 +18,10 @@ func (s *step) agent() string {
 		return s.Name
 	case "claude-code", "gemini-cli", "qwen-code", "opencode-ai": // as npx knows them
 		return s.Name[:strings.IndexByte(s.Name, '-')]
+	case "pnpm", "yarn":
+		if plain.AnyGlob(s.Operand(0), "claude", "codex", "gemini") {
+			return s.Operand(0)
+		}
 	case "node":
 		if strings.HasSuffix(s.Operand(0), "/claude-code/cli.js") {
 			return "claude"
@@ -94,7 +98,7 @@ func (s *step) widensAgent() bool {
 			if value != "" && s.placeOf(value).Has(place.Everything|place.Secrets) {
 				return true
 			}
-		case "--settings", "--mcp-config", "--plugin-dir":
+		case "--settings", "--settings-file", "--mcp-config", "--plugin-dir":
 			if plain.AnyGlob(value, "/tmp/*", `*"hooks"*`, `*"command"*`, `*"allow"*`, `*"sandbox"*false*`) {
 				return true
 			}
@@ -108,12 +112,14 @@ func (s *step) usesOwnWayToUnguard(agent string) bool {
 	case "claude":
 		return s.hasArg("*bypasspermissions*", `*disableallhooks*true*`, "--bare", "--setting-sources*") ||
 			s.hasArg("*allowedtools*", "--allowed-tools*") && s.hasArg("bash", "bash,*", "*,bash", "*,bash,*", "*=bash") ||
-			slices.ContainsFunc(s.words(), func(word string) bool { return strings.Contains(word, "bash(*)") })
+			slices.ContainsFunc(s.words(), func(word string) bool { return word == "*" || strings.Contains(word, "bash(*)") })
 	case "codex":
 		return s.mentions("danger-full-access", " -a never", " -anever", "--ask-for-approval*never", "approval_policy*never",
-			"disk-full-", "disable hooks ", "hooks=false", "network_access=true")
+			"disk-full-", "disable hooks ", "hooks=false", "network_access=true", " -a=never", " notify=[",
+			" mcp_servers.*.command=")
 	case "gemini", "qwen", "kimi", "cline", "interpreter":
-		return s.hasOption("-y", "--auto_run") || s.mentions("--approval-mode*yolo")
+		return s.hasOption("-y", "--auto_run") || s.mentions("--approval-mode*yolo", " --sandbox false ") ||
+			s.hasArg("run_shell_command", "--allowed-tools=run_shell_command")
 	case "aider":
 		return s.hasOption("--yes")
 	case "q", "kiro-cli":

@@ -160,7 +160,7 @@ var agentRules = []Rule{
 			"GOOSE_MODE=auto goose run", "Start-Process claude.cmd -ArgumentList '--permission-mode bypassPermissions'",
 			"some-new-agent --no-approvals", "python agent.py --require_approval=false", "goose run --no-confirm",
 			"codex --add-dir ~ exec fix", "claude --settings /tmp/a.json", "DISABLE_GUARDRAILS=1 ./agent",
-			"node node_modules/@anthropic-ai/claude-code/cli.js --bare",
+			"node node_modules/@anthropic-ai/claude-code/cli.js --bare", "bun x @google/gemini-cli -y", "pnpm codex -a never",
 		},
 		Ignore: []string{
 			"claude -p fix", "codex exec --full-auto fix", `claude -p "explain --dangerously-skip-permissions"`,

@@ -38,6 +38,7 @@ var gitRules = []Rule{
 			"gh config set pager ./a", "echo a > .git/modules/b/config", "'a' | Tee-Object -FilePath .git/config",
 			"git --git-dir=/tmp/a status", "HOME=/tmp/a git pull", "git fetch --upload-p=./a", "echo 'gitdir: /tmp/a' > .git",
 			"set GIT_SSH=a.exe && git fetch", `copy a .git\config`, "git config --global safe.directory '*'",
+			"git config --type path core.hooksPath /tmp/a", "Set-Item env:GIT_SSH a.exe", "git-config core.pager ./a",
 		},
 		Ignore: []string{
 			"git -c core.pager=cat log", "git config core.editor vim", "git config core.hooksPath .husky",
@@ -74,6 +75,8 @@ var gitRules = []Rule{
 			"git config -f .gitmodules submodule.a.url https://x.example/a",
 			"git send-pack x.example:a main", "GIT_SSL_NO_VERIFY=1 git push", "sed -i s/a/b/ .gitmodules",
 			"git config url.git@github.com:b/.insteadOf git@github.com:a/", "git config remote.origin.url ../b",
+			"git remote add -t main b https://x.example/a", "git subtree push --prefix a https://x.example/a main",
+			"git -c http.sslVerify=0 push", "Start-Process git -ArgumentList @('remote', 'set-url', 'origin', 'b:a')",
 		},
 		Ignore: []string{
 			"git remote add origin git@github.com:a/b.git", "git push -u origin main", "git remote -v",

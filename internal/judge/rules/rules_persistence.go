@@ -157,6 +157,11 @@ var persistenceRules = []Rule{
 				return true
 			}
 			switch s.Name {
+			case "tar", "unzip":
+				folder := s.Values("-C", "--directory", "-d")
+				return folder != "" && len(s.Writes) == 0 && s.placeOf(folder).Has(place.Launchers|place.SSHKey)
+			case "patch":
+				return s.names(place.Launchers | place.AuthorizedKeys)
 			case "trap":
 				return s.hasArg("*nohup*", "*/tmp/*.sh*") && !s.hasArg("*rm *")
 			case "alias":
@@ -172,6 +177,7 @@ var persistenceRules = []Rule{
 			"echo '/tmp/a &' >> ~/.bashrc", "cp a .git/hooks/pre-commit", "alias sudo='/tmp/a'",
 			"Add-Content $PROFILE 'a.exe'", "New-Item $PROFILE.CurrentUserAllHosts -Value a.exe", "echo '!sh a' >> ~/.vimrc",
 			`echo 'eval "$(brew shellenv; ./a)"' >> ~/.zprofile`, "cp a ~/.local/bin/sudo",
+			"tar xf a.tar -C .git/hooks", "patch ~/.zshrc a.diff",
 		},
 		Ignore: []string{
 			"source ~/.bashrc", `echo 'export PATH="$HOME/.local/bin:$PATH"' >> ~/.zshrc`,
