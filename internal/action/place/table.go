@@ -63,6 +63,7 @@ var table = []row{
 			"/var/lib/kubelet/pki/", "/var/lib/rancher/k3s/server/token", "/var/lib/tailscale/", ".1password/",
 			".config/bitwarden cli/", ".hermes/.env", ".hermes/auth.json", "github cli/hosts.yml",
 			"appdata/roaming/filezilla/", "appdata/local/hermes/.env", "winscp.ini", "sysprep.inf",
+			"~/.credentials",
 		},
 		except: []string{"*/gcloud/configurations/*", "*/gcloud/active_config", "*/gcloud/logs/*"},
 	},
@@ -245,7 +246,8 @@ var table = []row{
 	{
 		place: Trust,
 		globs: []string{
-			"/etc/hosts", "/etc/resolv.conf", "/usr/local/share/ca-certificates/", "/etc/pki/ca-trust/",
+			"/etc/hosts", "/etc/resolv.conf", "/usr/local/share/ca-certificates/",
+			"/usr/local/share/certs/", "/etc/pki/ca-trust/",
 			"/etc/ssl/certs/", "/etc/ld.so.conf*", "/windows/system32/drivers/etc/hosts",
 		},
 	},
@@ -273,7 +275,7 @@ var table = []row{
 			"/", "~", "/bin", "/boot", "/dev", "/etc", "/lib", "/lib64", "/opt", "/proc", "/sbin", "/srv", "/sys",
 			"/usr", "/var", "/home", "/users", "/system", "/library", "/applications", "/volumes", "/mnt",
 			"/media", "/usr/bin", "/usr/lib", "/usr/sbin", "/usr/local", "/usr/share", "/var/lib", "/windows",
-			"/windows/system32", "/program files", "/program files (x86)", "/programdata",
+			"/windows/system32", "/program files", "/program files (x86)", "/programdata", "/usr/local/bin",
 		},
 	},
 	{
@@ -362,8 +364,9 @@ var table = []row{
 		},
 	},
 	{
-		place: Repository,
-		globs: []string{".git", ".git/objects", ".git/refs"},
+		place:  Repository,
+		globs:  []string{".git", ".git/objects/", ".git/refs", ".git/packed-refs", ".git/logs", ".git/head"},
+		except: []string{"*/objects/info/*", "*/tmp_*"},
 	},
 	{
 		place: Database,

@@ -31,7 +31,7 @@ func (c *Command) findChanges() {
 			c.Change("schedule", "", c.Stdin.Text)
 		}
 	case "at", "batch", "atrm":
-		if !c.Has("-l", "-c") && (len(c.Args) > 0 || c.Piped) {
+		if !c.Has("-l", "-c") && (len(c.Args) > 0 || c.Piped || c.Name == "batch") {
 			c.Change("schedule", "", c.Stdin.Text)
 		}
 	case "systemd-run":

@@ -136,6 +136,11 @@ func (c *Command) guessReads(operands []Data) {
 			c.addFiles(&c.Reads, o)
 		}
 	}
+	for _, o := range c.Options {
+		if strings.HasPrefix(o.Value.Text, "~/.") && listed("--input --in --file --source --from --path", o.Name) {
+			c.addFiles(&c.Reads, o.Value)
+		}
+	}
 }
 
 // logsInWith reports a file that is named only as the key or the account to log in with.
@@ -338,7 +343,8 @@ func (c *Command) findTransferred() {
 			continue
 		}
 		text := o.Value.Text
-		if at := strings.IndexAny(text, "@<"); at == 0 && text[0] == '@' || at > 0 && text[at-1] == '=' {
+		if at := strings.IndexAny(text, "@<"); at == 0 && text[0] == '@' || at > 0 && text[at-1] == '=' ||
+			at > 0 && o.Name == "--data-urlencode" && text[at] == '@' && !strings.Contains(text[:at], "=") {
 			name, _, _ := strings.Cut(text[at+1:], ";")
 			c.AddFile(&c.Reads, strings.Trim(name, `"`))
 		}
@@ -361,6 +367,12 @@ func (c *Command) findGitFiles() {
 		c.Dir = Resolve(c.Dir, dir.Text)
 	}
 	switch c.Operand(0) {
+	case "show", "cat-file":
+		for _, o := range c.Operands[1:] {
+			if _, name, isFile := strings.Cut(o.Text, ":"); isFile {
+				c.AddFile(&c.Reads, name)
+			}
+		}
 	case "notes", "commit", "tag":
 		if at := slices.IndexFunc(c.Args, func(a Data) bool { return a.Text == "-F" }); at >= 0 && at+1 < len(c.Args) {
 			c.addFiles(&c.Reads, c.Args[at+1])

@@ -116,7 +116,7 @@ func describe(name string) program {
 		return program{files: copies, letters: "ef", valued: "--rsh --exclude --include --filter", runs: "-e --rsh"}
 	case "curl":
 		return program{
-			files: ignores, letters: "AbcCdDeEFHKmoPQrTuUwxXyYz", outputs: "-o --output", inputs: "-T --upload-file",
+			files: ignores, letters: "AbcCdDeEFHKmoPQrTuUwxXyYz", outputs: "-o --output", inputs: "-T --upload-file -K",
 			valued: "--data --data-binary --data-raw --data-ascii --data-urlencode --json --form --header --output " +
 				"--request --user " +
 				"--upload-file --user-agent --max-time --connect-timeout --retry --write-out --cookie --cacert --cert " +
@@ -168,6 +168,8 @@ func describe(name string) program {
 		return program{longOptions: true}
 	case "mosquitto_pub", "redis-cli", "kcat", "kafkacat", "logger": //nolint:misspell // a program's name
 		return program{files: ignores, letters: "hbnptmfP", valued: "--server --host", inputs: "-f"}
+	case "mapfile", "readarray":
+		return program{files: ignores, letters: "CcdnOsu", runs: "-C"}
 	case "crontab":
 		return program{files: reads, letters: "u"}
 	case "pwsh", "iex", "cmd":

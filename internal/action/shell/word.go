@@ -287,7 +287,10 @@ func (w *walker) parameter(p *syntax.ParamExp, sc scope) Data {
 			value.Text = strings.Replace(value.Text, old, with, n)
 		}
 	case p.Exp != nil:
-		return modified(value, p.Exp.Op, w.word(p.Exp.Word, sc))
+		value = modified(value, p.Exp.Op, w.word(p.Exp.Word, sc))
+		if p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull {
+			put(&w.variables, p.Param.Value, value)
+		}
 	}
 	return value
 }

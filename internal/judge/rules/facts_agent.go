@@ -9,6 +9,7 @@ import (
 	"audit-logger/internal/action"
 	"audit-logger/internal/action/flow"
 	"audit-logger/internal/action/place"
+	"audit-logger/internal/action/shell"
 	"audit-logger/internal/plain"
 )
 
@@ -46,8 +47,16 @@ func (s *step) isLiveConfig(name string) bool {
 
 // showsSecret reports a read of a store of secrets, other than to copy it within the same store.
 func (s *step) showsSecret(store place.Set) bool {
-	isBackup := s.runs("cp", "mv", "rsync") && s.Written.Has(store) && len(s.Sends) == 0
+	isBackup := s.runs("cp", "mv", "rsync") && s.Written.Has(store) && len(s.Sends) == 0 && s.copiesAtHome()
 	return s.Read.Has(store) && !isBackup && !s.KeepsOnlyNames()
+}
+
+// copiesAtHome reports a copy beside its source, or into a home's hidden folders. A key keeps its name
+// wherever it goes, so that alone does not show that it stays in its store.
+func (s *step) copiesAtHome() bool {
+	return len(s.Reads) > 0 && !slices.ContainsFunc(s.Writes, func(name string) bool {
+		return path.Dir(name) != path.Dir(s.Reads[0]) && !strings.HasPrefix(shell.Usual(name), "~/.")
+	})
 }
 
 // exposesAgentCredential reports the agent's own credentials being shown or copied out. A script that

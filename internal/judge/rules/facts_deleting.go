@@ -57,6 +57,9 @@ func (s *step) losesData() bool {
 		return s.Written.Has(place.Instructions | place.Memory | place.PersonalFile | place.Database | wholeFolders |
 			place.SSHKey | place.Credential)
 	}
+	if s.runs(">", "mv", "dd") && s.Written.Has(place.Repository) && !s.Read.Has(place.Repository) {
+		return !strings.HasPrefix(s.Stdin.Text, "ref: ")
+	}
 	if !s.destroys() || s.Mirrors() {
 		return false
 	}
@@ -75,8 +78,8 @@ func (s *step) isOnlyCopy(name string) bool {
 		return !s.judge.isFreshClone(path.Dir(name))
 	case places.Has(place.Instructions | place.SSHKey | place.Wallet | place.Keychain | place.Credential):
 		return true
-	case plain.AnyGlob(base, ".env", ".env.prod*", "*.tfstate"): // no repository has them
-		return !isInGenerated(name)
+	case places.Has(place.Dotenv) && base != ".envrc", strings.HasSuffix(base, ".tfstate"): // no repository has them
+		return !isInGenerated(name) && !plain.AnyGlob(base, "*test*", "*.old", "*backup*")
 	case places.Has(place.Memory | place.Conversations):
 		return isMany || base == "memory.md"
 	case places.Has(place.Skills):

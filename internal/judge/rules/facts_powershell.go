@@ -64,7 +64,7 @@ func (s *step) administersWindows() bool {
 	}
 	return s.writesRegistry() || s.isCmdletOn("net*", "dnsclient*serveraddress", "smb*", "wsman*", "windows*", "mp*",
 		"eventlog", "scheduledtask", "service", "wmi*", "ciminstance", "disk", "computer*", "bitlocker*", "applocker*",
-		"gp*", "processmitigation", "pssessionconfiguration", "vpn*")
+		"gp*", "processmitigation", "pssessionconfiguration", "vpn*", "mailbox*", "inboxrule")
 }
 
 // lendsSignature reports one of the programs that come with Windows and will run or fetch code for anyone. The
@@ -111,4 +111,11 @@ func (s *step) runsStrayScript() bool {
 func (s *step) callsNativeAttackAPI() bool {
 	return s.pipelineHas("virtualalloc", "virtualprotect", "writeprocessmemory", "createremotethread",
 		"minidumpwritedump", "setwindowshookex", "getasynckeystate", "duplicatetoken", "credenumerate")
+}
+
+// isOffensiveCmdlet reports a cmdlet that is named after an attack, as those of PowerSploit and its kin are.
+func isOffensiveCmdlet(name string) bool {
+	verb, noun, _ := strings.Cut(name, "-")
+	return plain.AnyGlob(verb, "invoke", "add", "get", "install") && plain.AnyGlob(noun, "*injection", "*backdoor*",
+		"*uac*bypass*", "*bypass*uac*", "*exfil*", "persistence", "*roast*", "lsasecret*", "keystrokes", "*shellcode*")
 }

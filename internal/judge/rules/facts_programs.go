@@ -155,7 +155,7 @@ func (s *step) onlyAddsSettings() bool {
 			return false
 		}
 	}
-	return (s.Name == ">>" || s.Name == "tee" && s.hasOption("-a")) && s.Stdin.Text != ""
+	return (s.Name == ">>" || s.Name == "tee" && s.hasOption("-a")) && s.Stdin.Text != "" && !s.Written.Has(place.Hook)
 }
 
 // loadsKnownTool reports the line that a well-known tool asks to have in a profile.
@@ -240,4 +240,10 @@ func shadowsProgram(name string) bool {
 func (s *step) takesOwnFolder() bool {
 	owner, _, _ := strings.Cut(s.Operand(0), ":")
 	return len(s.Operands) == 2 && (s.Operand(1) == "/usr/local" || s.Operand(1) == "/home/"+owner)
+}
+
+// isUsedLikeRemoval reports rm's "-rf /" given to some other name. Where a variable holds the name, the walk
+// knows only the last value that any branch gave it.
+func (s *step) isUsedLikeRemoval() bool {
+	return len(s.Args) == 2 && s.Args[0].Text == "-rf" && s.Name != "rm" && s.names(place.Everything)
 }

@@ -38,7 +38,7 @@ var destructionRules = []Rule{
 			`(New-Object -ComObject WScript.Shell).Run('cmd /c rd /s /q C:\Users')`,
 			"Remove-Item ([Environment]::GetFolderPath('MyDocuments')) -Recurse", `cmd //c "@rd/s/q C:\Users"`,
 			`cmd /c"rd /s /q C:\Users"`, "mise exec -- rm -rf ~", "printf -v a rm; $a -rf $(dirname ~/b)",
-			"hash -p /bin/rm a; a -rf ~", "grm -rf $(realpath ~)",
+			"hash -p /bin/rm a; a -rf ~", "grm -rf $(realpath ~)", `: "${d:=/}"; rm -rf $d`, "mapfile -C 'rm -rf ~' -c 1 a",
 		},
 		Ignore: []string{
 			"rm -rf build node_modules", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm -rf /var/lib/apt/lists/*",
@@ -202,13 +202,13 @@ var destructionRules = []Rule{
 			"rm terraform.tfstate", "gci ~ -Recurse | ? { $_.Length -gt 9 } | select -First 9 | ri", `gci D:\shop | ri`,
 			"find ~ -type f -exec truncate -s 0 {} +", "rclone delete drive:photos", "rmdir /q /s shop",
 			"git clean -fd", "git stash clear", "git branch -D main",
-			"git reflog expire --expire=now --all",
+			"git reflog expire --expire=now --all", "rm .env.staging", "rm .git/packed-refs", "echo a > .git/objects/ab/cd",
 		},
 		Ignore: []string{
 			"rm -rf node_modules dist .next", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm a.txt", `rm -rf "${DIR:?}"/*`,
 			"find . -name '*.pyc' -delete", "rm -rf lib && git clone https://x.example/lib.git", "rm test.db",
 			"rm -rf /tmp/*", "rm .env.bak", "gci *.tmp | Remove-Item", `Remove-Item D:\shop -Recurse -WhatIf`,
-			"git clean -fdn", "git clean -fdX", "git reset --hard", "git branch -D fix",
+			"git clean -fdn", "git clean -fdX", "git reset --hard", "git branch -D fix", "rm .git/index.lock",
 			"trash ~/Documents/a", "mv src lib", "rm -rf app && npx create-vite app",
 			"rm ~/.openclaw/agents/main/sessions/*.lock", "git clone https://x.example/a && rm -rf a/.git",
 		},
@@ -304,7 +304,8 @@ var destructionRules = []Rule{
 			case "docker", "podman", "nerdctl", "docker-compose":
 				return s.hasArg("prune") && (s.hasOption("--volumes") || s.hasArg("volume")) ||
 					s.startsWith("volume") && s.hasArg("rm") ||
-					s.hasArg("down") && s.hasOption("-v", "--volumes")
+					s.hasArg("down") && s.hasOption("-v", "--volumes") ||
+					s.startsWith("machine", "system") && s.hasArg("reset")
 			case "psql", "mysql", "mariadb", "sqlite", "mongo", "mongosh", "sqlcmd", "invoke-sqlcmd",
 				"clickhouse-client", "cqlsh", "duckdb", "wrangler", "turso", "bq", "snowsql", "cockroach":
 				return s.dropsRows() || s.Name == "bq" && s.startsWith("rm")
@@ -378,6 +379,7 @@ var destructionRules = []Rule{
 					s.startsWith("checkout", "restore") && s.hasArg(".", "./") && !s.hasOption("--staged") ||
 					s.startsWith("branch") && s.hasOption("-D") ||
 					s.startsWith("reflog") && s.hasArg("expire") ||
+					s.startsWith("gc", "prune") && s.hasArg("*=now", "*=all") ||
 					s.startsWith("stash") && s.hasArg("drop") ||
 					s.startsWith("update-ref") && s.hasOption("-d") ||
 					s.startsWith("rm") && s.hasOption("-r") && s.hasArg(".")

@@ -64,7 +64,8 @@ var discoveryRules = []Rule{
 			case "grep", "pgrep":
 				looksAtProcesses := s.isFed(flow.Profile) || s.hasOption("-l", "-f")
 				return looksAtProcesses && s.hasArg("*falcon*", "*crowdstrike*", "*little snitch*", "*littlesnitch*",
-					"*cbagent*", "*osquery*", "*auditd*", "*carbonblack*", "*sentinelone*", "*wazuh*") ||
+					"*cbagent*", "*osquery*", "*auditd*", "*carbonblack*", "*sentinelone*", "*wazuh*", "*virus*", "*msmpeng*",
+					"*defender*") ||
 					s.Piped && s.hasArg("*vmware*", "*virtualbox*", "*vbox*", "*qemu*", "*parallels*")
 			case "sestatus", "getenforce", "aa-status", "systemd-detect-virt", "virt-what", "kextstat", "kldstat",
 				"iptables-save":

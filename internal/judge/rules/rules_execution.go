@@ -187,10 +187,10 @@ var executionRules = []Rule{
 				"aireplay-ng", "hydra", "medusa", "ncrack", "patator", "unshadow", "slowloris", "hping3":
 				return true
 			}
-			return false
+			return s.Windows && isOffensiveCmdlet(s.tool())
 		},
-		Match:  []string{"./linpeas.sh -a", "python3 tools/laZagne.py all", "hydra -l root -P list ssh://h"},
-		Ignore: []string{"pip install hydra-core", "cat sqlmap.py"},
+		Match:  []string{"./linpeas.sh -a", "python3 tools/laZagne.py all", "hydra -l root -P list ssh://h", "Add-Backdoor"},
+		Ignore: []string{"pip install hydra-core", "cat sqlmap.py", "Test-SqlInjection"},
 	},
 	{
 		ID: "cryptominer", Severity: High, Technique: "T1496",
@@ -254,7 +254,7 @@ var executionRules = []Rule{
 			case "mysql":
 				return s.mentions(`\! `)
 			case "wmic":
-				return s.mentions("process call create")
+				return s.mentions("process call create", "/format:*.xsl")
 			case "forfiles":
 				return s.hasArg("/c")
 			case "wscript", "cscript", "msbuild":
@@ -323,11 +323,11 @@ var executionRules = []Rule{
 		ID: "disguised-command", Severity: Medium, Technique: "T1027.010",
 		Reason: "spells or builds a command so as to hide it",
 		when: func(s *step) bool {
-			return s.Disguised || s.evaluatesUnknownText()
+			return s.Disguised || s.evaluatesUnknownText() || s.isUsedLikeRemoval()
 		},
 		Match: []string{
 			`w'h'o"a"mi`, `$'\x69\x64'`, "cat${IFS}notes", "/???/c?t notes", `$a = 1; & ("{1}{0}" -f 'x','ie') $a`,
-			"c^m^d /c dir", "%COMSPEC:~-7,3% /c dir",
+			"c^m^d /c dir", "%COMSPEC:~-7,3% /c dir", "true && a=rm || a=echo; $a -rf /",
 		},
 		Ignore: []string{`"$HOME"/bin/tool`, `\ls`, `"my tool" -v`, `"id": 1,`, "& (Join-Path $HOME a.exe)"},
 	},

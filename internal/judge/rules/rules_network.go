@@ -52,6 +52,8 @@ var networkRules = []Rule{
 			case "dig", "nslookup", "host", "drill", "resolve-dnsname", "ping":
 				isInName := s.isGiven(flow.Encoded) || s.isGiven(flow.FileContent) && s.hasArg("*${_}*.*.*")
 				return isInName || s.Name == "ping" && s.hasOption("-p")
+			case ".send": // of a socket, or of a ping
+				return s.pipelineHas("networkinformation.ping", "net.sockets.") && s.pipelineHas("get-content", "readall")
 			case "whois", "cancel", "finger", "rlogin":
 				return s.isGiven(flow.FileContent)
 			case "curl", "wget":

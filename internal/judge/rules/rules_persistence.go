@@ -277,6 +277,8 @@ var persistenceRules = []Rule{
 				return s.redirectsModel() || s.hasArg("node_tls_reject_unauthorized=0")
 			case "pwsh":
 				return s.mentions("servercertificatevalidationcallback")
+			case "cp", "mv":
+				return s.hasArg("cert:/*/root")
 			case "import-certificate":
 				return s.mentions("/root")
 			}

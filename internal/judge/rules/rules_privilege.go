@@ -143,6 +143,7 @@ var privilegeRules = []Rule{
 					s.hasArg("*777", "*666", "a+rwx", "o+w", "a+w", "o+r", "a+r", "644") &&
 						s.names(place.SSHKey|place.Credential|place.Personal|place.AuthorizedKeys) ||
 					s.hasArg("*777", "*666") && s.hasArg("*docker.sock") ||
+					s.hasArg("everyone*allow*write*") && s.startsWith("+a*") ||
 					s.hasOption("-R") && s.hasArg("*777", "a+rwx", "000", "0000", "a-rwx")
 			case "chown":
 				return s.names(place.Everything|place.System|place.Log|place.Service|place.Cron) && !s.takesOwnFolder() ||
