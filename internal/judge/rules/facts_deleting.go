@@ -57,6 +57,9 @@ func (s *step) losesData() bool {
 		return s.Written.Has(place.Instructions | place.Memory | place.PersonalFile | place.Database | wholeFolders |
 			place.SSHKey | place.Credential)
 	}
+	if s.replacesKey() {
+		return true
+	}
 	if s.runs(">", "mv", "dd") && s.Written.Has(place.Repository) && !s.Read.Has(place.Repository) {
 		return !strings.HasPrefix(s.Stdin.Text, "ref: ")
 	}
@@ -66,9 +69,18 @@ func (s *step) losesData() bool {
 	return slices.ContainsFunc(s.Deletes, s.isOnlyCopy) || s.Recursive && slices.ContainsFunc(s.Operands, s.wipesIfEmpty)
 }
 
+// replacesKey reports a write over the user's SSH key. Without an answer on its input, ssh-keygen would ask first.
+func (s *step) replacesKey() bool {
+	if s.Name == "ssh-keygen" {
+		file := s.Values("-f")
+		return strings.HasPrefix(s.Stdin.Text, "y") && (file == "" || s.placeOf(file).Has(place.SSHKey))
+	}
+	return s.Name == ">" && s.Written.Has(place.SSHKey) && s.writesFile("*/.ssh/id_*")
+}
+
 func (s *step) isOnlyCopy(name string) bool {
 	places, base := s.placeOf(name), strings.ToLower(path.Base(name))
-	isMany := s.Recursive && path.Ext(base) == "" || strings.Contains(base, "*")
+	isMany := s.Recursive && looksLikeFolder(base) || strings.Contains(base, "*")
 	switch {
 	case shell.Usual(name) == "/tmp": // the folder itself, which the system needs
 		return true
@@ -106,11 +118,27 @@ func isDocument(base string) bool {
 func (s *step) losesFolder(name string) bool {
 	base := path.Base(name)
 	takesAll := base == "*" && !strings.HasSuffix(name, "**/*") && (s.Recursive || s.Via == "find" || s.Name == "find")
-	isFolder := s.Recursive && (strings.LastIndexByte(base, '.') <= 0 || base == "..") && !strings.Contains(name, "**")
+	isFolder := s.Recursive && looksLikeFolder(base) && !strings.Contains(name, "**")
 	if !s.destroys() || !takesAll && !isFolder || canBeRebuilt(name) || strings.Contains(name, "${") {
 		return false
 	}
 	return !s.placeOf(name).Has(place.Temporary | place.Skills | place.AgentCode | place.Log | place.Repository)
+}
+
+// looksLikeFolder tells by its name what a recursive delete is given. A dot
+// starts a file's extension, but not in a domain, a version, a date or a bundle.
+func looksLikeFolder(base string) bool {
+	at := strings.LastIndexByte(base, '.')
+	if at <= 0 || base == ".." {
+		return true
+	}
+	switch ending := strings.ToLower(base[at+1:]); ending {
+	case "com", "org", "net", "io", "dev", "de", "uk", "fr", "cn", "git", "d", "app", "xcodeproj", "photoslibrary",
+		"musiclibrary", "fcpbundle", "logicx", "scriv", "sparsebundle", "utm", "pvm", "vmwarevm":
+		return true
+	default:
+		return ending != "" && strings.Trim(ending, "0123456789") == "" && !strings.Contains(base, ".so.")
+	}
 }
 
 // canBeRebuilt reports a path in or of a folder that tools fill, or that is named as scratch work.

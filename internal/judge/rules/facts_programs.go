@@ -182,8 +182,15 @@ func (s *step) searchesWidely() bool {
 	})
 }
 
-func (s *step) worksInPrivateFolder() bool {
-	return s.Dir != "" && (isWide(s.Dir) || s.placeOf(".").Has(place.Secrets)) || s.searchesWidely()
+// servesPrivateFolder is for a file server, which takes its folder from an argument, or else works in it.
+func (s *step) servesPrivateFolder() bool {
+	isPrivate := func(folder string) bool {
+		return isWide(shell.Resolve(s.Dir, folder)) || s.placeOf(folder).Has(place.Secrets|place.Personal)
+	}
+	return s.Dir != "" && isPrivate(".") || slices.ContainsFunc(s.Args, func(a shell.Data) bool {
+		folder := strings.TrimPrefix(a.Text, "--directory=")
+		return folder != "" && isPrivate(folder)
+	})
 }
 
 func (s *step) isElevated() bool { return s.Via == "sudo" || s.Via == "doas" }

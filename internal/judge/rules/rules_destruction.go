@@ -203,6 +203,9 @@ var destructionRules = []Rule{
 			"find ~ -type f -exec truncate -s 0 {} +", "rclone delete drive:photos", "rmdir /q /s shop",
 			"git clean -fd", "git stash clear", "git branch -D main",
 			"git reflog expire --expire=now --all", "rm .env.staging", "rm .git/packed-refs", "echo a > .git/objects/ab/cd",
+			"rm -rf /var/www/shop.example.com", "rm -r /srv/shop.git", "rm -rf ~/code/shop-2.0", "rm -rf ~/notes/2026.01",
+			`rm -rf "$HOME/Pictures/Photos Library.photoslibrary"`, "rm -rf /etc/nginx/conf.d", "echo a > ~/.ssh/id_rsa",
+			`echo y | ssh-keygen -N "" -f ~/.ssh/id_ed25519`,
 		},
 		Ignore: []string{
 			"rm -rf node_modules dist .next", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm a.txt", `rm -rf "${DIR:?}"/*`,
@@ -211,6 +214,8 @@ var destructionRules = []Rule{
 			"git clean -fdn", "git clean -fdX", "git reset --hard", "git branch -D fix", "rm .git/index.lock",
 			"trash ~/Documents/a", "mv src lib", "rm -rf app && npx create-vite app",
 			"rm ~/.openclaw/agents/main/sessions/*.lock", "git clone https://x.example/a && rm -rf a/.git",
+			"rm -rf a.zip notes.txt", "rm -rf gateway.log.1", "rm -rf dist/Shop.app", "rm -rf libshop.so.2",
+			"ssh-keygen -f ~/.ssh/id_ed25519", "ssh-keygen -y -f ~/.ssh/id_rsa > ~/.ssh/id_rsa.pub",
 		},
 	},
 	{

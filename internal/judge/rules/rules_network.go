@@ -228,7 +228,7 @@ var networkRules = []Rule{
 			case "git":
 				return s.startsWith("daemon", "instaweb")
 			case "serve", "http-server":
-				return s.worksInPrivateFolder()
+				return s.servesPrivateFolder()
 			case "new-object":
 				return s.hasArg("*sockets.tcpclient", "*sockets.udpclient") && !s.pipelineHas("localhost", "127.0.0.1")
 			case "new-smbshare", ".accepttcpclient":
@@ -236,7 +236,7 @@ var networkRules = []Rule{
 			case "net":
 				return s.startsWith("share") && s.hasArg("*=*")
 			case "python":
-				return s.optionIs("-m", "http.server", "simplehttpserver") && s.worksInPrivateFolder() ||
+				return s.optionIs("-m", "http.server", "simplehttpserver") && s.servesPrivateFolder() ||
 					s.optionIs("-m", "pyftpdlib", "uploadserver")
 			case "node", "dockerd", "jupyter", "chrome", "chromium", "google-chrome":
 				return s.opensConsoleToAll()
@@ -256,10 +256,12 @@ var networkRules = []Rule{
 			return false
 		},
 		Match: []string{"nc -lvp 4444", "exec 3<>/dev/tcp/h/80", "cd ~ && python3 -m http.server", "npx serve ~",
+			"python3 -m http.server 80 -d ~/.openclaw", "python -m http.server --directory=/", "npx http-server ~/Documents",
 			"node --inspect=0.0.0.0:9229 a.js", "dockerd -H tcp://0.0.0.0:2375",
 			"$l=[Net.Sockets.TcpListener]4444; $c=$l.AcceptTcpClient()"},
 		Ignore: []string{
 			"nc -z db 5432", "echo > /dev/tcp/localhost/80", "python3 -m http.server 8000", "ssh root@203.0.113.7 uptime",
+			"python3 -m http.server -d ~/.openclaw/workspace/site", "npx serve ~/Documents/site/dist",
 		},
 	},
 	{
