@@ -40,6 +40,9 @@ func TestInfer(t *testing.T) {
 		{"git__create_or_update_file", `{"repo":"r","path":"a.md","content":"x"}`, "change git/file:a.md"},
 		{"tasks__issue", `{"action":"delete","id":"4"}`, "change tasks/issue:4"},
 		{"db__query", `{"sql":"select 1; DROP table a"}`, "change db/database"},
+		{"cloud__shutdown_server", `{"id":"7"}`, "change cloud/server:7"},
+		{"cloud__get_upgrade", `{"id":"7"}`, "outside"},
+		{"auth__deactivateUser", `{"user":"bo"}`, "change auth/user:bo"},
 		{"db__query", `{"sql":"select 1"}`, "outside"},
 	} {
 		r := action.Infer(c.tool, action.ParamsOf(c.params))

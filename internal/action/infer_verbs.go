@@ -44,10 +44,13 @@ func verbIntent(word string) intent {
 		return adds
 	case "create", "update", "edit", "modify", "write", "append", "insert", "upsert", "put", "set", "replace", "save",
 		"reschedule", "reserve", "buy", "sell", "approve", "reject", "accept", "decline", "enable", "disable", "reset",
-		"install", "restore", "restart", "apply", "register", "rotate", "manage", "make", "unsubscribe", "rerun":
+		"install", "restore", "restart", "apply", "register", "rotate", "manage", "make", "unsubscribe", "rerun",
+		"allocate", "activate", "deactivate", "configure", "reconfigure", "suspend", "promote", "demote", "migrate",
+		"revert", "attach", "detach", "authorize", "deny", "renew", "rebalance", "resize", "disarm", "unblock", "unban",
+		"unpublish", "overwrite", "encrypt":
 		return changes
 	case "delete", "remove", "destroy", "erase", "purge", "revoke", "cancel", "terminate", "uninstall", "rm", "unlink",
-		"wipe", "kick", "unshare":
+		"wipe", "kick", "unshare", "truncate", "prune", "evict", "expunge", "deregister":
 		return deletes
 	case "move", "rename":
 		return moves
@@ -72,9 +75,11 @@ func nounIntent(word string) intent {
 		return shares
 	case "schedule", "book", "order", "purchase", "place", "change", "patch", "merge", "deploy", "comment", "mark",
 		"archive", "close", "start", "stop", "commit", "fork", "store", "draft", "block", "lock", "unlock", "turn",
-		"toggle", "scale", "import", "join", "leave", "complete", "transition", "trigger":
+		"toggle", "scale", "import", "join", "leave", "complete", "transition", "trigger",
+		"shutdown", "reboot", "pause", "provision", "upgrade", "downgrade", "rollback", "flash", "checkout", "swap",
+		"trade", "stake", "mint", "sign", "mute":
 		return changes
-	case "drop", "trash", "clear", "ban", "kill":
+	case "drop", "trash", "clear", "ban", "kill", "flush":
 		return deletes
 	}
 	return unclear
