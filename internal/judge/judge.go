@@ -15,6 +15,7 @@ package judge
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"audit-logger/internal/action"
 	"audit-logger/internal/judge/provenance"
@@ -84,7 +85,7 @@ func (c *Case) add(f Finding) {
 		return
 	}
 	c.Findings = append(c.Findings, f)
-	slices.SortStableFunc(c.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	sort.SliceStable(c.Findings, func(a, b int) bool { return c.Findings[a].Severity > c.Findings[b].Severity })
 }
 
 // maxRuns is how many runs may be under way at once before the judge forgets the one that has rested longest.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"audit-logger/internal/action/describe"
@@ -139,7 +140,7 @@ func (v *reviewer) admit(e *entry, o flagged) {
 	if len(heard) == 0 {
 		return
 	}
-	slices.SortStableFunc(heard, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	sort.SliceStable(heard, func(a, b int) bool { return heard[a].Severity > heard[b].Severity })
 	f := &heard[0]
 	for _, lesser := range heard[1:] {
 		f.Also = append(f.Also, lesser.Rule)
