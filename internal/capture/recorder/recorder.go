@@ -47,7 +47,7 @@ type Recorder struct {
 
 	retained   string // the day and setting for which retention has run
 	background sync.WaitGroup
-	preparing  sync.WaitGroup // the gate
+	preparing  sync.WaitGroup
 }
 
 // New returns a recorder of a host's events. Version is ours, for the record of a gateway's start.
@@ -157,6 +157,7 @@ func (r *Recorder) commit(first *batch, q *queue) []*batch {
 	batches := []*batch{first}
 	var err error
 	if first.hasEvents() {
+		r.preparing.Wait()
 		r.writer.Encode, r.gate.Label = first.config.EncodeOwn, first.label
 		err = r.writer.Update(func(tx *store.Tx) error {
 			r.memory.Begin(tx)
@@ -204,7 +205,6 @@ func (b *batch) hasEvents() bool {
 
 func (r *Recorder) store(tx *store.Tx, b *batch) error {
 	r.trail.begin(tx, b.settings)
-	r.preparing.Wait()
 	b.gated = r.hasPolicy() // one look serves, since all of the events were sent before it
 	for i := range b.entries {
 		if en := &b.entries[i]; en.event != nil {
@@ -308,15 +308,14 @@ func (r *Recorder) hasPolicy() bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// prepareGate parses the policy on another core, while the event is decoded and the log's end is found.
-func (r *Recorder) prepareGate() {
-	if !r.hasPolicy() {
-		return
+// prepare has other cores do what a commit needs, while this one reads and decodes the event.
+func (r *Recorder) prepare() {
+	for _, work := range []func(){r.writer.Prepare, r.gate.Prepare} {
+		r.preparing.Go(func() {
+			defer func() { _ = recover() }() // it recurs where the caller can choose the exit code
+			work()
+		})
 	}
-	r.preparing.Go(func() {
-		defer func() { _ = recover() }() // it recurs where the caller can choose the exit code
-		r.gate.Prepare()
-	})
 }
 
 // judge shows a policy the arguments whole.

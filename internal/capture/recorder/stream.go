@@ -31,6 +31,9 @@ const (
 
 // One records the event that is all of in, and writes its reply.
 func (r *Recorder) One(in io.Reader, out io.Writer) (host.Reply, error) {
+	r.single = true
+	r.prepare()
+	defer r.preparing.Wait()
 	raw, err := io.ReadAll(io.LimitReader(in, host.MaxEvent+1))
 	if err != nil {
 		return host.Reply{}, err
@@ -40,9 +43,6 @@ func (r *Recorder) One(in io.Reader, out io.Writer) (host.Reply, error) {
 		rest, _ := io.Copy(io.Discard, in)
 		raw, size = raw[:sniffSize], size+rest
 	}
-	r.single = true
-	r.prepareGate()
-	defer r.preparing.Wait()
 	b := r.newBatch()
 	b.add(raw, size)
 	r.finish(b, nil, out)

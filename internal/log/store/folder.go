@@ -65,24 +65,6 @@ func readNames(dir string) (folder Folder, err error) {
 	return folder, nil
 }
 
-// holdsOnlyDaysBefore reports whether the log's files are the current one and the closed days before
-// a day. Each event asks, so it does not sort them out as ReadFolder does, which takes twice as long.
-func holdsOnlyDaysBefore(dir, day string) bool {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return false
-	}
-	defer folder.Close()
-	entries, err := folder.Readdirnames(0)
-	return err == nil && !slices.ContainsFunc(entries, func(name string) bool {
-		if name == CurrentName || !strings.HasPrefix(name, "audit") {
-			return false
-		}
-		closed := (&File{Path: name}).Day()
-		return closed == "" || closed >= day
-	})
-}
-
 // vetLogrotated counts a file with logrotate's name among the strays if it
 // holds no record, like an older logger's, or starts as one of ours does, like a copy.
 func (folder *Folder) vetLogrotated() error {

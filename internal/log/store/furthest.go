@@ -18,7 +18,7 @@ type rival struct {
 
 // findRivals opens no file in a folder that only writers have touched, unless the clock was set back.
 func (tx *Tx) findRivals(end *ending, head *record.Line) (rivals []rival) {
-	if holdsOnlyDaysBefore(tx.w.Home.Logs(), tx.day) {
+	if g := tx.w.glance(); g.tidy && g.lastDay < tx.day {
 		return nil
 	}
 	folder, _ := ReadFolder(tx.w.Home.Logs()) // what cannot be read must not stop recording

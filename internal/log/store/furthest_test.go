@@ -104,3 +104,21 @@ func TestReadersAreToldOfOddFiles(t *testing.T) {
 	l.Must(errors.Join(source.Records(t.Context(), visit), source.Backward(nil, visit)))
 	expect(t, told, slices.Concat(odd, odd))
 }
+
+func TestAWriterThatPreparedSeesWhatHappenedSince(t *testing.T) {
+	l := logtest.New(t)
+	l.Exec("a")
+	backup := map[string][]byte{}
+	for _, path := range []string{l.Current(), l.Head()} {
+		backup[path], _ = os.ReadFile(path)
+	}
+	last := l.Exec("b")
+	l.Must(os.Chtimes(l.Logs(), l.Clock, l.Clock)) // a coarse clock would give the next change the same time
+	l.Restart()
+	l.Writer.Prepare()
+	l.Must(os.Rename(l.Current(), l.Current()+".bak"))
+	for path, text := range backup {
+		l.Must(os.WriteFile(path, text, 0o600))
+	}
+	expect(t, l.Exec("after") > last, true)
+}

@@ -28,6 +28,7 @@ type Writer struct {
 	current string
 	rotator *lumberjack.Logger
 	key     *keys.Key
+	glanced glance
 	used    bool
 	tx      *Tx          // the chain's state, carried over while nobody else writes
 	left    fs.FileInfo  // the current file as tx left it
