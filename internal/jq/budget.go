@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/metrics"
 	"slices"
 	"time"
 
@@ -88,9 +87,9 @@ func (b *budget) check() error {
 
 // heapSize is the whole process's: Go keeps no account for one goroutine.
 func heapSize() uint64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+	var stats runtime.MemStats // runtime/metrics would slow the start of every process
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc
 }
 
 // tooLongCode is the exit code with which checkedProducts halt. Unlike an error, a halt passes through "try".

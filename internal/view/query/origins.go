@@ -3,7 +3,7 @@ package query
 import (
 	"maps"
 	"reflect"
-	"runtime/metrics"
+	"runtime/debug"
 	"unsafe"
 	"weak"
 )
@@ -20,9 +20,9 @@ type storedLine string
 // origins finds the line of a wholly decoded record, for as long as the filter
 // holds that record. Its strings are parts of the line, and so keep it alive.
 type origins struct {
-	lines map[uintptr]origin
-	added int
-	swept uint64 // the collections so far, at the last sweep
+	lines       map[uintptr]origin
+	added       int
+	collections debug.GCStats // at the last sweep
 }
 
 type origin struct {
@@ -43,10 +43,8 @@ func (o *origins) add(m map[string]any, line string) {
 
 // sweep forgets dead records just after a collection. During one, to look at a record is to keep it.
 func (o *origins) sweep() {
-	sample := []metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}}
-	metrics.Read(sample)
-	if sample[0].Value.Uint64() > o.swept {
-		o.swept = sample[0].Value.Uint64()
+	swept := o.collections.NumGC
+	if debug.ReadGCStats(&o.collections); o.collections.NumGC > swept {
 		maps.DeleteFunc(o.lines, func(_ uintptr, v origin) bool { return v.record.Value() == nil })
 	}
 }
