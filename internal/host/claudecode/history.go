@@ -117,7 +117,7 @@ func (h *history) readAnswer(row host.Object) {
 	for _, block := range blocksOf(message, "tool_use") {
 		h.Call(block.Str("id"), block.Str("name"), block["input"])
 	}
-	h.Use(usageIn(message))
+	h.Use(usageIn(message, message.Obj("usage")))
 	if message.Str("stop_reason") == "tool_use" {
 		return
 	}

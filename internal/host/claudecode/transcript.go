@@ -1,11 +1,10 @@
 package claudecode
 
 import (
-	"bytes"
-
 	"audit-logger/internal/host"
 	"audit-logger/internal/host/coding"
 	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/search"
 )
 
 // row is a line of a transcript: projects/FOLDER/SESSION.jsonl, or SESSION/subagents/agent-ID.jsonl beside it.
@@ -20,27 +19,35 @@ type row struct {
 
 // readRow returns the zero row for a line that is neither the model's nor the user's.
 func readRow(line []byte) row {
-	if !bytes.Contains(line, []byte(`"type":"assistant"`)) {
-		if bytes.Contains(line, []byte(`"type":"user"`)) {
+	if search.Index(line, []byte(`"type":"assistant"`)) < 0 {
+		if search.Index(line, []byte(`"type":"user"`)) >= 0 {
 			return row{Turn: host.FindString(line, "promptId")} // it comes before the message, which may be huge
 		}
 		return row{}
 	}
 	decoded := coding.Pick(line, "type", "promptId")
-	message := coding.Pick(record.Find(line, "message"), "id", "model", "stop_reason", "usage")
+	whole := record.Find(line, "message")
+	message := coding.Pick(whole, "id", "model", "stop_reason")
 	if decoded.Str("type") != "assistant" || message.Str("model") == "<synthetic>" {
 		return row{Turn: decoded.Str("promptId")}
 	}
-	return row{Final: message.Str("stop_reason") != "tool_use", Answer: usageIn(message)}
+	tokens := coding.Pick(record.Find(whole, "usage"), inputTokens, outputTokens, cacheRead, cacheWrite)
+	return row{Final: message.Str("stop_reason") != "tool_use", Answer: usageIn(message, tokens)}
 }
 
-func usageIn(message host.Object) coding.Usage {
-	tokens := message.Obj("usage")
+// The members of a message's "usage".
+const (
+	inputTokens  = "input_tokens"
+	outputTokens = "output_tokens"
+	cacheRead    = "cache_read_input_tokens"
+	cacheWrite   = "cache_creation_input_tokens"
+)
+
+func usageIn(message, tokens host.Object) coding.Usage {
 	return coding.Usage{
 		ID: message.Str("id"), Model: message.Str("model"),
-		Input: tokens.Int("input_tokens").Value, Output: tokens.Int("output_tokens").Value,
-		CacheRead:  tokens.Int("cache_read_input_tokens").Value,
-		CacheWrite: tokens.Int("cache_creation_input_tokens").Value,
+		Input: tokens.Int(inputTokens).Value, Output: tokens.Int(outputTokens).Value,
+		CacheRead: tokens.Int(cacheRead).Value, CacheWrite: tokens.Int(cacheWrite).Value,
 	}
 }
 

@@ -56,7 +56,7 @@ func usage(transcript, turn string) (answers []coding.Usage) {
 		if kind != turnStarted && kind != tokensUsed {
 			continue
 		}
-		row := payloadOf(line)
+		row := coding.Pick(record.Find(line, "payload"), "turn_id", "thread_id", "response_id", "model", "usage")
 		switch {
 		case kind == turnStarted && row.Str("turn_id") == turn:
 			return answers

@@ -2,6 +2,7 @@ package coding
 
 import (
 	"bytes"
+	"encoding/json"
 	"iter"
 	"os"
 	"slices"
@@ -44,13 +45,13 @@ func Backward(path string, limit int64) iter.Seq[[]byte] {
 			if _, err := f.ReadAt(rest[:size], end); err != nil {
 				return
 			}
-			for at := bytes.LastIndexByte(rest, '\n'); at >= 0; at = bytes.LastIndexByte(rest, '\n') {
-				if line := rest[at+1:]; len(line) > 0 && !yield(line) {
+			lines := bytes.Split(rest, []byte("\n"))
+			for _, line := range slices.Backward(lines[1:]) {
+				if len(line) > 0 && !yield(line) {
 					return
 				}
-				rest = rest[:at]
 			}
-			if len(rest) > longestRow {
+			if rest = rest[:len(lines[0])]; len(rest) > longestRow {
 				rest = nil // its start will not be JSON
 			}
 			if end == 0 && len(rest) > 0 {
@@ -75,6 +76,8 @@ func Pick(object []byte, names ...string) host.Object {
 		case at < 0:
 		case value[0] == '"':
 			picked[names[at]] = record.String(value)
+		case value[0] >= '0' && value[0] <= '9':
+			picked[names[at]] = json.Number(value)
 		default:
 			picked[names[at]], _ = record.Unmarshal(value)
 		}
