@@ -81,9 +81,18 @@ func (e Draft) continueFrom(h host.History, last *record.Envelope) {
 
 // lastRun returns the newest start, call or end of a run in the event's session, or nil.
 func (e Draft) lastRun(h host.History) *record.Envelope {
-	return host.Latest(h, e.Session, func(r *record.Envelope) bool {
-		return r.Session == e.Session && (r.Event == record.RunStart || r.Event == record.ToolCall || isEnd(r))
+	last := host.Latest(h, e.Session, func(r *record.Envelope) bool {
+		return r.Session == e.Session && (r.Event == record.RunStart || r.Event == record.ToolCall || isEnd(r) || isFirst(r))
 	})
+	if last != nil && isFirst(last) {
+		return nil
+	}
+	return last
+}
+
+// isFirst reports the record before which a session has none, so that a search can end there.
+func isFirst(r *record.Envelope) bool {
+	return r.Event == record.Session && r.Action == "start" && r.Reason == "startup"
 }
 
 func seqOf(r *record.Envelope) int64 {
@@ -133,7 +142,7 @@ func (e Draft) earlierEnd(h host.History) *record.Envelope {
 			return r
 		case r.Run == e.Run:
 			started = started || r.Event == record.RunStart
-		case started && (isEnd(r) || r.Event == record.Session && r.Reason == "startup"):
+		case started && (isEnd(r) || isFirst(r)):
 			return nil
 		}
 	}
