@@ -6,15 +6,12 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/ed25519"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -77,75 +74,11 @@ func (b *bench) hook() {
 			fmt.Sprintf("%.1f× the empty program, %.2f× the new log", ratio(huge, t[0]), ratio(huge, fresh)),
 			"at most 4×, and the same", verdict(ratio(huge, t[0]) <= 4 && same(huge, fresh)))
 	}
-	for _, a := range codingAgents {
-		b.turns(a, "new log", b.protect(b.scratch()), empty)
-		b.turns(a, "the year's log", b.protect(aYear()), empty)
+	for _, agent := range []string{"claude-code", "codex"} {
+		b.sessions(agent, "new log, no policy", b.scratch(), empty)
+		b.sessions(agent, "the year's log, no policy", aYear(), empty)
+		b.sessions(agent, "the year's log, the starter policy", b.protect(aYear()), empty)
 	}
-}
-
-// codingAgent names a host, and the field in which its events have their run.
-type codingAgent struct{ name, runField string }
-
-var codingAgents = []codingAgent{{"claude-code", "prompt_id"}, {"codex", "turn_id"}}
-
-// turnEvents are the kinds of event that are timed, in a turn's order.
-var turnEvents = []struct{ name, hook string }{
-	{"prompt", "UserPromptSubmit"}, {"call", "PreToolUse"}, {"result", "PostToolUse"}, {"end", "Stop"},
-}
-
-// captured returns the first event of each kind that the real program sent, and its transcript.
-func (a codingAgent) captured() (events map[any]object, transcript string) {
-	folders := must(filepath.Glob("testdata/events/" + a.name + "-*"))
-	if len(folders) == 0 {
-		check(errors.New("testdata is missing: run this from the repository's root"))
-	}
-	events = map[any]object{}
-	for line := range bytes.Lines(must(os.ReadFile(filepath.Join(folders[0], "hooks.jsonl")))) {
-		var event object
-		check(json.Unmarshal(line, &event))
-		if events[event["hook_event_name"]] == nil {
-			events[event["hook_event_name"]] = event
-		}
-	}
-	_, path, _ := strings.Cut(strings.TrimPrefix(events["Stop"]["transcript_path"].(string), "/home/user/"), "/")
-	return events, string(must(os.ReadFile(filepath.Join(folders[0], path))))
-}
-
-// turns times each event of a coding agent's turn. The row's figure is that of the slowest kind.
-func (b *bench) turns(a codingAgent, log string, s state, empty program) {
-	events, transcript := a.captured()
-	run := func(n int) string { return fmt.Sprintf("run%033d", n) }
-	path := func(n int) string { return filepath.Join(b.temp, run(n)+".jsonl") }
-	for n := 1; n <= hookRounds; n++ {
-		text := strings.ReplaceAll(transcript, events["Stop"][a.runField].(string), run(n))
-		check(os.WriteFile(path(n), []byte(text), 0o600))
-	}
-	check(exec.Command("sync").Run())
-	programs := []program{empty}
-	for _, kind := range turnEvents {
-		programs = append(programs, b.on(s, "hook", "--host", a.name).each(func(n int) string {
-			event := events[kind.hook]
-			event["session_id"], event["transcript_path"], event[a.runField] = "bench", path(n), run(n)
-			return string(must(json.Marshal(event)))
-		}))
-	}
-	t := race(hookRounds, programs...)
-	// These hosts get exit 0 also for an event that was not recorded.
-	const recorded = `[inputs | select(.session == "bench") | .event] | unique | join(" ")`
-	found := string(b.on(s, "query", "--since", "1h", "-rn", recorded).output())
-	for _, want := range []string{"run_start", "tool_call", "tool_result", "assistant_response"} {
-		if !strings.Contains(found, want) {
-			check(fmt.Errorf("%s left no %s, only: %s", a.name, want, found))
-		}
-	}
-	var each []string
-	for i, kind := range turnEvents {
-		each = append(each, fmt.Sprintf("%s %.1f×", kind.name, ratio(t[1+i], t[0])))
-	}
-	slowest := slices.Max(t[1:])
-	b.row(fmt.Sprintf("`hook --host %s`, %s, the starter policy", a.name, log), duration(slowest),
-		fmt.Sprintf("an empty Go program %s: %s", duration(t[0]), strings.Join(each, ", ")),
-		"at most 4×", verdict(ratio(slowest, t[0]) <= 4))
 }
 
 // manyEvents is `hook --stream` on a new log. The events are made beforehand, so that making them is not timed.
