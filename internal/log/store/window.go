@@ -1,12 +1,13 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"iter"
 	"slices"
-	"strings"
 
 	"audit-logger/internal/log/record"
+	"audit-logger/internal/log/search"
 )
 
 // WindowSize is how many of the latest records a writer can look back on.
@@ -26,7 +27,7 @@ type window struct {
 }
 
 type stored struct {
-	fields   string
+	fields   []byte
 	envelope *record.Envelope // once decoded
 }
 
@@ -56,7 +57,7 @@ func (w *window) add(e *record.Envelope) {
 func (w *window) keep(line []byte) {
 	var s stored
 	if l, err := record.Split(line); err == nil {
-		s.fields = string(l.Fields())
+		s.fields = bytes.Clone(l.Fields())
 	}
 	w.found = append(w.found, s)
 }
@@ -104,9 +105,9 @@ func (w *window) recent(hint string) iter.Seq[*record.Envelope] {
 			return
 		}
 		needle := record.AppendString(nil, hint)
-		literal := string(needle[1 : len(needle)-1])
+		literal := needle[1 : len(needle)-1]
 		w.eachFound(func(s *stored) bool {
-			return s.envelope == nil && !strings.Contains(s.fields, literal) || yield(s.decoded())
+			return s.envelope == nil && search.Index(s.fields, literal) < 0 || yield(s.decoded())
 		})
 	}
 }
@@ -119,9 +120,9 @@ func (w *window) withID(id string) (e *record.Envelope) {
 	if len(w.added) >= WindowSize {
 		return nil
 	}
-	e, last := nil, string(record.AppendMember([]byte{','}, "id", id))
+	e, last := nil, record.AppendMember([]byte{','}, "id", id)
 	w.eachFound(func(s *stored) bool {
-		if strings.HasSuffix(s.fields, last) {
+		if bytes.HasSuffix(s.fields, last) {
 			e = s.decoded()
 		}
 		return e == nil
@@ -132,7 +133,7 @@ func (w *window) withID(id string) (e *record.Envelope) {
 // eachFound visits the sound lines from the files, newest first, until visit returns false.
 func (w *window) eachFound(visit func(*stored) bool) {
 	for i := 0; i < WindowSize-len(w.added) && (i < len(w.found) || w.readOne()); i++ {
-		if s := &w.found[i]; s.fields != "" && !visit(s) {
+		if s := &w.found[i]; s.fields != nil && !visit(s) {
 			return
 		}
 	}
@@ -141,7 +142,7 @@ func (w *window) eachFound(visit func(*stored) bool) {
 func (s *stored) decoded() *record.Envelope {
 	if s.envelope == nil {
 		s.envelope = &record.Envelope{}
-		_ = s.envelope.DecodeFields([]byte(s.fields)) // what was read of a damaged line is as good as any
+		_ = s.envelope.DecodeFields(s.fields) // what was read of a damaged line is as good as any
 	}
 	return s.envelope
 }
