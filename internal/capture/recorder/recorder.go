@@ -40,7 +40,6 @@ type Recorder struct {
 	trail   *trail
 	gate    *policy.Gate
 	version string
-	single  bool // the process ends after one event
 
 	watch    config.Watch
 	settings *settings
@@ -245,7 +244,7 @@ func (r *Recorder) settle(tx *store.Tx, batches []*batch) error {
 func (r *Recorder) append(tx *store.Tx, b *batch, en *entry) error {
 	e := en.event
 	if e.ID != "" {
-		if known := r.withID(tx, e.ID); known != nil {
+		if known := r.memory.WithID(e.ID); known != nil {
 			b.answer(en, known)
 			return nil
 		}

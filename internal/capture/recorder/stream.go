@@ -31,7 +31,7 @@ const (
 
 // One records the event that is all of in, and writes its reply.
 func (r *Recorder) One(in io.Reader, out io.Writer) (host.Reply, error) {
-	r.single = true
+	r.memory.OneEvent = true
 	r.prepare()
 	defer r.preparing.Wait()
 	raw, err := io.ReadAll(io.LimitReader(in, host.MaxEvent+1))

@@ -76,7 +76,7 @@ func TestRepliesDoNotWaitForTheSender(t *testing.T) {
 func TestOneEventKnowsTheIDsOfTheWholeWindow(t *testing.T) {
 	r := newRig(t)
 	events := calls(0, 2*store.WindowSize)
-	ids := filepath.Join(r.Own(), "memory", idsName)
+	ids := filepath.Join(r.Own(), "memory", "index")
 	sent := 0
 	var old []byte
 	for _, step := range []struct {

@@ -33,12 +33,18 @@ const (
 
 // Memory is a writer's view of the log. It is for one goroutine, inside Writer.Update.
 type Memory struct {
+	// OneEvent says that the process ends after one event, so that it should read little of the window.
+	OneEvent bool
+
 	home store.Home
 	tx   *store.Tx
 
 	carried *checkpoint // nil until it is needed
 	unsaved bool
 	notes   map[string]*note // those that changed in this transaction, by file name
+
+	index        *index // nil until it is needed
+	indexUnsaved bool
 }
 
 // New returns the memory of the log in home. It touches nothing yet.
@@ -50,6 +56,7 @@ func (m *Memory) dir() string { return filepath.Join(m.home.Own(), "memory") }
 func (m *Memory) Begin(tx *store.Tx) {
 	if tx != m.tx {
 		m.tx, m.carried, m.unsaved = tx, nil, false
+		m.index, m.indexUnsaved = nil, false
 	}
 	m.notes = nil
 }
@@ -59,10 +66,14 @@ func (m *Memory) Appended() {
 	if m.tx.Seq()%stride == 0 {
 		m.catchUp()
 	}
+	if m.OneEvent && m.tx.Seq()%indexLag == 0 && m.updateIndex() {
+		m.indexUnsaved = true
+	}
 }
 
 // Save must follow the commit. If it fails, the next writer has more to rebuild.
 func (m *Memory) Save() error {
+	m.saveIndex()
 	var err error
 	if m.unsaved {
 		m.unsaved = false
@@ -79,16 +90,35 @@ func (m *Memory) Tag(text string) string { return m.tx.Tag(text) }
 // event, action, session, run, child run, call, message id, span, job or text tag.
 func (m *Memory) Recent(hint string) iter.Seq[*record.Envelope] {
 	return func(yield func(*record.Envelope) bool) {
-		for e := range m.tx.Recent(hint) {
+		first, passed := int64(-1), false
+		reaches := func(seq int64) bool {
+			if first < 0 && seq <= m.tx.Seq()-indexLag {
+				first = m.firstWith(hint)
+			}
+			passed = seq < first
+			return !passed
+		}
+		for e := range m.tx.RecentWhile(hint, reaches) {
 			if !yield(e) {
 				return
 			}
+		}
+		if passed {
+			return
 		}
 		carried, before := m.beyondWindow()
 		if carried != nil {
 			carried.each(hint, before, yield)
 		}
 	}
+}
+
+// WithID returns the envelope in the window that has an id, or nil.
+func (m *Memory) WithID(id string) *record.Envelope {
+	if m.firstWith(id) == nowhere {
+		return nil
+	}
+	return m.tx.WithID(id)
 }
 
 // Lost reports whether a run may be open of which nothing is known any more.

@@ -6,9 +6,14 @@ import (
 	"audit-logger/internal/log/record"
 )
 
+// lookupValues returns the values that look-ups go by.
+func lookupValues(e *record.Envelope) [10]string {
+	return [...]string{e.Event, e.Action, e.Session, e.Run, e.ChildRun, e.Call, e.MessageID, e.Span, e.Job, e.TextTag}
+}
+
 const valueSetBits = 1 << 19
 
-// valueSet is a Bloom filter of the values that look-ups go by. Most are for a
+// valueSet is a Bloom filter of those values. Most look-ups are for a
 // run that is new, and would otherwise go through all that is carried.
 type valueSet struct {
 	seed  maphash.Seed
@@ -16,8 +21,7 @@ type valueSet struct {
 }
 
 func (s *valueSet) addEnvelope(e *record.Envelope) {
-	keys := [...]string{e.Event, e.Action, e.Session, e.Run, e.ChildRun, e.Call, e.MessageID, e.Span, e.Job, e.TextTag}
-	for _, value := range keys {
+	for _, value := range lookupValues(e) {
 		word, bit := s.place(value)
 		*word |= bit
 	}

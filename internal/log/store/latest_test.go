@@ -21,8 +21,8 @@ func TestAHintPassesOverNoEnvelopeThatHasIt(t *testing.T) {
 		}
 		hint := run()
 		lacks := func(e *record.Envelope) bool { return e.Run != hint && e.ChildRun != hint }
-		got := slices.DeleteFunc(slices.Collect(w.recent(hint)), lacks)
-		want := slices.DeleteFunc(slices.Collect(w.recent("")), lacks)
+		got := slices.DeleteFunc(slices.Collect(w.recent(hint, always)), lacks)
+		want := slices.DeleteFunc(slices.Collect(w.recent("", always)), lacks)
 		if !slices.Equal(got, want) {
 			t.Fatalf("after %d records, %s is found in %d envelopes, not %d", seq+1, hint, len(got), len(want))
 		}

@@ -27,6 +27,7 @@ type window struct {
 }
 
 type stored struct {
+	seq      int64
 	fields   []byte
 	envelope *record.Envelope // once decoded
 }
@@ -57,7 +58,7 @@ func (w *window) add(e *record.Envelope) {
 func (w *window) keep(line []byte) {
 	var s stored
 	if l, err := record.Split(line); err == nil {
-		s.fields = bytes.Clone(l.Fields())
+		s.seq, s.fields = l.Seq, bytes.Clone(l.Fields())
 	}
 	w.found = append(w.found, s)
 }
@@ -90,7 +91,7 @@ func (w *window) close() {
 	}
 }
 
-func (w *window) recent(hint string) iter.Seq[*record.Envelope] {
+func (w *window) recent(hint string, reaches func(seq int64) bool) iter.Seq[*record.Envelope] {
 	return func(yield func(*record.Envelope) bool) {
 		added := w.added[max(0, len(w.added)-WindowSize):]
 		if hint != "" && w.where != nil {
@@ -107,7 +108,7 @@ func (w *window) recent(hint string) iter.Seq[*record.Envelope] {
 		needle := record.AppendString(nil, hint)
 		literal := needle[1 : len(needle)-1]
 		w.eachFound(func(s *stored) bool {
-			return s.envelope == nil && search.Index(s.fields, literal) < 0 || yield(s.decoded())
+			return reaches(s.seq) && (s.envelope == nil && search.Index(s.fields, literal) < 0 || yield(s.decoded()))
 		})
 	}
 }

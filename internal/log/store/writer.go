@@ -119,7 +119,14 @@ func (tx *Tx) Now() time.Time { return tx.w.Now() }
 
 // Recent yields the last WindowSize envelopes, newest first, with those of
 // this transaction. It may pass over those in which no value is hint.
-func (tx *Tx) Recent(hint string) iter.Seq[*record.Envelope] { return tx.window.recent(hint) }
+func (tx *Tx) Recent(hint string) iter.Seq[*record.Envelope] { return tx.window.recent(hint, always) }
+
+func always(int64) bool { return true }
+
+// RecentWhile is Recent, but ends at the first record in the files whose "seq" reaches refuses. Reaches may use tx.
+func (tx *Tx) RecentWhile(hint string, reaches func(seq int64) bool) iter.Seq[*record.Envelope] {
+	return tx.window.recent(hint, reaches)
+}
 
 // WithID returns the envelope among Recent that has an id, or nil.
 func (tx *Tx) WithID(id string) *record.Envelope { return tx.window.withID(id) }
