@@ -82,12 +82,16 @@ func (e *Event) PairResult(h History) (int64, bool) {
 		e.JoinRun(h)
 		return 0, true
 	}
+	e.Answer(call, call.Stopped() || slices.Contains(found.refused, call.Seq))
+	return 0, true
+}
+
+// Answer makes e the result of a call, which a policy or a person may have stopped.
+func (e *Event) Answer(call *record.Envelope, stopped bool) {
 	e.follow(call)
-	stopped := call.Stopped() || slices.Contains(found.refused, call.Seq)
 	if stopped && e.Result == record.Error && !e.ExitCode.Set {
 		e.Result = record.Blocked
 	}
-	return 0, true
 }
 
 // follow makes e a consequence of a call.

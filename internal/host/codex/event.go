@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -28,9 +29,9 @@ func readOwn(e coding.Draft) bool {
 	switch e.Hook() {
 	case "PreToolUse":
 		addWorkdir(e)
-		e.Precede(func(h host.History) []*host.Event { return unreported(run, h, coding.Lately) })
+		e.Precede(func(h host.History) []*host.Event { return unreported(run, h, lately) })
 	case "Stop", "SubagentStop", "Interrupt", "SessionEnd":
-		e.Precede(func(h host.History) []*host.Event { return unreported(run, h, coding.WholeTurn) })
+		e.Precede(func(h host.History) []*host.Event { return unreported(run, h, wholeTurn) })
 		e.Precede(func(h host.History) []*host.Event { return typed(run, h) })
 	}
 	if e.Hook() != "Interrupt" {
@@ -90,11 +91,20 @@ func readExitCode(e *host.Event) {
 	}
 }
 
-// unreported returns the results that the transcript's last limit bytes have for the run's open calls.
-func unreported(run coding.Draft, h host.History, limit int64) (results []*host.Event) {
-	open := coding.OpenCalls(h, run.Session, func(r *record.Envelope) bool { return r.Session == run.Session })
+// reach is how far back results are looked for: in the session's records, and in the transcript's bytes.
+type reach struct {
+	records int
+	bytes   int64
+}
+
+// Each call looks only a little way, so that its cost does not grow with the turn. The turn's end finds the rest.
+var lately, wholeTurn = reach{32, coding.Lately}, reach{math.MaxInt, coding.WholeTurn}
+
+// unreported returns the results that the transcript has for the run's open calls.
+func unreported(run coding.Draft, h host.History, back reach) (results []*host.Event) {
+	open := coding.OpenCalls(h, run.Session, back.records, func(r *record.Envelope) bool { return r.Session == run.Session })
 	for _, call := range slices.Backward(open) {
-		said, found := outputOf(run.Transcript(), call.Call, limit)
+		said, found := outputOf(run.Transcript(), call.Call, back.bytes)
 		stopped := call.Decision == record.Deny || call.Decision == record.Ask
 		if !stopped && (!found || isRunning(said)) {
 			continue

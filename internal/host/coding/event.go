@@ -3,6 +3,7 @@ package coding
 import (
 	"cmp"
 	"errors"
+	"math"
 	"strings"
 
 	"audit-logger/internal/host"
@@ -145,9 +146,13 @@ func (e Draft) ReadResult() {
 	e.readTool(record.ToolResult)
 	e.DurationMS = e.In.Int("duration_ms")
 	e.Resolver = func(h host.History) (int64, bool) {
-		// A call has one result, however many hooks tell of it.
-		if last := e.LastOfCall(h); last != nil && last.Event == record.ToolResult {
-			return last.Seq, false
+		switch last := e.LastOfCall(h); {
+		case last == nil:
+		case last.Event == record.ToolResult:
+			return last.Seq, false // a call has one result, however many hooks tell of it
+		case last.Event == record.ToolCall:
+			e.Answer(last, last.Stopped())
+			return 0, true
 		}
 		return e.PairResult(h)
 	}
@@ -161,20 +166,22 @@ func (e Draft) LastOfCall(h host.History) *record.Envelope {
 }
 
 // OpenCalls returns the calls that have no result, newest first, among the records that match,
-// back to the start of their turn.
-func OpenCalls(h host.History, hint string, match func(*record.Envelope) bool) (open []*record.Envelope) {
+// back to the start of their turn. It looks at no more than limit records.
+func OpenCalls(h host.History, hint string, limit int, match func(*record.Envelope) bool) (open []*record.Envelope) {
 	answered := map[int64]bool{}
 	host.Latest(h, hint, func(r *record.Envelope) (done bool) {
-		switch {
-		case !match(r):
+		if !match(r) {
+			return false
+		}
+		switch limit--; {
 		case r.Event == record.ToolResult:
 			answered[r.Parent] = true
 		case r.Event == record.ToolCall && !answered[r.Seq]:
 			open = append(open, r)
 		case r.Event == record.RunStart:
-			return !strings.Contains(r.Session, subagentMark)
+			done = !strings.Contains(r.Session, subagentMark)
 		}
-		return false
+		return done || limit == 0
 	})
 	return open
 }
@@ -206,7 +213,7 @@ func (e Draft) descendFrom(cause *record.Envelope, parent int64) {
 func (e Draft) findSpawningCall(h host.History) {
 	taken := map[int64]bool{}
 	var open []*record.Envelope
-	calls := OpenCalls(h, e.Session, func(r *record.Envelope) bool {
+	calls := OpenCalls(h, e.Session, math.MaxInt, func(r *record.Envelope) bool {
 		if r.Event == record.Subagent {
 			taken[r.Parent] = true
 		}

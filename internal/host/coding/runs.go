@@ -81,18 +81,9 @@ func (e Draft) continueFrom(h host.History, last *record.Envelope) {
 
 // lastRun returns the newest start, call or end of a run in the event's session, or nil.
 func (e Draft) lastRun(h host.History) *record.Envelope {
-	last := host.Latest(h, e.Session, func(r *record.Envelope) bool {
-		return r.Session == e.Session && (r.Event == record.RunStart || r.Event == record.ToolCall || isEnd(r) || isFirst(r))
+	return host.Latest(h, e.Session, func(r *record.Envelope) bool {
+		return r.Session == e.Session && (r.Event == record.RunStart || r.Event == record.ToolCall || isEnd(r))
 	})
-	if last != nil && isFirst(last) {
-		return nil
-	}
-	return last
-}
-
-// isFirst reports the record before which a session has none, so that a search can end there.
-func isFirst(r *record.Envelope) bool {
-	return r.Event == record.Session && r.Action == "start" && r.Reason == "startup"
 }
 
 func seqOf(r *record.Envelope) int64 {
@@ -132,21 +123,11 @@ func (e Draft) endOfLastRun(h host.History) []*host.Event {
 }
 
 // earlierEnd returns the end that the event's run already has, or nil. Another hook may send the agent
-// back to work, and a subagent may be asked again. It looks no further back than the run's first start.
+// back to work, and a subagent may be asked again.
 func (e Draft) earlierEnd(h host.History) *record.Envelope {
-	started := false
-	for r := range h.Recent(e.Session) {
-		switch {
-		case r.Session != e.Session:
-		case r.Run == e.Run && isEnd(r):
-			return r
-		case r.Run == e.Run:
-			started = started || r.Event == record.RunStart
-		case started && (isEnd(r) || isFirst(r)):
-			return nil
-		}
-	}
-	return nil
+	return host.Latest(h, cmp.Or(e.Run, e.Session), func(r *record.Envelope) bool {
+		return r.Session == e.Session && r.Run == e.Run && isEnd(r)
+	})
 }
 
 // ReadRunEnd reads the end of a run. Its tokens are in the transcript alone.
