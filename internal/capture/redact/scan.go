@@ -61,6 +61,7 @@ func hash(threeBytes uint32) uint32 {
 
 var keywordIndex = sync.OnceValue(func() *index {
 	x := &index{keywords: make([]keyword, 1, 512)}
+	clear(x.first[:]) // a fresh page that is read before it is written faults twice
 	add := func(text string, a trigger, rule int) {
 		h := hash(uint32(text[0])<<16 | uint32(text[1])<<8 | uint32(text[2]))
 		x.keywords = append(x.keywords, keyword{text, a, uint8(rule), x.first[h]})
