@@ -20,8 +20,8 @@ import (
 // sessionRounds is how often a coding agent's session is replayed.
 const sessionRounds = 30
 
-// idStart finds the first digits of a session's, turn's or subagent's id.
-var idStart = regexp.MustCompile(`\b[0-9a-f]{4}([0-9a-f]{4}-[0-9a-f]{4}-|[0-9a-f]{13}\b)`)
+// idStart finds the first digits of a session's, turn's, subagent's or call's id.
+var idStart = regexp.MustCompile(`\b(call)?[0-9a-f]{4}([0-9a-f]{4}-[0-9a-f]{4}-|[0-9a-f]{13}\b|[0-9a-f]{8}\b)`)
 
 // captured copies the transcripts of a session of the real program under new ids, and returns its events.
 func (b *bench) captured(agent string, round int) (events []string) {
@@ -29,7 +29,7 @@ func (b *bench) captured(agent string, round int) (events []string) {
 	if len(folders) == 0 {
 		check(errors.New("testdata is missing: run this from the repository's root"))
 	}
-	renumber := func(text string) string { return idStart.ReplaceAllString(text, fmt.Sprintf("%04x$1", round)) }
+	renumber := func(text string) string { return idStart.ReplaceAllString(text, fmt.Sprintf("${1}%04x$2", round)) }
 	home := strings.NewReplacer("/home/user/.claude", b.temp, "/home/user/.codex", b.temp)
 	files := os.DirFS(folders[0])
 	check(fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
