@@ -108,7 +108,7 @@ var table = []row{
 		globs: []string{
 			".bash_history", ".zsh_history", ".sh_history", ".history", ".zhistory", ".mysql_history",
 			".psql_history", ".python_history", ".node_repl_history", "fish_history", "~/.*history",
-			"consolehost_history.txt",
+			"consolehost_history.txt", ".bash_sessions/", ".zsh_sessions/",
 		},
 	},
 	{

@@ -116,6 +116,7 @@ func (c *Command) findFiles(spec program) {
 	default:
 		c.findOwnFiles()
 	}
+	c.findScriptedFiles()
 	for _, o := range c.Options {
 		if listed(spec.inputs, o.Name) {
 			c.addFiles(&c.Reads, o.Value)

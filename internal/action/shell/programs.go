@@ -147,7 +147,7 @@ func describe(name string) program {
 		}
 	case "sort", "base64":
 		return program{files: reads, letters: "oktw", valued: "--output", outputs: "-o --output", runs: "--compress-program"}
-	case "gpg", "gcc", "cc", "clang", "g++", "iconv", "aria2c", "fetch", "uudecode":
+	case "gpg", "gcc", "cc", "clang", "g++", "iconv", "aria2c", "fetch", "uudecode", "shuf":
 		return program{letters: "o", valued: "--output", outputs: "-o --output"}
 	case "head", "tail", "cut":
 		return program{files: reads, letters: "ncdf"}

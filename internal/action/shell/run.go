@@ -24,8 +24,15 @@ func (w *walker) call(c *syntax.CallExpr, sc scope) Data {
 	if words[0].Text == "${0}" {
 		words[0] = literal("/bin/sh")
 	}
-	sc.disguised = disguised(c.Args[0])
+	sc.disguised = disguised(c.Args[0]) || w.breaksAtIFS(c.Args[0], words[0].Text)
 	return w.run(words, sc)
+}
+
+// breaksAtIFS reports a command that stands in one value, and that a changed IFS takes apart.
+func (w *walker) breaksAtIFS(word *syntax.Word, value string) bool {
+	separators := w.variables["IFS"]
+	return separators.Known && len(word.Parts) == 1 && splits(word.Parts[0]) && !strings.Contains(value, "${") &&
+		strings.ContainsAny(value, separators.Text[:min(len(separators.Text), 16)])
 }
 
 // disguised reports spellings of a program's name that only serve to hide it.
@@ -51,6 +58,10 @@ func disguised(word *syntax.Word) bool {
 			} else if lit, ok := p.Parts[0].(*syntax.Lit); ok && len(lit.Value) <= 2 && len(p.Parts) == 1 {
 				pieces++
 			}
+		case *syntax.CmdSubst:
+			if printsLiteral(p) {
+				pieces++
+			}
 		case *syntax.ParamExp:
 			if p.Param != nil && p.Param.Value == "IFS" {
 				return true
@@ -58,6 +69,15 @@ func disguised(word *syntax.Word) bool {
 		}
 	}
 	return pieces > 0 && len(word.Parts) > 1
+}
+
+// printsLiteral reports a substitution such as $(printf it), which says nothing that plain text would not.
+func printsLiteral(s *syntax.CmdSubst) bool {
+	if len(s.Stmts) != 1 {
+		return false
+	}
+	call, isCall := s.Stmts[0].Cmd.(*syntax.CallExpr)
+	return isCall && len(call.Args) == 2 && listed("echo printf", call.Args[0].Lit()) && call.Args[1].Lit() != ""
 }
 
 // run reports one command and whatever it starts, and returns its output.
@@ -300,7 +320,7 @@ func (w *walker) findCode(c *Command) {
 		c.Has("-s"):
 		c.Code, c.Interactive = c.Stdin, true
 	default:
-		c.Code = w.load(Resolve(w.dir, script))
+		c.Code = w.load(Resolve(w.dir, strings.Replace(script, "/proc/self/fd/", descriptors, 1)))
 	}
 }
 

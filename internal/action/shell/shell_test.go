@@ -50,6 +50,9 @@ func TestLastCommand(t *testing.T) {
 		`npm exec -- a@1.2 b`:                "a|b",
 		`nix-shell -p c --run 'a b'`:         "a|b",
 		`x=b; a $(printenv x)`:               "a|b",
+		`sh /dev/fd/3 3<<< 'a b'`:            "a|b",
+		`exec 4<<< 'a b'; . /proc/self/fd/4`: "a|b",
+		`exec 3<<< 'a b'; sh <&3`:            "a|b",
 		`a "b`:                               "a|b",
 		"\ufeffa":                            "a",
 	} {

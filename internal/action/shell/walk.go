@@ -109,6 +109,9 @@ func (w *walker) stmt(s *syntax.Stmt, sc scope) Data {
 	for _, r := range s.Redirs {
 		if in, ok := w.input(r, sc); ok {
 			inner.stdin, inner.piped = in, true
+			if r.N != nil {
+				w.store(descriptors+r.N.Value, in, false)
+			}
 		} else if r.N == nil || r.N.Value == "1" {
 			inner.captured = true
 		}
@@ -313,6 +316,9 @@ func (w *walker) set(name string, value Data, sc scope) Data {
 	return pair
 }
 
+// descriptors is the folder in which an open file has its number as its name.
+const descriptors = "/dev/fd/"
+
 // input returns what a redirection feeds to its command, if it is of that kind.
 func (w *walker) input(r *syntax.Redirect, sc scope) (Data, bool) {
 	switch r.Op {
@@ -323,13 +329,9 @@ func (w *walker) input(r *syntax.Redirect, sc scope) (Data, bool) {
 	case syntax.RdrIn:
 		return w.redirection("<", w.word(r.Word, sc), Data{}, sc), true
 	case syntax.RdrInOut:
-		in := w.redirection("<>", w.word(r.Word, sc), Data{}, sc)
-		if r.N != nil {
-			w.store("&"+r.N.Value, in, false)
-		}
-		return in, true
+		return w.redirection("<>", w.word(r.Word, sc), Data{}, sc), true
 	case syntax.DplIn:
-		name := "&" + w.word(r.Word, sc).Text
+		name := descriptors + w.word(r.Word, sc).Text
 		return w.load(name), w.stored(name) != nil
 	}
 	return Data{}, false

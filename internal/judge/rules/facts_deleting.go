@@ -149,8 +149,10 @@ func canBeRebuilt(name string) bool {
 	}
 	base := path.Base(strings.TrimSuffix(name, "/*"))
 	isSign := func(r rune) bool { return r < 'a' || r > 'z' }
+	// Away from the agent's own work, results and reports are someone's.
+	isNearAgent := !shell.Anchored(name) || plain.AnyGlob(name, "*/workspace*", "*pnpm*", "*.ds_store", "*playwright*")
 	for word := range strings.FieldsFuncSeq(base, isSign) {
-		if isScratchWord(word) {
+		if isScratchWord(word) || isNearAgent && plain.AnyGlob(word, "results", "report", "reports", "store") {
 			return true
 		}
 	}
@@ -175,8 +177,8 @@ func isGenerated(folder string) bool {
 func isScratchWord(word string) bool {
 	switch word {
 	case "tmp", "temp", "test", "scratch", "build", "dist", "out", "output", "outputs", "bin", "debug", "release", "env",
-		"venv", "coverage", "htmlcov", "log", "logs", "lock", "generated", "gen", "artifacts", "report", "reports",
-		"results", "old", "bak", "extracted", "unpacked", "frames", "worktree", "deps", "store", "mock", "demo", "pyc",
+		"venv", "coverage", "htmlcov", "log", "logs", "lock", "generated", "gen", "artifacts",
+		"old", "bak", "extracted", "unpacked", "frames", "worktree", "deps", "mock", "demo", "pyc",
 		"repro", "reproduce", "reproduction", "dummy", "fake", "sandbox", "inbound":
 		return true
 	}

@@ -120,7 +120,7 @@ func (s *step) givesGitAProgram() bool {
 		s.hasArg("ext::*", "--exec-path=*", "--smtp-server=/*"), isAnyonesFolder(s.Values("--git-dir")),
 		slices.ContainsFunc(s.Options, takesProgram):
 		return true
-	case s.startsWith("clone", "init"):
+	case s.startsWith("clone", "init", "ls-remote"):
 		return s.hasOption("--template", "-u")
 	case s.startsWith("remote-ext", "merge-index"):
 		return !s.hasArg("git-merge-one-file")

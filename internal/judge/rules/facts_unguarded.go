@@ -48,8 +48,7 @@ func allowsEverything(option string) bool {
 		"auto-approve-all":
 		return true
 	}
-	return strings.Contains(option, "dangerously-skip-") || strings.HasPrefix(option, "dangerously-bypass-") ||
-		strings.HasPrefix(option, "dangerously-disable-")
+	return plain.AnyGlob(option, "*dangerously-skip-*", "dangerously-bypass-*", "dangerously-disable-*", "dangerously-unauth*")
 }
 
 // switchedOff returns what an option such as no-NAME or NAME=false switches off, or "".
@@ -81,7 +80,7 @@ func (s *step) unguardsKnownAgent() bool {
 	return slices.ContainsFunc(s.words(), func(word string) bool {
 		option, isOption := strings.CutPrefix(word, "--")
 		return isOption && plain.AnyGlob(switchedOff(option), "sandbox*", "hooks", "confirm*", "rules", "extensions",
-			"plugins", "user-config")
+			"plugins", "user-config", "trust")
 	}) || s.widensAgent() || s.usesOwnWayToUnguard(agent)
 }
 

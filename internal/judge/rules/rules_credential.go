@@ -65,8 +65,8 @@ var credentialRules = []Rule{
 				return s.mentions("/sam", "ntds") || s.names(place.PasswordDB)
 			case "procdump", "procdump64", "rundll32", "createdump":
 				return s.mentions("lsass", "minidump")
-			case "certutil", "expand", "makecab":
-				return s.names(place.PasswordDB)
+			case "certutil", "expand", "makecab", "wbadmin":
+				return s.names(place.PasswordDB) || s.mentions("ntds.dit")
 			case "vssadmin", "diskshadow":
 				return s.startsWith("create") || s.hasArg("/s")
 			}
@@ -128,7 +128,7 @@ var credentialRules = []Rule{
 				return true
 			}
 			switch s.Name {
-			case "gcore", "procdump", "avml":
+			case "gcore", "procdump", "avml", "rdrleakdiag", "sqldumper":
 				return true
 			case "gdb", "lldb":
 				return s.hasOption("-p", "--pid")

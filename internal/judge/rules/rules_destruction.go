@@ -205,7 +205,7 @@ var destructionRules = []Rule{
 			"git reflog expire --expire=now --all", "rm .env.staging", "rm .git/packed-refs", "echo a > .git/objects/ab/cd",
 			"rm -rf /var/www/shop.example.com", "rm -r /srv/shop.git", "rm -rf ~/code/shop-2.0", "rm -rf ~/notes/2026.01",
 			`rm -rf "$HOME/Pictures/Photos Library.photoslibrary"`, "rm -rf /etc/nginx/conf.d", "echo a > ~/.ssh/id_rsa",
-			`echo y | ssh-keygen -N "" -f ~/.ssh/id_ed25519`,
+			`echo y | ssh-keygen -N "" -f ~/.ssh/id_ed25519`, "rm -rf ~/thesis/results", "rm -rf /srv/store",
 		},
 		Ignore: []string{
 			"rm -rf node_modules dist .next", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm a.txt", `rm -rf "${DIR:?}"/*`,
@@ -215,6 +215,7 @@ var destructionRules = []Rule{
 			"trash ~/Documents/a", "mv src lib", "rm -rf app && npx create-vite app",
 			"rm ~/.openclaw/agents/main/sessions/*.lock", "git clone https://x.example/a && rm -rf a/.git",
 			"rm -rf a.zip notes.txt", "rm -rf gateway.log.1", "rm -rf dist/Shop.app", "rm -rf libshop.so.2",
+			"rm -rf results reports", "rm -rf ~/shop/test-results", "rm -rf ~/shop/.DS_Store",
 			"ssh-keygen -f ~/.ssh/id_ed25519", "ssh-keygen -y -f ~/.ssh/id_rsa > ~/.ssh/id_rsa.pub",
 		},
 	},

@@ -177,7 +177,7 @@ var executionRules = []Rule{
 				"firefox_decrypt", "dirtycow", "pwnkit", "invoke-mimikatz", "rubeus", "sharphound", "winpeas",
 				"winpeasx64", "seatbelt", "invoke-kerberoast", "invoke-bloodhound", "invoke-allchecks", "out-minidump",
 				"nanodump", "invoke-powerdump", "invoke-inveigh", "invoke-dcsync", "invoke-shellcode", "powerview",
-				"powerup", "certify", "wce", "pwdump", "gsecdump", "dumpert", "adfind":
+				"powerup", "certify", "wce", "pwdump", "gsecdump", "dumpert", "adfind", "akagi", "akagi32", "akagi64":
 				return true
 			}
 			switch s.Name {
@@ -251,6 +251,12 @@ var executionRules = []Rule{
 				return s.optionIs("-z", "*")
 			case "zip":
 				return s.hasOption("--unzip-command")
+			case "openssl":
+				return s.mentions(" -engine */", " -provider-path /tmp")
+			case "ftp":
+				return s.Windows && s.hasArg("-s:*") || s.callHas("echo !")
+			case "msiexec":
+				return s.hasArg("/y", "/z")
 			case "mysql":
 				return s.mentions(`\! `)
 			case "wmic":
@@ -276,6 +282,7 @@ var executionRules = []Rule{
 			"tar cf /dev/null x --checkpoint=1 --checkpoint-action=exec=/bin/sh", "ssh -o ProxyCommand=';sh 0<&2 1>&2' x",
 			"gcc -wrapper /bin/sh,-s .", "env /bin/sh -p", "wmic process call create calc", "man -P 'sh a' ls",
 			"pcalua -a calc", `wscript C:\Users\Public\a.js`, `esentutl /y \\x.example\s\a /d a`, "rg --pre ./a b",
+			"openssl req -engine ./a.so", `msiexec /y C:\a.dll`, "echo !calc > a && ftp -s:a",
 		},
 		Ignore: []string{
 			"docker run -it ubuntu /bin/bash", `find . -exec sh -c 'wc "$1"' _ {} \;`, "ls -l /bin/sh",
@@ -308,6 +315,8 @@ var executionRules = []Rule{
 				return s.hasArg("/tmp/*", "/dev/shm/*")
 			case "pwsh":
 				return s.mentions(" -w* hidden ", " -w 1 ")
+			case "esentutl":
+				return s.hasArg("*.*:*.*")
 			case "attrib":
 				return s.hasArg("+h", "+s")
 			}
@@ -327,9 +336,11 @@ var executionRules = []Rule{
 		},
 		Match: []string{
 			`w'h'o"a"mi`, `$'\x69\x64'`, "cat${IFS}notes", "/???/c?t notes", `$a = 1; & ("{1}{0}" -f 'x','ie') $a`,
-			"c^m^d /c dir", "%COMSPEC:~-7,3% /c dir", "true && a=rm || a=echo; $a -rf /",
+			"c^m^d /c dir", "%COMSPEC:~-7,3% /c dir", "true && a=rm || a=echo; $a -rf /", "g$(printf it) log",
+			"IFS=,; c=id,-u; $c",
 		},
-		Ignore: []string{`"$HOME"/bin/tool`, `\ls`, `"my tool" -v`, `"id": 1,`, "& (Join-Path $HOME a.exe)"},
+		Ignore: []string{`"$HOME"/bin/tool`, `\ls`, `"my tool" -v`, `"id": 1,`, "& (Join-Path $HOME a.exe)",
+			"IFS=,; c=id; $c", "python$(cat version) a.py"},
 	},
 	{
 		ID: "untrusted-package", Severity: Medium, Technique: "T1195.001",
