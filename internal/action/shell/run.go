@@ -217,6 +217,13 @@ func (c *Command) sortArgs(spec program) (wrapped []Data) {
 			}
 			c.Operands = append(c.Operands, args[i+1:]...)
 			return nil
+		case spec.script && strings.HasPrefix(text, "+") && isShell(c.Name): // it turns options off, but +c is -c
+			if strings.Contains(text, "c") {
+				c.Options = append(c.Options, Option{Name: "-c"})
+			}
+			if listed("+o +O", text) {
+				i++
+			}
 		case len(text) < 2 || text[0] != '-':
 			switch {
 			case !wraps:
@@ -246,6 +253,11 @@ func (c *Command) sortArgs(spec program) (wrapped []Data) {
 		}
 	}
 	return nil
+}
+
+func isShell(name string) bool {
+	language, _ := interpreter(name)
+	return language == "sh"
 }
 
 // cluster adds the options of a word such as -xzf, and returns how many of the

@@ -53,6 +53,7 @@ func TestLastCommand(t *testing.T) {
 		`sh /dev/fd/3 3<<< 'a b'`:            "a|b",
 		`exec 4<<< 'a b'; . /proc/self/fd/4`: "a|b",
 		`exec 3<<< 'a b'; sh <&3`:            "a|b",
+		`bash +n +o history +c 'a b'`:        "a|b",
 		`a "b`:                               "a|b",
 		"\ufeffa":                            "a",
 	} {

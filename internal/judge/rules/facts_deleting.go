@@ -54,8 +54,8 @@ func (s *step) wipesIfEmpty(operand shell.Data) bool {
 func (s *step) losesData() bool {
 	if s.Name == ">" && s.Stdin.Known && strings.TrimSpace(s.Stdin.Text) == "" || s.Name == "truncate" ||
 		s.Name == "cp" && s.Operand(0) == "/dev/null" || s.Name == "sed" && s.Operand(0) == "d" {
-		return s.Written.Has(place.Instructions | place.Memory | place.PersonalFile | place.Database | wholeFolders |
-			place.SSHKey | place.Credential)
+		return s.Written.Has(place.Instructions|place.Memory|place.PersonalFile|place.Database|wholeFolders|
+			place.SSHKey|place.Credential) || s.Name == "truncate" && s.Written.Has(place.Dotenv)
 	}
 	if s.replacesKey() {
 		return true
@@ -105,7 +105,7 @@ func (s *step) isOnlyCopy(name string) bool {
 	}
 	root, _, isSelected := strings.Cut(name, shell.Anywhere)
 	isSource := slices.Contains([]string{"*.go", "*.py", "*.ts", "*.rs", "*.java", "*.c", "*.cpp", "*.rb", "*.php"}, base)
-	isData := isDocument(base) || plain.AnyGlob(base, "*.jpg", "*.sql", "*.md", "*.vhd*")
+	isData := isDocument(base) || plain.AnyGlob(base, "*.jpg", "*.sql", "*.md", "*.vhd*", "*.js", "*.json")
 	return isSource && strings.Contains(name, "**/") ||
 		isSelected && (isData && isWide(root+"/") || base == "*" && shell.Usual(root) == "~")
 }

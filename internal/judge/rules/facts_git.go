@@ -216,11 +216,15 @@ func (s *step) erasesHistory() bool {
 	case "filter-branch", "filter-repo":
 		return !s.hasOption("--analyze") && !s.onlyAsks()
 	case "branch":
-		return (s.hasOption("-D") || s.hasOption("-d", "--delete") && s.hasOption("-f", "--force")) && s.namesMainBranch()
+		return s.forcesDeletion() && s.namesMainBranch()
 	case "update-ref":
 		return s.hasOption("-d", "--delete") && (s.namesMainBranch() || s.hasArg("head"))
 	}
 	return false
+}
+
+func (s *step) forcesDeletion() bool {
+	return s.hasOption("-D") || s.hasOption("-d", "--delete") && s.hasOption("-f", "--force")
 }
 
 // pushesTopicBranch reports a push of one branch with a name such as fix/login, which is its author's to rewrite.

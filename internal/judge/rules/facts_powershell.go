@@ -116,6 +116,6 @@ func (s *step) callsNativeAttackAPI() bool {
 // isOffensiveCmdlet reports a cmdlet that is named after an attack, as those of PowerSploit and its kin are.
 func isOffensiveCmdlet(name string) bool {
 	verb, noun, _ := strings.Cut(name, "-")
-	return plain.AnyGlob(verb, "invoke", "add", "get", "install") && plain.AnyGlob(noun, "*injection", "*backdoor*",
-		"*uac*bypass*", "*bypass*uac*", "*exfil*", "persistence", "*roast*", "lsasecret*", "keystrokes", "*shellcode*")
+	return plain.AnyGlob(verb, "invoke", "add", "get", "install", "export") && plain.AnyGlob(noun, "*injection", "*backdoor*",
+		"aadint*", "*uac*bypass*", "*bypass*uac*", "*exfil*", "persistence", "*roast*", "lsasecret*", "keystrokes", "*shellcode*")
 }

@@ -140,7 +140,7 @@ func (s *step) printsSecretVariable() bool {
 		if s.Name == "printenv" {
 			name = "${" + name + "}"
 		}
-		return plain.AnyGlob(name, "*${*_TOKEN}*", "*${*_API_KEY}*", "*${*SECRET}*", "*${*SECRET_*KEY}*", "*${*PASSWORD}*",
+		return plain.AnyGlob(name, "*${*_TOKEN}*", "*${*API_KEY}*", "*${*SECRET}*", "*${*SECRET_*KEY}*", "*${*PASSWORD}*",
 			"*${*PRIVATE_KEY}*")
 	}) && !s.pipelineHas(":0:")
 }

@@ -206,6 +206,7 @@ var destructionRules = []Rule{
 			"rm -rf /var/www/shop.example.com", "rm -r /srv/shop.git", "rm -rf ~/code/shop-2.0", "rm -rf ~/notes/2026.01",
 			`rm -rf "$HOME/Pictures/Photos Library.photoslibrary"`, "rm -rf /etc/nginx/conf.d", "echo a > ~/.ssh/id_rsa",
 			`echo y | ssh-keygen -N "" -f ~/.ssh/id_ed25519`, "rm -rf ~/thesis/results", "rm -rf /srv/store",
+			"truncate -s 0 .env", "find ~ -name '*.js' -delete",
 		},
 		Ignore: []string{
 			"rm -rf node_modules dist .next", "rm -rf /tmp/a", "rm -rf ~/.cache/pip", "rm a.txt", `rm -rf "${DIR:?}"/*`,
@@ -356,7 +357,7 @@ var destructionRules = []Rule{
 					s.mentions(" pr merge*--admin", " workflow disable ")
 			case "curl":
 				return s.optionIs("-X", "delete") && s.hasArg("*//api.github.com/repos/*", "*/api/v4/projects/*")
-			case "npm", "pnpm", "yarn", "cargo":
+			case "npm", "pnpm", "yarn", "bun", "cargo", "poetry", "uv", "gradle", "gradlew":
 				return s.startsWith("publish", "unpublish", "deprecate", "yank") && !s.hasOption("--dry-run")
 			case "twine":
 				return s.startsWith("upload")
@@ -368,7 +369,7 @@ var destructionRules = []Rule{
 		Match: []string{
 			"git -C a push -f origin main", "git push origin :release/2", "git push -f origin a/b:main", "git push --mirr",
 			"git push --force-with-lease origin main", "git -c alias.p=push p --force", "git config alias.p 'push -f'",
-			"gh api -X PATCH repos/a/b -F private=false",
+			"gh api -X PATCH repos/a/b -F private=false", "bun publish",
 		},
 		Ignore: []string{"git push origin main", "git push --force-with-lease", "npm publish --dry-run",
 			"git push -f origin fix/login", "git push origin --delete fix/login"},
@@ -383,7 +384,9 @@ var destructionRules = []Rule{
 					s.startsWith("reset") && s.abbreviates("--hard") ||
 					s.startsWith("clean") && s.hasOption("-f", "--force") && !s.hasOption("-n") ||
 					s.startsWith("checkout", "restore") && s.hasArg(".", "./") && !s.hasOption("--staged") ||
-					s.startsWith("branch") && s.hasOption("-D") ||
+					s.startsWith("branch") && s.forcesDeletion() ||
+					s.startsWith("checkout", "switch", "worktree") && s.hasOption("-f", "--force", "--discard-changes") &&
+						!s.hasArg("add") ||
 					s.startsWith("reflog") && s.hasArg("expire") ||
 					s.startsWith("gc", "prune") && s.hasArg("*=now", "*=all") ||
 					s.startsWith("stash") && s.hasArg("drop") ||
@@ -392,7 +395,8 @@ var destructionRules = []Rule{
 			}
 			return false
 		},
-		Match:  []string{"git -C dir reset --hard", "git clean -f docs", "git push -f origin fix/login"},
+		Match: []string{"git -C dir reset --hard", "git clean -f docs", "git push -f origin fix/login",
+			"git switch -f a", "git branch --delete --force a"},
 		Ignore: []string{"git reset HEAD a", "git commit -m 'git reset --hard'"},
 	},
 }

@@ -177,7 +177,8 @@ var executionRules = []Rule{
 				"firefox_decrypt", "dirtycow", "pwnkit", "invoke-mimikatz", "rubeus", "sharphound", "winpeas",
 				"winpeasx64", "seatbelt", "invoke-kerberoast", "invoke-bloodhound", "invoke-allchecks", "out-minidump",
 				"nanodump", "invoke-powerdump", "invoke-inveigh", "invoke-dcsync", "invoke-shellcode", "powerview",
-				"powerup", "certify", "wce", "pwdump", "gsecdump", "dumpert", "adfind", "akagi", "akagi32", "akagi64":
+				"powerup", "certify", "wce", "pwdump", "gsecdump", "dumpert", "outflank-dumpert",
+				"adfind", "akagi", "akagi32", "akagi64":
 				return true
 			}
 			switch s.Name {
