@@ -70,12 +70,16 @@ func release(version string, targets []string, out string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", target, err)
 		}
-		executable := member{program, 0o755, binary}
-		var archive bytes.Buffer
-		if err := pack(&archive, base, append([]member{executable}, manual...)); err != nil {
+		notices, err := licences(system, arch)
+		if err != nil {
 			return err
 		}
-		npmName, npmData, err := npmPackage(version, system, arch, executable)
+		executable := member{program, 0o755, binary}
+		var archive bytes.Buffer
+		if err := pack(&archive, base, append([]member{executable, notices}, manual...)); err != nil {
+			return err
+		}
+		npmName, npmData, err := npmPackage(version, system, arch, executable, notices)
 		if err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ The plugin copies its binary to OpenClaw's state folder:
 `
 
 // npmPackage returns the file name and bytes of a package for `openclaw plugins install`.
-func npmPackage(version, system, arch string, program member) (name string, data []byte, err error) {
+func npmPackage(version, system, arch string, program, notices member) (name string, data []byte, err error) {
 	// Node has its own words for these two.
 	platform, cpu := strings.Replace(system, "windows", "win32", 1), strings.Replace(arch, "amd64", "x64", 1)
 	name, version = "audit-logger-"+platform+"-"+cpu, npmVersion(version)
@@ -39,7 +39,7 @@ func npmPackage(version, system, arch string, program member) (name string, data
 	}
 	// OpenClaw installs an archive on any system, so the plugin looks for a folder that is named after its own.
 	program.name = path.Join("bin", platform+"-"+cpu, program.name)
-	members = append(members, program, member{"README.md", 0o644, []byte(packageReadme)})
+	members = append(members, program, notices, member{"README.md", 0o644, []byte(packageReadme)})
 	var archive bytes.Buffer
 	err = writeTar(&archive, "package", members)
 	return fmt.Sprintf("%s-%s.tgz", name, version), archive.Bytes(), err
