@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -183,6 +184,7 @@ func namesPolicy(file string) bool {
 }
 
 func (a *App) testPolicy(ctx context.Context, p *policy.Policy, scope judge.Scope, asJSON bool) error {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(judgeMemory))
 	tally, err := p.Replay(ctx, a.model(), scope, func(stopped *action.Action, v policy.Verdict) error {
 		return a.printAs(asJSON, report.NewStopped(stopped, v))
 	})

@@ -91,9 +91,11 @@ func (f *reviewFlags) check(files []string) error {
 	return f.filter.Check()
 }
 
-// A review makes much garbage and keeps little. So its heap may grow by reviewGrowth percent
-// between two collections, as long as it stays within reviewMemory bytes.
-const reviewGrowth, reviewMemory = 300, 72 << 20
+// judgeMemory is the soft limit of the commands that judge a log. Long scripts would double their heap.
+const judgeMemory = 72 << 20
+
+// A review makes much garbage and keeps little, so its heap may grow by this percentage between two collections.
+const reviewGrowth = 300
 
 func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 	threshold, err := f.threshold()
@@ -125,7 +127,7 @@ func (a *App) review(cmd *cobra.Command, f *reviewFlags, files []string) error {
 	if f.follow {
 		o.Live = func(found *review.Finding) error { return a.printFinding(found, style, f.json, least) }
 	}
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(reviewMemory))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(judgeMemory))
 	if !f.follow {
 		defer debug.SetGCPercent(debug.SetGCPercent(reviewGrowth))
 	}

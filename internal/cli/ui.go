@@ -18,9 +18,6 @@ import (
 
 func init() { register("ui", newUI) }
 
-// uiMemory has the collector work harder while several views read at once.
-const uiMemory = 72 << 20
-
 func newUI(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "ui [FILE...]",
@@ -62,7 +59,7 @@ holds a random token that is new at each start. Press Ctrl-C to stop.`,
 		if _, err := server.Source.Last(); err != nil {
 			return err
 		}
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(uiMemory))
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(judgeMemory))
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		return server.Serve(ctx, *port, func(link string) { fmt.Fprintln(a.Stdout, link) })

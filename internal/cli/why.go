@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -51,6 +52,7 @@ explains the latest call.
 			return err
 		}
 		defer done()
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(judgeMemory))
 		found, total, err := trace.Find(cmd.Context(), a.model(), source, target, nil)
 		if errors.Is(err, trace.ErrNotFound) {
 			return fmt.Errorf("%w; `audit-logger tail` lists the latest", err)
