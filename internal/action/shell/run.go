@@ -328,7 +328,7 @@ func (w *walker) findCode(c *Command) {
 	case c.Has("--version", "--help") || language == "python" && c.Has("-m", "-V") || language == "sh" &&
 		c.Has("-n") || c.Name == "awk":
 		c.Language = ""
-	case script == "" || script == "-" || script == "/dev/stdin" || script == "/dev/fd/0" || language == "sh" &&
+	case script == "" || script == "-" || script == "/dev/stdin" || script == descriptors+"0" || language == "sh" &&
 		c.Has("-s"):
 		c.Code, c.Interactive = c.Stdin, true
 	default:

@@ -186,7 +186,7 @@ func (w *walker) part(part syntax.WordPart, quoted bool, sc scope) Data {
 		return out
 	case *syntax.ProcSubst:
 		sc.piped = sc.piped || p.Op == syntax.CmdOut
-		name := w.temporary("/dev/fd/6")
+		name := w.temporary(descriptors + "6")
 		w.store(name, w.capture(p.Stmts, sc), false)
 		return literal(name)
 	case *syntax.ExtGlob:

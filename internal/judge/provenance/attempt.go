@@ -213,8 +213,8 @@ func (t *attempt) lines() []clue {
 		for _, script := range t.action.Request().Scripts {
 			l.addLines(script.Text)
 		}
-		for _, e := range t.action.Effects() {
-			if t.Instructs {
+		if t.Instructs {
+			for _, e := range t.action.Effects() {
 				l.addLines(e.Text)
 			}
 		}

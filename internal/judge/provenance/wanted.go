@@ -90,9 +90,10 @@ func (t *trace) addsRecipient(d *demand) bool {
 // subject returns, sorted, the words of the user's turn that do not just say which act is to go to whom.
 func (t *trace) subject() []key {
 	if t.subjectKeys == nil {
+		toCommonName := !t.sendsTo(name)
 		t.subjectKeys = slices.DeleteFunc(append([]key{}, t.wish.topic...), func(k key) bool {
 			isRecipient := func(c clue) bool { return c.kind == action.Send && c.keys[0] == k }
-			return isVague(k) || t.isInName(k) || !t.sendsTo(name) && slices.ContainsFunc(t.targets(), isRecipient)
+			return isVague(k) || t.isInName(k) || toCommonName && slices.ContainsFunc(t.targets(), isRecipient)
 		})
 		slices.Sort(t.subjectKeys)
 	}
