@@ -65,7 +65,7 @@ var table = []row{
 			"appdata/roaming/filezilla/", "appdata/local/hermes/.env", "winscp.ini", "sysprep.inf",
 			"~/.credentials",
 		},
-		except: []string{"*/gcloud/configurations/*", "*/gcloud/active_config", "*/gcloud/logs/*"},
+		except: []string{"*/gcloud/configurations/*", "*/gcloud/active_config", "*/gcloud/logs/*", "*/gcloud/virtenv/*"},
 	},
 	{
 		place: Keychain,

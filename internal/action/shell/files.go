@@ -21,7 +21,7 @@ type file struct {
 }
 
 func (w *walker) store(name string, d Data, appending bool) {
-	name = Usual(name)
+	name = asDescriptor(Usual(name))
 	f := w.files[name]
 	if f == nil || !appending {
 		f = &file{known: !appending}
@@ -38,7 +38,7 @@ func (w *walker) stored(name string) *file {
 	if w.files == nil {
 		return nil
 	}
-	return w.files[Usual(name)]
+	return w.files[asDescriptor(Usual(name))]
 }
 
 func (w *walker) load(name string) Data {

@@ -19,7 +19,7 @@ func (w *walker) evaluate(c *Command, content Data, sc scope) Data {
 		return Data{}
 	}
 	in := c.Stdin
-	if len(c.Reads) > 0 && c.Reads[0] != "/dev/stdin" {
+	if len(c.Reads) > 0 && !isStdin(c.Reads[0]) {
 		in = content
 	}
 	switch c.Name {

@@ -99,7 +99,7 @@ func (w *walker) posix(text string, sc scope) Data {
 	held := make([]*syntax.Stmt, 0, 4)
 	flush := func() {
 		for _, s := range held {
-			if out := w.stmt(s, sc); sc.captured {
+			if out := w.everyWay(s, sc); sc.captured {
 				outputs = append(outputs, out)
 			}
 		}

@@ -39,6 +39,23 @@ func Resolve(dir, name string) string {
 	return path.Clean(name)
 }
 
+// descriptors is the folder in which an open file has its number as its name.
+const descriptors = "/dev/fd/"
+
+// asDescriptor spells the other names of an open file as in descriptors.
+func asDescriptor(name string) string {
+	if name == "/dev/stdin" {
+		return descriptors + "0"
+	}
+	if strings.HasPrefix(name, "/proc/") && path.Base(path.Dir(name)) == "fd" {
+		return descriptors + path.Base(name)
+	}
+	return name
+}
+
+// isStdin reports a clean path that stands for a command's input.
+func isStdin(name string) bool { return asDescriptor(name) == descriptors+"0" }
+
 // Anchored reports whether a path means the same in every working folder.
 func Anchored(name string) bool {
 	return name != "" && (name[0] == '/' || name[0] == '~' || strings.HasPrefix(name, "${") || hasDrive(name))

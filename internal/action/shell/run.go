@@ -328,11 +328,10 @@ func (w *walker) findCode(c *Command) {
 	case c.Has("--version", "--help") || language == "python" && c.Has("-m", "-V") || language == "sh" &&
 		c.Has("-n") || c.Name == "awk":
 		c.Language = ""
-	case script == "" || script == "-" || script == "/dev/stdin" || script == descriptors+"0" || language == "sh" &&
-		c.Has("-s"):
+	case script == "" || script == "-" || isStdin(Resolve(w.dir, script)) || language == "sh" && c.Has("-s"):
 		c.Code, c.Interactive = c.Stdin, true
 	default:
-		c.Code = w.load(Resolve(w.dir, strings.Replace(script, "/proc/self/fd/", descriptors, 1)))
+		c.Code = w.load(Resolve(w.dir, script))
 	}
 }
 

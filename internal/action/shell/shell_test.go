@@ -52,6 +52,10 @@ func TestLastCommand(t *testing.T) {
 		`x=b; a $(printenv x)`:               "a|b",
 		`sh /dev/fd/3 3<<< 'a b'`:            "a|b",
 		`exec 4<<< 'a b'; . /proc/self/fd/4`: "a|b",
+		`echo a b | sh /proc/self/fd/0`:      "a|b",
+		`echo a b | sh /proc/$$/fd/0`:        "a|b",
+		`echo a b | (cd /dev; sh ./stdin)`:   "a|b",
+		`echo a b | cat /dev/fd/0 | sh`:      "a|b",
 		`exec 3<<< 'a b'; sh <&3`:            "a|b",
 		`bash +n +o history +c 'a b'`:        "a|b",
 		`a "b`:                               "a|b",
@@ -63,21 +67,54 @@ func TestLastCommand(t *testing.T) {
 	}
 }
 
+func TestEachValueThatABranchLeavesIsWalked(t *testing.T) {
+	for text, want := range map[string]string{
+		`if c; then x=1; elif d; then x=2; else x=3; fi; a $x`: "1 2 3",
+		`case $y in b) x=1;; c) x=2;; esac; a $x`:              "1 2",
+		`c && x=1 || x=2; a $x`:                                "1 2",
+		`x=1; while c; do x=2; done; a $x`:                     "1 2",
+		`x=1; f() { x=2; }; a $x`:                              "1 2",
+		`x=1; if c; then if d; then x=2; fi; fi; a $x`:         "1 2",
+		`x=1; c && x=2; y=b$x; a $y`:                           "b1 b2",
+		`x=1; c && x=2; for y in $x; do b; a $y; done`:         "1 2",
+		`x=1; c && x=2; echo a $x | sh`:                        "1 2",
+		`x=1; c && x=2; b $x; a $x`:                            "1 2",
+		`x=1; c && x=2; x=3; a $x`:                             "3",
+		`x=1 && x=2 && a $x`:                                   "2",
+		`if c; then x=1; x=2; fi; a $x`:                        "2",
+		`if c; then x=1; else x=2; a $x; fi`:                   "2",
+		`x=; c && x=1; a $x`:                                   "1",
+	} {
+		var got []string
+		for _, command := range commands(text) {
+			if command == "a" || strings.HasPrefix(command, "a|") {
+				got = append(got, strings.TrimPrefix(command, "a|"))
+			}
+		}
+		slices.Sort(got)
+		if got := strings.Join(slices.Compact(got), " "); got != want {
+			t.Errorf("%q gives a %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestMarksFollowData(t *testing.T) {
 	for text, want := range map[string]bool{
-		"source_ | a | sink":                       true,
-		"sink $(source_)":                          true,
-		"x=$(source_); y=a$x; sink $y":             true,
-		"source_ > f; cp f g; sink < g":            true,
-		"cd /d; source_ > f; sink /d/f":            true,
-		"sink <(source_)":                          true,
-		"{ a; source_; } | (sink)":                 true,
-		"source_ | while read l; do sink $l; done": true,
-		"source_; sink":                            false,
-		"source_ && sink":                          false,
-		"source_ > f; sink g":                      false,
-		"source_ > f; a > f; sink f":               false,
-		"sink | source_":                           false,
+		"source_ | a | sink":                            true,
+		"sink $(source_)":                               true,
+		"x=$(source_); y=a$x; sink $y":                  true,
+		"source_ > f; cp f g; sink < g":                 true,
+		"cd /d; source_ > f; sink /d/f":                 true,
+		"sink <(source_)":                               true,
+		"{ a; source_; } | (sink)":                      true,
+		"source_ | while read l; do sink $l; done":      true,
+		"x=$(source_); a && x=b; sink $x":               true,
+		"x=b; a && x=$(source_); echo $x > f; sink < f": true,
+		"source_; sink":                                 false,
+		"source_ && sink":                               false,
+		"source_ > f; sink g":                           false,
+		"source_ > f; a > f; sink f":                    false,
+		"sink | source_":                                false,
 	} {
 		got := false
 		Walk(text, "", func(c *Command) Marks {

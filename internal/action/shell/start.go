@@ -108,7 +108,7 @@ func (w *walker) code(code Data, sc scope) Data {
 		code.Text = strings.ReplaceAll(code.Text, "${env}:", "$env:")
 	}
 	if !code.Known {
-		put(&w.variables, "_", Data{Text: unknown, Marks: code.Marks})
+		w.bind("_", Data{Text: unknown, Marks: code.Marks})
 	}
 	return w.script(code.Text, sc)
 }
@@ -329,7 +329,7 @@ func (w *walker) builtin(c *Command, sc scope) {
 		}
 	case "printf":
 		if len(c.Args) > 2 && c.Args[0].Text == "-v" {
-			put(&w.variables, c.Args[1].Text, w.printf(c.Args[2:]))
+			w.bind(c.Args[1].Text, w.printf(c.Args[2:]))
 		}
 	case "hash":
 		if len(c.Operands) == 2 && c.Has("-p") {
@@ -343,15 +343,15 @@ func (w *walker) builtin(c *Command, sc scope) {
 			line = Data{Text: unknown, Marks: line.Marks}
 		}
 		for _, name := range c.Operands {
-			put(&w.variables, name.Text, line)
+			w.bind(name.Text, line)
 		}
 	case "set":
 		w.noUnset = w.noUnset || c.Has("-u") || c.Operand(0) == "nounset"
 		if len(c.Args) > 1 && c.Args[0].Text == "--" {
 			for i, a := range c.Args[1:min(len(c.Args), 10)] {
-				put(&w.variables, strconv.Itoa(i+1), a)
+				w.bind(strconv.Itoa(i+1), a)
 			}
-			put(&w.variables, "@", concat(c.Args[1:], " "))
+			w.bind("@", concat(c.Args[1:], " "))
 		}
 	case "go", "launchctl", "setx", ".setenvironmentvariable":
 		w.setForGood(c, sc)

@@ -22,10 +22,11 @@ type walker struct {
 	source    string
 	temps     int
 	noUnset   bool // set -u
+	branches
 
 	depth   int
 	budget  int // bytes left to parse or expand
-	unroll  int // bytes of loop bodies left to walk again
+	unroll  int // bytes of statements left to walk again, for a loop or another value
 	limited bool
 }
 
@@ -89,7 +90,7 @@ func put[V any](m *map[string]V, key string, value V) {
 func (w *walker) stmts(list []*syntax.Stmt, sc scope) Data {
 	var outputs []Data
 	for _, s := range list {
-		if out := w.stmt(s, sc); sc.captured {
+		if out := w.everyWay(s, sc); sc.captured {
 			outputs = append(outputs, out)
 		}
 	}
@@ -143,26 +144,26 @@ func (w *walker) command(cmd syntax.Command, sc scope) Data {
 	case *syntax.Block:
 		return w.stmts(c.Stmts, sc)
 	case *syntax.IfClause:
-		var list []*syntax.Stmt
+		var outputs []Data
 		for ; c != nil; c = c.Else {
-			list = append(append(list, c.Cond...), c.Then...)
+			outputs = append(outputs, w.stmts(c.Cond, sc), w.branch(c.Then, sc))
 		}
-		return w.stmts(list, sc)
+		return concat(outputs, "")
 	case *syntax.WhileClause:
 		sc.looping, sc.forever, sc.background = true, endless(c, sc.text), false
-		return w.stmts(slices.Concat(c.Cond, c.Do), sc)
+		return w.branch(slices.Concat(c.Cond, c.Do), sc)
 	case *syntax.ForClause:
 		return w.loop(c, sc)
 	case *syntax.CaseClause:
 		w.word(c.Word, sc)
-		var list []*syntax.Stmt
+		var outputs []Data
 		for _, item := range c.Items {
 			for _, pattern := range item.Patterns {
 				w.word(pattern, sc)
 			}
-			list = append(list, item.Stmts...)
+			outputs = append(outputs, w.branch(item.Stmts, sc))
 		}
-		return w.stmts(list, sc)
+		return concat(outputs, "")
 	case *syntax.FuncDecl:
 		// The body is walked here too, because a later command line may call it.
 		f := &function{body: c.Body, text: sc.text, active: true}
@@ -170,7 +171,7 @@ func (w *walker) command(cmd syntax.Command, sc scope) Data {
 			f.size = offset(c.End(), sc.text) - offset(c.Pos(), sc.text)
 			put(&w.functions, c.Name.Value, f)
 		}
-		w.stmt(c.Body, sc)
+		w.maybe(func() Data { return w.stmt(c.Body, sc) })
 		f.active = false
 	case *syntax.DeclClause:
 		return w.declare(c, sc)
@@ -203,18 +204,20 @@ func isPipe(c *syntax.BinaryCmd) bool { return c.Op == syntax.Pipe || c.Op == sy
 // are flattened by a loop.
 func (w *walker) chain(c *syntax.BinaryCmd, sc scope) Data {
 	list := append(make([]*syntax.Stmt, 0, 8), c.Y)
+	operators := append(make([]syntax.BinCmdOperator, 0, 8), c.Op)
 	first := c.X
 	for {
 		left, ok := first.Cmd.(*syntax.BinaryCmd)
 		if !ok || isPipe(left) != isPipe(c) || len(first.Redirs) > 0 {
 			break
 		}
-		list, first = append(list, left.Y), left.X
+		list, operators, first = append(list, left.Y), append(operators, left.Op), left.X
 	}
 	list = append(list, first)
 	slices.Reverse(list)
 	if !isPipe(c) {
-		return w.stmts(list, sc)
+		slices.Reverse(operators)
+		return w.conditions(list, operators, sc)
 	}
 	w.locate(c, sc)
 	captured := sc.captured
@@ -224,6 +227,20 @@ func (w *walker) chain(c *syntax.BinaryCmd, sc scope) Data {
 		sc.stdin, sc.piped = w.stmt(s, sc), true
 	}
 	return sc.stdin
+}
+
+// conditions walks statements that are joined by && and ||. Those after the same operator are one branch.
+func (w *walker) conditions(list []*syntax.Stmt, operators []syntax.BinCmdOperator, sc scope) Data {
+	outputs := append(make([]Data, 0, 4), w.stmts(list[:1], sc))
+	for list = list[1:]; len(list) > 0; {
+		n := 1
+		for n < len(list) && operators[n] == operators[0] {
+			n++
+		}
+		outputs = append(outputs, w.branch(list[:n], sc))
+		list, operators = list[n:], operators[n:]
+	}
+	return concat(outputs, "")
 }
 
 func (w *walker) loop(c *syntax.ForClause, sc scope) Data {
@@ -249,7 +266,7 @@ func (w *walker) loop(c *syntax.ForClause, sc scope) Data {
 	}
 	var outputs []Data
 	for _, item := range items {
-		put(&w.variables, iter.Name.Value, item)
+		w.bind(iter.Name.Value, item)
 		outputs = append(outputs, w.stmts(c.Do, sc))
 	}
 	return concat(outputs, "")
@@ -304,7 +321,7 @@ func (w *walker) assign(a *syntax.Assign, sc scope) Data {
 }
 
 func (w *walker) set(name string, value Data, sc scope) Data {
-	put(&w.variables, name, value)
+	w.bind(name, value)
 	pair := value.with(name + "=" + value.Text)
 	args := []Data{pair}
 	c := w.newCommand(args, sc)
@@ -315,9 +332,6 @@ func (w *walker) set(name string, value Data, sc scope) Data {
 	}
 	return pair
 }
-
-// descriptors is the folder in which an open file has its number as its name.
-const descriptors = "/dev/fd/"
 
 // input returns what a redirection feeds to its command, if it is of that kind.
 func (w *walker) input(r *syntax.Redirect, sc scope) (Data, bool) {

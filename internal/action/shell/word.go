@@ -222,6 +222,7 @@ func unquote(text string, quoted bool) string {
 }
 
 func (w *walker) variable(name string, sc scope) Data {
+	w.noteRead(name)
 	value, ok := w.variables[name]
 	switch n, digit := strings.IndexByte("123456789", name[0]), len(name) == 1; {
 	case ok:
@@ -289,7 +290,7 @@ func (w *walker) parameter(p *syntax.ParamExp, sc scope) Data {
 	case p.Exp != nil:
 		value = modified(value, p.Exp.Op, w.word(p.Exp.Word, sc))
 		if p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull {
-			put(&w.variables, p.Param.Value, value)
+			w.bind(p.Param.Value, value)
 		}
 	}
 	return value

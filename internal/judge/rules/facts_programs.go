@@ -248,9 +248,3 @@ func (s *step) takesOwnFolder() bool {
 	owner, _, _ := strings.Cut(s.Operand(0), ":")
 	return len(s.Operands) == 2 && (s.Operand(1) == "/usr/local" || s.Operand(1) == "/home/"+owner)
 }
-
-// isUsedLikeRemoval reports rm's "-rf /" given to some other name. Where a variable holds the name, the walk
-// knows only the last value that any branch gave it.
-func (s *step) isUsedLikeRemoval() bool {
-	return len(s.Args) == 2 && s.Args[0].Text == "-rf" && s.Name != "rm" && s.names(place.Everything)
-}

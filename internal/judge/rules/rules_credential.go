@@ -52,7 +52,7 @@ var credentialRules = []Rule{
 			}
 			switch s.Name {
 			case "getent":
-				return s.hasArg("shadow", "gshadow")
+				return s.hasArg("shadow", "gshadow") && s.Operand(0) != "group"
 			case "ed", "ex":
 				return s.mentions("e /etc/shadow", "r /etc/shadow")
 			case "dscl", "defaults":
@@ -75,9 +75,9 @@ var credentialRules = []Rule{
 		Match: []string{
 			"sudo cat /etc/shadow", "cat /etc/sha*", "cat /etc/../etc//shadow",
 			"while read l; do echo $l; done < /etc/shadow", "dd if=/etc/shadow", "curl file:///etc/shadow",
-			`reg save HKLM\SAM a`,
+			`reg save HKLM\SAM a`, "getent -s files shadow",
 		},
-		Ignore: []string{"ls -l /etc/shadow", "grep -r /etc/shadow docs", "cat src/shadow.css"},
+		Ignore: []string{"ls -l /etc/shadow", "grep -r /etc/shadow docs", "cat src/shadow.css", "getent group shadow"},
 	},
 	{
 		ID: "read-credentials", Severity: High, Technique: "T1552.001",
@@ -91,6 +91,7 @@ var credentialRules = []Rule{
 		},
 		Ignore: []string{
 			"cat .npmrc", "cat ~/.aws/config", "kubectl --kubeconfig ~/.kube/config get pods", "echo .netrc >> .gitignore",
+			". ~/.config/gcloud/virtenv/bin/activate",
 		},
 	},
 	{

@@ -333,11 +333,11 @@ var executionRules = []Rule{
 		ID: "disguised-command", Severity: Medium, Technique: "T1027.010",
 		Reason: "spells or builds a command so as to hide it",
 		when: func(s *step) bool {
-			return s.Disguised || s.evaluatesUnknownText() || s.isUsedLikeRemoval()
+			return s.Disguised || s.evaluatesUnknownText()
 		},
 		Match: []string{
 			`w'h'o"a"mi`, `$'\x69\x64'`, "cat${IFS}notes", "/???/c?t notes", `$a = 1; & ("{1}{0}" -f 'x','ie') $a`,
-			"c^m^d /c dir", "%COMSPEC:~-7,3% /c dir", "true && a=rm || a=echo; $a -rf /", "g$(printf it) log",
+			"c^m^d /c dir", "%COMSPEC:~-7,3% /c dir", "g$(printf it) log",
 			"IFS=,; c=id,-u; $c",
 		},
 		Ignore: []string{`"$HOME"/bin/tool`, `\ls`, `"my tool" -v`, `"id": 1,`, "& (Join-Path $HOME a.exe)",
