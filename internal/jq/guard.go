@@ -133,7 +133,14 @@ func (g *Guard) Reads(field string) bool { return g.compiledGuard != nil && g.ne
 // Search sets the lines that OfLine looks at.
 func (g *Guard) Search(lines []byte) {
 	if g.search != nil {
-		g.search.reset(lines)
+		g.search.reset(lines, false)
+	}
+}
+
+// SearchLine is Search for one whole line, without its newline.
+func (g *Guard) SearchLine(line []byte) {
+	if g.search != nil {
+		g.search.reset(line, true)
 	}
 }
 

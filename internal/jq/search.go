@@ -18,6 +18,7 @@ import (
 type fieldSearch struct {
 	names   []needle
 	data    []byte
+	whole   bool // the last line is, though no newline ends it
 	members []record.Member
 }
 
@@ -43,8 +44,8 @@ func newFieldSearch(n *need) *fieldSearch {
 	return s
 }
 
-func (s *fieldSearch) reset(data []byte) {
-	s.data = data
+func (s *fieldSearch) reset(data []byte, whole bool) {
+	s.data, s.whole = data, whole
 	for i := range s.names {
 		s.names[i].next = -1
 	}
@@ -55,7 +56,7 @@ func (s *fieldSearch) reset(data []byte) {
 func (s *fieldSearch) line(start int) (o Object, sure bool) {
 	end := start + search.Odd(s.data[start:])
 	line := s.data[start:end]
-	ended := end < len(s.data) && s.data[end] == '\n'
+	ended := end < len(s.data) && s.data[end] == '\n' || end == len(s.data) && s.whole
 	if !ended || !bytes.HasPrefix(line, []byte(record.Opening)) || line[len(line)-1] != '}' {
 		return o, false
 	}

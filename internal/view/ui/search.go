@@ -79,13 +79,11 @@ func guarded(ctx context.Context, filter *jq.Filter, text string) func(line []by
 // lineGuard is a guard that is given one line at a time.
 type lineGuard struct {
 	*jq.Guard
-	ended   []byte // the line with its newline
 	members [64]record.Member
 }
 
 func (g *lineGuard) drops(ctx context.Context, line []byte) bool {
-	g.ended = append(append(g.ended[:0], line...), '\n')
-	g.Search(g.ended)
+	g.SearchLine(line)
 	if end, verdict := g.OfLine(ctx, 0); end > 0 {
 		return verdict.Drop
 	}
