@@ -20,14 +20,23 @@ const (
 	rebuildTime = time.Second
 )
 
+// Keeper makes the judges of the records that one writer appends.
+type Keeper struct {
+	Model *action.Model
+	// last is the note that was saved last, as these bytes. The next record is most likely of its session.
+	last  note
+	bytes []byte
+}
+
 // Live is a judge for one record as it is being written. It takes up the
 // history of the record's conversation from the writers' memory, and puts it
 // back, so it is the same in one process and in many.
 type Live struct {
 	*Judge
-	notes *memory.Memory
-	scope record.Envelope // the record's session and run
-	note  note
+	keeper *Keeper
+	notes  *memory.Memory
+	scope  record.Envelope // the record's session and run
+	note   note
 	// savedShared is what outlives conversations, as it was read.
 	savedShared []byte
 }
@@ -81,8 +90,13 @@ func (n *note) encode() []byte {
 }
 
 // readNote returns the note of a record's session, and whether it takes in all of its earlier records.
-func readNote(notes *memory.Memory, e *record.Envelope) (n note, whole bool) {
+func (k *Keeper) readNote(notes *memory.Memory, e *record.Envelope) (n note, whole bool) {
 	data, whole := notes.Note(e)
+	if len(data) > 0 && bytes.Equal(data, k.bytes) {
+		n, k.last, k.bytes = k.last, note{}, nil // it is about to change
+		n.size = len(data)
+		return n, whole
+	}
 	n.conversation = &provenance.Memory{}
 	if len(data) == 0 {
 		return n, whole
@@ -94,12 +108,13 @@ func readNote(notes *memory.Memory, e *record.Envelope) (n note, whole bool) {
 }
 
 // Resume returns the judge of a record. What the memory has lost is worked out again from the log.
-func Resume(model *action.Model, notes *memory.Memory, e *record.Envelope) *Live {
-	l := &Live{Judge: New(model), notes: notes, scope: record.Envelope{Seq: e.Seq, Session: e.Session, Run: e.Run}}
+func (k *Keeper) Resume(notes *memory.Memory, e *record.Envelope) *Live {
+	scope := record.Envelope{Seq: e.Seq, Session: e.Session, Run: e.Run}
+	l := &Live{Judge: New(k.Model), keeper: k, notes: notes, scope: scope}
 	var whole bool
-	l.note, whole = readNote(notes, e)
+	l.note, whole = k.readNote(notes, e)
 	if host := l.note.host; whole && host != "" {
-		l.note, whole = readNote(notes, &record.Envelope{Session: host})
+		l.note, whole = k.readNote(notes, &record.Envelope{Session: host})
 		l.note.host = host
 		whole = whole && l.note.runs != nil
 	}
@@ -169,11 +184,13 @@ func (l *Live) Save(e *record.Envelope) error {
 	l.note.conversation = l.conversations.use(conversationOf(e))
 	host, own := l.note.host, l.note
 	own.host = ""
+	saved := own.encode()
+	l.keeper.last, l.keeper.bytes = own, saved
 	if host == "" {
-		l.notes.Keep(e, own.encode())
+		l.notes.Keep(e, saved)
 	} else {
 		l.notes.Keep(e, l.note.encode())
-		l.notes.Keep(&record.Envelope{Seq: e.Seq, Session: host}, own.encode())
+		l.notes.Keep(&record.Envelope{Seq: e.Seq, Session: host}, saved)
 	}
 	if child := l.conversations.hostOf(e.ChildSession); child != "" {
 		l.notes.Keep(&record.Envelope{Seq: e.Seq, Session: e.ChildSession}, (&note{host: child}).encode())

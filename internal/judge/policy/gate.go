@@ -19,6 +19,7 @@ type Gate struct {
 	Label func(*store.Tx, string) string
 
 	model  *action.Model
+	keeper judge.Keeper
 	live   *judge.Live // the judge of the call that is being written
 	watch  config.Watch
 	counts string
@@ -28,7 +29,7 @@ type Gate struct {
 // NewGate returns the gate of a state folder. It touches nothing yet.
 func NewGate(paths config.Paths, model *action.Model) *Gate {
 	return &Gate{
-		model: model,
+		model: model, keeper: judge.Keeper{Model: model},
 		watch: config.Watch{Path: paths.Policy()}, counts: filepath.Join(paths.Own(), "limits"),
 	}
 }
@@ -74,7 +75,7 @@ func (g *Gate) Hear(notes *memory.Memory, e *record.Envelope, whole func() *reco
 		return nil
 	}
 	if live == nil || e.Event != record.ToolCall {
-		live = judge.Resume(g.model, notes, e)
+		live = g.keeper.Resume(notes, e)
 	}
 	if e.Event != record.ToolCall {
 		live.Take(whole())
@@ -107,7 +108,7 @@ func (g *Gate) weigh(notes *memory.Memory, e *record.Envelope, params any) *judg
 		return &judge.Case{Action: draft}
 	}
 	c := judge.Examine(draft)
-	g.live = judge.Resume(g.model, notes, e)
+	g.live = g.keeper.Resume(notes, e)
 	g.live.Weigh(c)
 	return c
 }

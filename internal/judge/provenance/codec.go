@@ -35,15 +35,12 @@ func (s *keySet) pass(c *memory.Codec) {
 
 // passDemands passes a source once for all the demands in a row that are from it.
 func passDemands(c *memory.Codec, demands *[]demand) {
-	total := 0
-	for i := range *demands {
-		total += len((*demands)[i].keys)
+	var keys []key // of them all, so that loading them takes one allocation
+	if c.Reading {
+		memory.Hashes(c, &keys)
+	} else {
+		memory.JoinHashes(c, *demands, func(d *demand) []key { return d.keys })
 	}
-	keys := make([]key, 0, total) // of them all, so that loading them takes one allocation
-	for i := range *demands {
-		keys = append(keys, (*demands)[i].keys...)
-	}
-	memory.Hashes(c, &keys)
 	var last *Source
 	memory.List(c, demands, func(d *demand, c *memory.Codec) {
 		sameSource := d.from == last

@@ -72,20 +72,38 @@ func (c *Codec) ID(id *string) {
 
 // Hashes passes a list of hashes.
 func Hashes[H ~uint32](c *Codec, hashes *[]H) {
-	const size = 4
-	n := c.length(len(*hashes), size)
+	n := c.length(len(*hashes), hashSize)
 	if !c.Reading {
-		c.Data = slices.Grow(c.Data, n*size)
-		for _, h := range *hashes {
-			c.Data = binary.LittleEndian.AppendUint32(c.Data, uint32(h))
-		}
+		c.Data = appendHashes(c.Data, *hashes)
 		return
 	}
 	*hashes = make([]H, n)
 	for i := range *hashes {
-		(*hashes)[i] = H(binary.LittleEndian.Uint32(c.Data[i*size:]))
+		(*hashes)[i] = H(binary.LittleEndian.Uint32(c.Data[i*hashSize:]))
 	}
-	c.Data = c.Data[n*size:]
+	c.Data = c.Data[n*hashSize:]
+}
+
+// JoinHashes writes the hashes of all the items as one list, which Hashes reads.
+func JoinHashes[T any, H ~uint32](c *Codec, items []T, hashesOf func(*T) []H) {
+	total := 0
+	for i := range items {
+		total += len(hashesOf(&items[i]))
+	}
+	Number(c, &total)
+	for i := range items {
+		c.Data = appendHashes(c.Data, hashesOf(&items[i]))
+	}
+}
+
+const hashSize = 4
+
+func appendHashes[H ~uint32](b []byte, hashes []H) []byte {
+	b = slices.Grow(b, len(hashes)*hashSize)
+	for _, h := range hashes {
+		b = binary.LittleEndian.AppendUint32(b, uint32(h))
+	}
+	return b
 }
 
 // List passes a list, with a function that passes one item.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"audit-logger/internal/log/disk"
 )
@@ -46,17 +47,19 @@ func (m *Memory) Write(name string, parts ...[]byte) error {
 	if err != nil {
 		return err
 	}
-	sealed := seal(m.sealer(name), parts)
+	sealed := m.seal(name, parts)
 	return errors.Join(disk.Write(f, sealed), f.Truncate(int64(len(sealed))), f.Close())
 }
 
-// seal joins and encrypts in one buffer. A tool call is waiting, and fresh pages are slow.
-func seal(sealer cipher.AEAD, parts [][]byte) []byte {
+// seal joins and encrypts in one buffer, which the next file uses again. A tool call is waiting, and fresh pages are slow.
+func (m *Memory) seal(name string, parts [][]byte) []byte {
+	sealer := m.sealer(name)
 	size := sealer.Overhead()
 	for _, part := range parts {
 		size += len(part)
 	}
-	text := make([]byte, 0, size)
+	m.room = slices.Grow(m.room, size)
+	text := m.room
 	for _, part := range parts {
 		text = append(text, part...)
 	}

@@ -42,6 +42,7 @@ type Memory struct {
 	carried *checkpoint // nil until it is needed
 	unsaved bool
 	notes   map[string]*note // those that changed in this transaction, by file name
+	room    []byte           // for a file that is being written
 
 	index        *index // nil until it is needed
 	indexUnsaved bool
