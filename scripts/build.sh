@@ -14,13 +14,15 @@ set -- "-gcflags=all=$names"
 for package in \
 	crypto/ecdh crypto/ecdsa crypto/elliptic crypto/hpke crypto/rsa crypto/sha3 crypto/tls crypto/x509/... \
 	crypto/internal/fips140/ecdsa crypto/internal/fips140/nistec crypto/internal/fips140/rsa \
+	crypto/internal/fips140/aes crypto/internal/fips140/ecdh crypto/internal/fips140/sha3 context encoding/pem \
 	encoding/asn1 encoding/json fmt math/big mime/... net/... os/... regexp/syntax text/... vendor/... \
 	compress/... crypto/internal/fips140/bigmod crypto/internal/fips140/mlkem internal/poll reflect syscall \
 	github.com/goccy/go-json/internal/encoder/vm_... golang.org/x/crypto/... \
 	filippo.io/... github.com/digitorus/... github.com/spf13/... go.yaml.in/... \
+	github.com/itchyny/timefmt-go github.com/youmark/... golang.org/x/text/... gopkg.in/... \
 	./internal/action/describe ./internal/capture/history ./internal/cli ./internal/config ./internal/host/... \
 	./internal/judge/policy ./internal/judge/rules ./internal/log/verify ./internal/manage/... \
-	./internal/capture/recorder ./internal/log/keys ./internal/log/memory \
+	./internal/capture/recorder ./internal/log/disk ./internal/log/keys ./internal/log/memory ./internal/view/agenttool \
 	./internal/view/chat ./internal/view/report ./internal/view/summary ./internal/view/trace \
 	./internal/view/transcript ./internal/view/ui; do
 	set -- "$@" "-gcflags=$package=$names -l"
