@@ -28,7 +28,7 @@ func (f *Filter) prelude() []*gojq.FuncDef {
 		{Name: "keys_unsorted", Body: call("keys")},
 	}
 	// gojq's `..` tries .[] on every scalar, and spends most of its time wording the errors that it drops.
-	recursion, _ := gojq.Parse(`def recurse: ., if _iterable then .[] | recurse else empty end; .`)
+	recursion, _ := gojq.Parse(`def recurse: ., if _iterable then .[]? | recurse else empty end; .`)
 	defs = append(defs, recursion.FuncDefs...)
 	if f.messages != nil {
 		defs = append(defs, &gojq.FuncDef{Name: "inputs", Body: call("_inputs")})

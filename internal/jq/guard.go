@@ -20,6 +20,7 @@ type compiledGuard struct {
 	code   *gojq.Code
 	values []any
 	needs  *need
+	texts  [][]string // see requiredTexts
 }
 
 // compileGuard returns the filter's guard, or nil.
@@ -29,7 +30,8 @@ func (f *Filter) compileGuard(m Mode) *compiledGuard {
 	}
 	var g *compiledGuard
 	var selects *gojq.Query
-	for i, condition := range conditions(firstStages(f.query, m)) {
+	all := conditions(firstStages(f.query, m))
+	for i, condition := range all {
 		if i == maxConditions || inOrder(condition) || calls(condition, "now", "halt", "halt_error") > 0 {
 			break
 		}
@@ -45,7 +47,7 @@ func (f *Filter) compileGuard(m Mode) *compiledGuard {
 			break // it uses a variable or label of the filter's
 		}
 		needs, _ := f.analyse(next, EachRecord)
-		g, selects = &compiledGuard{code, f.values, needs}, next
+		g, selects = &compiledGuard{code, f.values, needs, f.requiredTexts(all[:i+1])}, next
 	}
 	return g
 }
@@ -121,7 +123,7 @@ func (p *Plan) NewGuard() *Guard {
 	if p.guard == nil {
 		return &Guard{}
 	}
-	return &Guard{compiledGuard: p.guard, search: newFieldSearch(p.guard.needs)}
+	return &Guard{compiledGuard: p.guard, search: newFieldSearch(p.guard.needs, p.guard.texts)}
 }
 
 // Active reports whether there is a guard, and the records are enough like each other for it to save time.
@@ -150,11 +152,18 @@ func (g *Guard) OfLine(ctx context.Context, at int) (end int, v Verdict) {
 	if g.search == nil || !g.Active() {
 		return 0, v
 	}
-	o, sure := g.search.line(at)
+	end, sure := g.search.lineEnd(at)
 	if !sure {
 		return 0, v
 	}
-	return at + len(o.Text), g.Of(ctx, o)
+	if g.search.lacksText(at, end) {
+		return end, Verdict{Drop: true}
+	}
+	o, sure := g.search.fields(at, end)
+	if !sure {
+		return 0, v
+	}
+	return end, g.Of(ctx, o)
 }
 
 // Of returns the verdict on a record.

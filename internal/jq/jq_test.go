@@ -107,7 +107,7 @@ func TestCommonFiltersTakeTheFastPaths(t *testing.T) {
 		f := mustCompile(t, c.filter, WithStream(io.Discard))
 		needs, _ := f.analyse(f.query, c.mode)
 		guard := ""
-		if g := f.compileGuard(c.mode); g != nil && newFieldSearch(g.needs) != nil {
+		if g := f.compileGuard(c.mode); g != nil && newFieldSearch(g.needs, nil) != nil {
 			guard = describe(g.needs)
 		}
 		if describe(needs) != c.needs || guard != c.guard {

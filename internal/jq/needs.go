@@ -156,7 +156,7 @@ func (f *Filter) transparent() bool {
 }
 
 // literal returns the string or integer that q always is.
-func (a *analysis) literal(q *gojq.Query) (value any, ok bool) {
+func (f *Filter) literal(q *gojq.Query) (value any, ok bool) {
 	switch t := q.Term; {
 	case t == nil || len(t.SuffixList) > 0:
 	case t.Type == gojq.TermTypeString:
@@ -165,8 +165,8 @@ func (a *analysis) literal(q *gojq.Query) (value any, ok bool) {
 		n, err := strconv.Atoi(t.Number)
 		return n, err == nil
 	case t.Type == gojq.TermTypeFunc:
-		if i := slices.Index(a.names, t.Func.Name); i >= 0 {
-			s, ok := a.values[i].(string)
+		if i := slices.Index(f.names, t.Func.Name); i >= 0 {
+			s, ok := f.values[i].(string)
 			return s, ok
 		}
 	}

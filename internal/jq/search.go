@@ -17,12 +17,13 @@ import (
 // line is left to Scan. What the search cannot see is damage elsewhere in a line.
 type fieldSearch struct {
 	names   []needle
+	texts   [][]needle // a line that passes holds one of each group
 	data    []byte
 	whole   bool // the last line is, though no newline ends it
 	members []record.Member
 }
 
-// needle is a name in quotes, and where it next occurs.
+// needle is a name in quotes or a text, and where it next occurs.
 type needle struct {
 	need *need
 	text []byte
@@ -30,8 +31,13 @@ type needle struct {
 }
 
 // newFieldSearch returns nil if the search would not be sound, or would take too many passes.
-func newFieldSearch(n *need) *fieldSearch {
-	s := &fieldSearch{}
+func newFieldSearch(n *need, texts [][]string) *fieldSearch {
+	s := &fieldSearch{texts: make([][]needle, len(texts))}
+	for i, group := range texts {
+		for _, text := range group {
+			s.texts[i] = append(s.texts[i], needle{text: []byte(text)})
+		}
+	}
 	for _, field := range n.fields {
 		if field.name == "" || strings.Trim(field.name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 			return nil
@@ -49,24 +55,42 @@ func (s *fieldSearch) reset(data []byte, whole bool) {
 	for i := range s.names {
 		s.names[i].next = -1
 	}
+	for _, group := range s.texts {
+		for i := range group {
+			group[i].next = -1
+		}
+	}
 }
 
-// line returns the line that starts at an offset, with only the guard's members, if it is sure of them.
-// They serve only to make a key: a long string that fails every probe is cut short after its opening quote.
-func (s *fieldSearch) line(start int) (o Object, sure bool) {
-	end := start + search.Odd(s.data[start:])
-	line := s.data[start:end]
+// lineEnd returns the end of the line that starts at an offset, if it looks whole and sealed, and has no \u.
+func (s *fieldSearch) lineEnd(start int) (end int, sure bool) {
+	end = start + search.Odd(s.data[start:])
 	ended := end < len(s.data) && s.data[end] == '\n' || end == len(s.data) && s.whole
-	if !ended || !bytes.HasPrefix(line, []byte(record.Opening)) || line[len(line)-1] != '}' {
-		return o, false
+	return end, ended && bytes.HasPrefix(s.data[start:end], []byte(record.Opening)) && s.data[end-1] == '}'
+}
+
+// lacksText reports whether a line has none of some group of texts.
+func (s *fieldSearch) lacksText(start, end int) bool {
+	for _, group := range s.texts {
+		found := false
+		for i := range group {
+			found = found || group[i].startsIn(s.data, start, end)
+		}
+		if !found {
+			return true
+		}
 	}
+	return false
+}
+
+// fields returns a line with only the guard's members, if it is sure of them.
+// They serve only to make a key: a long string that fails every probe is cut short after its opening quote.
+func (s *fieldSearch) fields(start, end int) (o Object, sure bool) {
+	line := s.data[start:end]
 	s.members = s.members[:0]
 	for i := range s.names {
 		n := &s.names[i]
-		if n.next < start {
-			n.seek(s.data, start)
-		}
-		if n.next >= end {
+		if !n.startsIn(s.data, start, end) {
 			continue
 		}
 		at := n.next - start
@@ -115,6 +139,14 @@ func (n *needle) valueEnd(line []byte, at int) int {
 		return -1
 	}
 	return end
+}
+
+// startsIn moves to the first occurrence in or after a line, and reports whether it is in it.
+func (n *needle) startsIn(data []byte, start, end int) bool {
+	if n.next < start {
+		n.seek(data, start)
+	}
+	return n.next < end
 }
 
 // seek moves to the first occurrence from an offset on, or to the end of data.

@@ -23,7 +23,9 @@ var grammar = map[string][]string{
 	"TEXT": {`"exec"`, `"exec"`, `"ex"`, `"1001"`, `""`, `"é"`, `"a/b"`, `"a\"b"`, `"\ufffd"`, `"tool"`, `"next"`, `"0e9"`, "$who"},
 	"LIT":  {"<TEXT>", "<TEXT>", "<TEXT>", "1001", "3", "0", "null", "true", "100000000000000000001", "1.5"},
 	"OP":   {"==", "==", "==", "!=", "<", ">="},
+	"SAME": {".<NAME> == <TEXT>", ".<NAME> == <TEXT>", ".<NAME> == <LIT>", "(<SAME> or <SAME>)", "(<SAME> or <COND>)"},
 	"COND": {
+		"<SAME>", "<SAME>", "<SAME> and <COND>", "<COND> and <SAME>",
 		"<PATH> <OP> <LIT>", "<PATH> <OP> <LIT>", "<LIT> <OP> <PATH>", "<PATH> <OP> <PATH>", "<PATH>", "has(<TEXT>)", "(<PATH> | type == \"string\")",
 		"(<PATH> | startswith(<TEXT>))", "(<PATH> | endswith(<TEXT>))", "(<PATH> | contains(<TEXT>))", "(<PATH> | test(<TEXT>))", "(<PATH> | IN(<LIT>, <LIT>))",
 		"<COND> and <COND>", "<COND> and <COND>", "(<COND> or <COND>)", "(<COND> | not)", "(<COND>, <COND>)", "(<COND>)?", "(<VALUE>)", "(<PATH> | <COND>)",
