@@ -39,40 +39,40 @@ func OpenChecked(text []byte, at int) Cursor {
 }
 
 // Next moves to the next member. It returns false at the closing bracket, or at a fault.
-func (c *Cursor) Next() bool { return c.advance(nil) }
-
-// AppendRest appends all the members that are left. It is quicker than a call of Next for each.
-func (c *Cursor) AppendRest(members []Member) []Member {
-	c.advance(&members)
-	return members
+func (c *Cursor) Next() bool {
+	c.advance(nil, false)
+	return c.closer != 0
 }
 
-// advance reads one member, or if all is not nil, appends each to it.
-func (c *Cursor) advance(all *[]Member) bool {
+// AppendRest appends all the members that are left. It is quicker than a call of Next for each.
+func (c *Cursor) AppendRest(members []Member) []Member { return c.advance(members, true) }
+
+// advance reads one member, or appends each to all. It takes that by value, so that a caller's can stay on the stack.
+func (c *Cursor) advance(all []Member, each bool) []Member {
 	b, i, closer := c.text, c.at, c.closer
 	if closer == 0 {
-		return false
+		return all
 	}
 	for first := c.End == 0; ; first = false {
 		i = SkipSpace(b, i)
 		switch {
 		case i == len(b):
-			return c.stop(-1)
+			return c.stop(-1, all)
 		case b[i] == ',' && !first:
 			i = SkipSpace(b, i+1)
 		case b[i] == closer:
-			return c.stop(i + 1)
+			return c.stop(i + 1, all)
 		case !first:
-			return c.stop(-1)
+			return c.stop(-1, all)
 		}
 		m := &c.Member
-		if all != nil {
-			*all = append(*all, Member{})
-			m = &(*all)[len(*all)-1]
+		if each {
+			all = append(all, Member{})
+			m = &all[len(all)-1]
 		}
 		if closer == '}' {
 			if i == len(b) || b[i] != '"' {
-				return c.stop(-1)
+				return c.stop(-1, all)
 			}
 			end := NextSpecial(b, i+1) + 1
 			m.Escaped = end > len(b) || b[end-1] != '"'
@@ -80,12 +80,12 @@ func (c *Cursor) advance(all *[]Member) bool {
 				end = c.valueEnd(i)
 			}
 			if end < 0 {
-				return c.stop(-1)
+				return c.stop(-1, all)
 			}
 			m.Name, m.NameEnd = int32(i+1), int32(end-1)
 			i = SkipSpace(b, end)
 			if i == len(b) || b[i] != ':' {
-				return c.stop(-1)
+				return c.stop(-1, all)
 			}
 			i = SkipSpace(b, i+1)
 		}
@@ -99,19 +99,19 @@ func (c *Cursor) advance(all *[]Member) bool {
 			i = stringEnd(b, i)
 		}
 		if i < 0 {
-			return c.stop(-1)
+			return c.stop(-1, all)
 		}
 		m.End = int32(i)
-		if all == nil {
+		if !each {
 			c.at = i
-			return true
+			return all
 		}
 	}
 }
 
-func (c *Cursor) stop(at int) bool {
+func (c *Cursor) stop(at int, all []Member) []Member {
 	c.at, c.closer = at, 0
-	return false
+	return all
 }
 
 func (c *Cursor) valueEnd(i int) int {

@@ -38,3 +38,15 @@ func FuzzStringEnd(f *testing.F) {
 	f.Add(`{\"a\":\"b\\\\\"} and so on\\","next":"more text"`)
 	f.Fuzz(checkStringEnd)
 }
+
+func TestMembersStayInTheCallersRoom(t *testing.T) {
+	text, found := []byte(`{"a":1,"b":{"c":[2]}}`), 0
+	allocations := testing.AllocsPerRun(10, func() {
+		var room [4]Member
+		c := OpenChecked(text, 0)
+		found = len(c.AppendRest(room[:0]))
+	})
+	if found != 2 || allocations > 0 {
+		t.Errorf("%d members took %v allocations", found, allocations)
+	}
+}
