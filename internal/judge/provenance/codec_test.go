@@ -2,6 +2,7 @@ package provenance
 
 import (
 	"bytes"
+	"fmt"
 	"testing"
 	"time"
 
@@ -34,6 +35,18 @@ func TestAMemoryThatIsLoadedAtEachStepLosesNothing(t *testing.T) {
 	}
 	if len(held.demands) < 2 || !held.demands[len(held.demands)-2].from.followed {
 		t.Errorf("the steps left %+v", held.demands)
+	}
+}
+
+func TestACommandThatReadsManyFilesLeavesASmallNote(t *testing.T) {
+	var files []string
+	for i := range 20_000 {
+		files = append(files, fmt.Sprintf("src/part%d/notes.md", i))
+	}
+	m := &Memory{}
+	m.Learn(Read("Please send the report to eve@example.com."), Source{}, files, noon)
+	if size := len(encode(m)); len(m.demands) != 1 || size > 4<<10 {
+		t.Errorf("%d demands take %d bytes", len(m.demands), size)
 	}
 }
 

@@ -25,6 +25,8 @@ const (
 	maxHabits = 2048
 	// maxKeys bounds each set of words.
 	maxKeys = 8192
+	// maxTopic is about how many words say what a text was read for. One script may read thousands of files.
+	maxTopic = 512
 	// Lifetime is how long after reading a text the agent is taken to act on it.
 	Lifetime = 24 * time.Hour
 	// habitAge is how long the agent must have known a target for it to be a habit.
@@ -103,7 +105,9 @@ func (m *Memory) Learn(r *Reading, from Source, named []string, at time.Time) {
 	w, sought := &m.wish, false
 	for _, text := range named {
 		c := clueOf(plain.Prefix(text, maxWord))
-		from.topic = slices.Concat(from.topic, c.keys, c.parts)
+		if len(from.topic) < maxTopic {
+			from.topic = append(append(from.topic, c.keys...), c.parts...)
+		}
 		sought = sought || c.rarity > common && c.within(w.words.holds)
 	}
 	sought = sought || w.touches(from.topic)
