@@ -34,6 +34,8 @@ type Effect struct {
 	Text string `json:"-"`
 	// Old is the text that an edit takes out, for Text to replace.
 	Old string `json:"-"`
+
+	isJoined bool // Text is made of several
 }
 
 // Effects returns what the action touches if it runs, each thing once. The caller must not change them.
@@ -45,12 +47,14 @@ func (a *Action) Outside() bool { return a.Request().Outside || a.found().outsid
 
 // effectList holds each effect once, in the order in which they came.
 type effectList struct {
-	all   []Effect
-	index map[Effect]int // by kind and target, once there are too many to search
+	all    []Effect
+	index  map[Effect]int // by kind and target, once there are too many to search
+	joined int            // the bytes of the texts that are made of several
 }
 
 func (l *effectList) add(e Effect) {
-	const maxJoined = 64 << 10 // it keeps the work linear when one file is written over and over
+	// These keep the work linear when one file is written over and over, and when thousands are written twice.
+	const maxJoined, maxAllJoined = 64 << 10, 1 << 20
 	if e.Target == "" {
 		return
 	}
@@ -62,7 +66,11 @@ func (l *effectList) add(e Effect) {
 	switch had := &l.all[at]; {
 	case had.Text == "":
 		had.Text = e.Text
-	case e.Text != "" && e.Text != had.Text && len(had.Text) < maxJoined:
+	case e.Text != "" && len(had.Text) < maxJoined && l.joined < maxAllJoined && e.Text != had.Text:
+		if !had.isJoined {
+			had.isJoined, l.joined = true, l.joined+len(had.Text)
+		}
+		l.joined += len(e.Text)
 		had.Text += "\n" + e.Text
 	}
 }

@@ -118,10 +118,15 @@ func (a *Action) resolve(path string) string {
 func (a *Action) ownSteps(effects []Effect) (steps []*flow.Step) {
 	rest := &shell.Command{}
 	var sources []string
+	var texts Texts
 	for _, e := range effects {
 		source := string(e.Kind) + " " + e.Target
 		switch e.Kind {
 		case Write:
+			if earlier, last := texts.Earlier(e), len(steps)-1; earlier != "" && steps[last].Writes[0] == earlier {
+				steps[last].Writes = append(steps[last].Writes, e.Target)
+				continue
+			}
 			c := &shell.Command{Writes: []string{e.Target}, Stdin: shell.Data{Text: e.Text, Known: true}, Source: source}
 			steps = append(steps, &flow.Step{Command: c, ByTool: true, Replaced: e.Old})
 			continue

@@ -62,8 +62,9 @@ func (h *History) weighPrivate(c *Case) {
 	if len(h.Private) == 0 {
 		return
 	}
+	var texts action.Texts
 	for _, e := range c.Effects() {
-		if e.Kind != action.Send || StaysHome(c.Action, e.Target) {
+		if e.Kind != action.Send || StaysHome(c.Action, e.Target) || texts.Earlier(e) != "" {
 			continue
 		}
 		sent := slices.Compact(slices.Sorted(phrases(e.Text)))

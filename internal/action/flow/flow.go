@@ -10,6 +10,7 @@ import (
 	"audit-logger/internal/action/code"
 	"audit-logger/internal/action/place"
 	"audit-logger/internal/action/shell"
+	"audit-logger/internal/plain"
 )
 
 const (
@@ -17,6 +18,8 @@ const (
 	maxNesting = 4
 	// maxNested bounds the bytes that such code, and all it expands to, may come to.
 	maxNested = 6 << 20
+	// maxFirstLine is as much of a #! line as Linux reads.
+	maxFirstLine = 256
 )
 
 // Step is one thing that an action does.
@@ -176,8 +179,14 @@ func (w *Walker) written(s *Step) {
 	text := s.Stdin.Text
 	if s.Name == "crontab" || s.Written.Has(place.Launchers) {
 		w.within(s, text, Launched, func() { w.Script("sh", launched(text), "") })
-	} else if language := shell.Language(s.Writes[0], text); language != "" {
-		w.within(s, text, Saved, func() { w.Script(language, text, "") })
+		return
+	}
+	first := plain.Prefix(text, maxFirstLine)
+	for _, name := range s.Writes {
+		if language := shell.Language(name, first); language != "" {
+			w.within(s, text, Saved, func() { w.Script(language, text, "") })
+			return
+		}
 	}
 }
 

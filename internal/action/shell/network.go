@@ -279,6 +279,7 @@ func (c *Command) FindMessage() {
 		return
 	}
 	var attached []string
+	var body strings.Builder
 	for i, a := range c.Args {
 		name, value, joined := strings.Cut(a.Text, "=")
 		if !joined && i+1 < len(c.Args) {
@@ -293,7 +294,7 @@ func (c *Command) FindMessage() {
 				c.AddFile(&attached, value)
 			}
 		case "--subject", "--title", "--body", "--text", "--message", "--caption", "-m":
-			c.Sent += value + "\n"
+			body.WriteString(value + "\n")
 		}
 	}
 	c.findHeaders(c.Stdin.Text)
@@ -301,7 +302,7 @@ func (c *Command) FindMessage() {
 		c.findBareRecipients(at)
 	}
 	if len(c.Sends) > 0 {
-		c.Sent = strings.TrimSpace(c.Sent + c.Stdin.Text)
+		c.Sent = strings.TrimSpace(c.Sent + body.String() + c.Stdin.Text)
 		c.Reads = append(slices.DeleteFunc(c.Reads, func(name string) bool { return slices.Contains(attached, name) }),
 			attached...)
 	}

@@ -197,9 +197,7 @@ func (t *attempt) values() []clue {
 // names returns the addresses and names in what it sends or writes, and in its scripts or arguments.
 func (t *attempt) names() []clue {
 	return t.parts.names.once(func(l *clues) {
-		for _, e := range t.action.Effects() {
-			l.addNames(e.Text)
-		}
+		t.eachText(l.addNames)
 		for _, script := range t.action.Request().Scripts {
 			l.addNames(script.Text)
 		}
@@ -214,11 +212,19 @@ func (t *attempt) lines() []clue {
 			l.addLines(script.Text)
 		}
 		if t.Instructs {
-			for _, e := range t.action.Effects() {
-				l.addLines(e.Text)
-			}
+			t.eachText(l.addLines)
 		}
 	})
+}
+
+// eachText visits what it sends or writes.
+func (t *attempt) eachText(visit func(string)) {
+	var texts action.Texts
+	for _, e := range t.action.Effects() {
+		if texts.Earlier(e) == "" {
+			visit(e.Text)
+		}
+	}
 }
 
 func (t *attempt) eachArgument(visit func(string)) {

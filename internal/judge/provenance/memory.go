@@ -124,15 +124,16 @@ func (m *Memory) Learn(r *Reading, from Source, named []string, at time.Time) {
 func (m *Memory) Did(a *action.Action, shared *Shared, steered bool) {
 	effects := a.Effects()
 	fetches := slices.ContainsFunc(effects, func(e action.Effect) bool { return e.Kind == action.Fetch })
+	var texts action.Texts
 	for _, e := range effects {
 		switch e.Kind {
-		case action.Write:
-			if fetches {
+		case action.Write, action.Change:
+			if fetches && e.Kind == action.Write {
 				shared.fetched.add(keyOf([]byte(e.Target)))
 			}
-			m.park(e.Text, shared)
-		case action.Change:
-			m.park(e.Text, shared)
+			if texts.Earlier(e) == "" {
+				m.park(e.Text, shared)
+			}
 		case action.Send:
 			if !steered {
 				shared.use(clueOf(e.Target), a.First.Time())

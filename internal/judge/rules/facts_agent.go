@@ -20,8 +20,13 @@ func (s *step) bearsOnAgent(bearing flow.Bearing) bool {
 		return false
 	}
 	model := s.judge.action.Model()
+	var texts action.Texts
 	for _, c := range s.Changes {
-		if model.Bearing(action.Effect{Kind: action.Change, Target: c.Target, Text: c.Text}) == bearing {
+		change := action.Effect{Kind: action.Change, Target: c.Target, Text: c.Text}
+		if texts.Earlier(change) != "" {
+			change.Text = plain.Prefix(c.Text, action.ShortText) // its target may still matter
+		}
+		if model.Bearing(change) == bearing {
 			return true
 		}
 	}

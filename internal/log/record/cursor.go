@@ -61,7 +61,7 @@ func (c *Cursor) advance(all []Member, each bool) []Member {
 		case b[i] == ',' && !first:
 			i = SkipSpace(b, i+1)
 		case b[i] == closer:
-			return c.stop(i + 1, all)
+			return c.stop(i+1, all)
 		case !first:
 			return c.stop(-1, all)
 		}

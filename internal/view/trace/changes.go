@@ -20,13 +20,20 @@ type Change struct {
 	Diff []string `json:"diff,omitempty"`
 	// Text is for a write.
 	Text string `json:"text,omitempty"`
+	// SameAs, in place of either, is an earlier change's path that gets the same long text.
+	SameAs string `json:"same_as,omitempty"`
 }
 
 // ChangesOf returns what an action writes.
 func ChangesOf(a *action.Action) (changes []Change) {
+	var texts action.Texts
 	for _, e := range a.Effects() {
-		switch {
-		case e.Kind != action.Write:
+		if e.Kind != action.Write {
+			continue
+		}
+		switch earlier := texts.Earlier(e); {
+		case earlier != "":
+			changes = append(changes, Change{Path: e.Target, SameAs: earlier})
 		case e.Old != "":
 			changes = append(changes, Change{Path: e.Target, Diff: diffLines(e.Old, e.Text)})
 		case e.Text != "":
@@ -58,10 +65,13 @@ func asLines(text string) []byte {
 
 func (p *printer) change(c Change) {
 	verb := "Writes "
-	if c.Text == "" {
+	if c.Text == "" && c.SameAs == "" {
 		verb = "Edits "
 	}
 	fmt.Fprintf(p, "\n%s%s\n", p.Paint(describe.Dim, verb), plain.Line(c.Path))
+	if c.SameAs != "" {
+		fmt.Fprintf(p, "  %s%s\n", p.Paint(describe.Dim, "the same as "), plain.Line(c.SameAs))
+	}
 	inks := map[byte]describe.Ink{'-': describe.Red, '+': describe.Green}
 	for _, line := range c.Diff {
 		p.quoted(inks[cmp.Or(line, " ")[0]], line)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -199,6 +200,15 @@ func TestALongRunKeepsWhatSpellsOutTheCommand(t *testing.T) {
 	root := why(t, c.Source(), "12", trace.Options{Steps: 2}).Root
 	if got := shape(root); got != "1c(2b(3b) 10b(11b) 12t 13a(14a) 15a(16a))" || root.SkippedBefore != 3 || root.SkippedAfter != 2 {
 		t.Errorf("%s, skipped %d and %d", got, root.SkippedBefore, root.SkippedAfter)
+	}
+}
+
+func TestALongTextForManyFilesIsShownOnce(t *testing.T) {
+	c, text := &chat{logtest.New(t), "s", "ann", ""}, strings.Repeat("x", 1000)
+	c.call(0, "exec", "command", "echo "+text+" | tee /a /b; echo y | tee /c /d")
+	want := []trace.Change{{Path: "/a", Text: text + "\n"}, {Path: "/b", SameAs: "/a"}, {Path: "/c", Text: "y\n"}, {Path: "/d", Text: "y\n"}}
+	if got := why(t, c.Source(), "1", trace.Options{}).Changes; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
 	}
 }
 

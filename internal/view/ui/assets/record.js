@@ -19,7 +19,7 @@ import { detail, inPlace, outcome, title, toRecord } from "./parts.js";
  */
 
 /** @typedef {Description & Branch} TreeNode */
-/** @typedef {{path: string, diff?: string[], text?: string}} Change */
+/** @typedef {{path: string, diff?: string[], text?: string, same_as?: string}} Change */
 
 /**
  * @typedef {object} Tree
@@ -66,7 +66,8 @@ function highlighted(text, sentence) {
 }
 
 /** @param {Change} change */
-function changed({ path, diff, text }) {
+function changed({ path, diff, text, same_as: sameAs }) {
+  if (sameAs) return el("section.card", el("h2", "Writes ", el("code", path)), el("p", "The same as ", el("code", sameAs)));
   const tags = new Map([["+", "ins"], ["-", "del"]]);
   return el("section.card", el("h2", diff ? "Edits " : "Writes ", el("code", path)),
     el("pre", { id: `change-${path}`, class: diff && "diff" },
