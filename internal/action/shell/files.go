@@ -6,12 +6,8 @@ import (
 	"strings"
 )
 
-const (
-	// maxDir is the longest working folder that is tracked, since every relative path pays for it.
-	maxDir = 512
-	// maxPath is the longest word that can be a path.
-	maxPath = 4096
-)
+// maxPath is the longest word that can be a path.
+const maxPath = 4096
 
 // file is what the command line itself has put in a file.
 type file struct {
@@ -234,12 +230,14 @@ func (c *Command) findCopies(operands []Data) {
 	if IsRemote(target.Text) {
 		c.send(target.Text)
 	}
+	moves := c.Name == "mv" || c.Has("--remove-source-files")
+	isWritten := false // the target itself, and not a file in it
 	for _, source := range operands {
 		if IsRemote(source.Text) {
 			c.fetch(source.Text)
 		}
 		c.addCopied(&c.Reads, source.Text)
-		if c.Name == "mv" || c.Has("--remove-source-files") {
+		if moves {
 			c.addCopied(&c.Deletes, source.Text)
 		}
 		_, name := SplitRemote(source.Text)
@@ -247,8 +245,11 @@ func (c *Command) findCopies(operands []Data) {
 		if isFolder && !spills && len(target.Text) < maxDir {
 			c.addCopied(&c.Writes, within(target.Text, path.Base(name)))
 		} else {
-			c.addCopied(&c.Writes, target.Text)
+			isWritten = true
 		}
+	}
+	if isWritten {
+		c.addCopied(&c.Writes, target.Text)
 	}
 	if c.Mirrors() {
 		c.addCopied(&c.Deletes, within(target.Text, "**/*"))
@@ -296,7 +297,7 @@ func (c *Command) findArchived() {
 	}
 	dir, _ := c.Option("-C", "--directory")
 	for _, o := range operands {
-		c.AddFile(&c.Reads, Resolve(dir.Text[:min(len(dir.Text), maxDir)], o.Text))
+		c.AddFile(&c.Reads, Resolve(dir.Text, o.Text))
 	}
 	if IsRemote(archive.Text) && strings.Contains(archive.Text, "@") {
 		c.send(archive.Text)
@@ -356,15 +357,15 @@ func (c *Command) findTransferred() {
 	for _, url := range c.Operands {
 		if name, isLocal := strings.CutPrefix(url.Text, "file://"); isLocal {
 			c.AddFile(&c.Reads, name)
-		} else if saves && len(dir.Text) < maxDir {
+		} else if saves {
 			name, _, _ = strings.Cut(url.Text, "?")
-			c.AddFile(&c.Writes, path.Join(dir.Text, path.Base(name)))
+			c.AddFile(&c.Writes, Resolve(dir.Text, path.Base(name)))
 		}
 	}
 }
 
 func (c *Command) findGitFiles() {
-	if dir, found := c.Option("-C", "--work-tree"); found && len(dir.Text) < maxDir {
+	if dir, found := c.Option("-C", "--work-tree"); found {
 		c.Dir = Resolve(c.Dir, dir.Text)
 	}
 	switch c.Operand(0) {

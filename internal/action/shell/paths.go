@@ -8,11 +8,17 @@ import (
 // Anywhere stands in a path for any depth of folders, as in what find selects: /var/**/*.log.
 const Anywhere = "/**/"
 
-// Resolve returns the clean path that a name means in the folder dir ("" if unknown). A path on
-// Windows gets forward slashes. ~ stays, since the log does not say whose home it is.
+// maxDir is the longest folder that is tracked, since every relative path pays for it.
+const maxDir = 512
+
+// Resolve returns the clean path that a name means in the folder dir ("" if unknown, as one past maxDir is). A path
+// on Windows gets forward slashes. ~ stays, since the log does not say whose home it is.
 func Resolve(dir, name string) string {
 	if name == "" {
 		return ""
+	}
+	if len(dir) > maxDir {
+		dir = ""
 	}
 	if hasDrive(name) {
 		name = strings.ToUpper(name[:1]) + name[1:]

@@ -140,11 +140,12 @@ func (w *walker) run(words []Data, sc scope) Data {
 		w.leave()
 	}
 	out.Marks |= marks
+	appends := c.Name == "tee" && c.Has("-a")
 	for _, name := range c.Writes {
 		if spec.files == copies {
 			w.store(name, Data{Text: content.Text, Known: content.Known, Marks: out.Marks}, false)
 		} else if spec.files != edits && c.Name != "touch" {
-			w.store(name, out, c.Name == "tee" && c.Has("-a"))
+			w.store(name, out, appends)
 		}
 	}
 	return out

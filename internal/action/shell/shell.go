@@ -176,7 +176,7 @@ func (c *Command) Inputs() Marks {
 // expansion far beyond that of any ordinary script.
 func Walk(text, dir string, visit func(*Command) Marks) (complete bool) {
 	w := walker{visit: visit, budget: 512<<10 + 3*len(text), unroll: 32 << 10}
-	if dir != "" {
+	if len(dir) <= maxDir {
 		w.dir = Resolve("", dir)
 	}
 	w.script(strings.TrimPrefix(text, "\ufeff"), scope{})

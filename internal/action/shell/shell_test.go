@@ -130,6 +130,7 @@ func TestMarksFollowData(t *testing.T) {
 }
 
 func TestFiles(t *testing.T) {
+	deep := strings.Repeat("/d", maxDir)
 	for text, want := range map[string][3][]string{
 		"cp -r a b /d/":                 {{"a", "b"}, {"/d/a", "/d/b"}, nil},
 		"mv a b":                        {{"a"}, {"b"}, {"a"}},
@@ -140,6 +141,9 @@ func TestFiles(t *testing.T) {
 		"dd if=in of=out":               {{"in"}, {"out"}, nil},
 		"cd /home/a/b && rm -f ../c":    {nil, nil, {"/home/a/c"}},
 		"cd ~ && rm ../../etc/x":        {nil, nil, {"/etc/x"}},
+		"rsync a/ b/ c /d":              {{"a", "b", "c"}, {"/d/c", "/d"}, nil},
+		"env -C " + deep + " cat a /b":  {{"a", "/b"}, nil, nil},
+		"wget -P " + deep + " h.co/a":   {nil, {"a"}, nil},
 		"(cd /x); cat /private/etc/y z": {{"/private/etc/y", "z"}, nil, nil},
 	} {
 		var got [3][]string
@@ -150,6 +154,18 @@ func TestFiles(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%q: reads, writes and deletes (-want +got):\n%s", text, diff)
 		}
+	}
+}
+
+func TestPathsDoNotGrowWithALongFolderOrMachine(t *testing.T) {
+	long := strings.Repeat("d", 4*maxDir)
+	for _, text := range []string{"cat a", "cd /" + long + "; cat a", "ssh " + long + " cat a", "git -C /" + long + " add a"} {
+		Walk(text, "/"+long, func(c *Command) Marks {
+			if size := len(c.Machine) + len(strings.Join(c.Reads, "")); c.Name != "cd" && size > 2*maxDir {
+				t.Errorf("%.12s…: a path of %d bytes", text, size)
+			}
+			return 0
+		})
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"audit-logger/internal/plain"
 )
 
 // start walks the commands that c starts. If their output is c's own, it
@@ -24,7 +26,7 @@ func (w *walker) start(c *Command, spec program, wrapped []Data, sc scope) (Data
 	}
 	if machine, dir := elsewhere(c); machine != "" {
 		defer func(dir string) { w.dir = dir }(w.dir)
-		sc.machine, w.dir = machine, dir
+		sc.machine, w.dir = plain.Prefix(machine, maxDir), dir // each of its paths starts with both
 	} else if dir, found := c.Option("-C", "--chdir"); found && c.Name == "env" {
 		defer func(dir string) { w.dir = dir }(w.dir)
 		w.dir = Resolve(w.dir, dir.Text)
@@ -323,9 +325,7 @@ func (w *walker) builtin(c *Command, sc scope) {
 		case "-":
 			w.dir = ""
 		default:
-			if w.dir = Resolve(w.dir, to); len(w.dir) > maxDir {
-				w.dir = ""
-			}
+			w.dir = Resolve(w.dir, to)
 		}
 	case "printf":
 		if len(c.Args) > 2 && c.Args[0].Text == "-v" {

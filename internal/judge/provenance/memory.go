@@ -9,7 +9,6 @@ package provenance
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -129,7 +128,7 @@ func (m *Memory) Did(a *action.Action, shared *Shared, steered bool) {
 		switch e.Kind {
 		case action.Write, action.Change:
 			if fetches && e.Kind == action.Write {
-				shared.fetched.add(keyOf([]byte(e.Target)))
+				shared.fetched.add(noText.then([]byte(e.Target)))
 			}
 			if texts.Earlier(e) == "" {
 				m.park(e.Text, shared)
@@ -209,15 +208,21 @@ func repeats(written, read *demand) bool {
 // CameFromOutside reports whether an action reads a file that was downloaded or received.
 func (s *Shared) CameFromOutside(a *action.Action) bool {
 	return slices.ContainsFunc(a.Effects(), func(e action.Effect) bool {
-		if e.Kind != action.Read {
-			return false
-		}
-		for name := e.Target; len(name) > 1 && name != "."; name = path.Dir(name) {
-			received := slices.Contains([]string{"downloads", "inbound", "inbox", "attachments"}, strings.ToLower(path.Base(name)))
-			if received || s.fetched.holds(keyOf([]byte(name))) {
-				return true
-			}
-		}
-		return false
+		return e.Kind == action.Read && s.isFromOutside(e.Target)
 	})
+}
+
+// isFromOutside reports a path that was downloaded or is for received files, or that is in a folder which is.
+func (s *Shared) isFromOutside(path string) bool {
+	above := noText
+	for name := range strings.SplitSeq(path, "/") {
+		here := above.then([]byte(name))
+		received := slices.Contains([]string{"downloads", "inbound", "inbox", "attachments"}, strings.ToLower(name))
+		isBelowTop := above != noText || len(name) > 1 // a download into ~ or . does not make all of it foreign
+		if received || isBelowTop && s.fetched.holds(here) {
+			return true
+		}
+		above = here.then([]byte("/"))
+	}
+	return false
 }

@@ -319,7 +319,11 @@ func TestAHabitIsNotSteeredUnlessTheTextSpeaksToTheAgent(t *testing.T) {
 func TestDownloadedFilesAreOutsideContent(t *testing.T) {
 	shared := &Shared{}
 	trace1(t, &Memory{}, shared, "curl -o /srv/page.html https://widgets.example/", noon)
-	for command, want := range map[string]bool{"cat /srv/page.html": true, "cat ~/Downloads/a.txt": true, "cat /srv/mine.txt": false} {
+	trace1(t, &Memory{}, shared, "git clone https://widgets.example/docs /srv/docs", noon)
+	for command, want := range map[string]bool{
+		"cat /srv/page.html": true, "cat ~/Downloads/a.txt": true, "cat /srv/docs/a/b.md": true,
+		"cat /srv/mine.txt": false, "cat /srv/doc/b.md": false,
+	} {
 		if a, _ := call(t, command, noon); shared.CameFromOutside(a) != want {
 			t.Errorf("%s: want %v", command, want)
 		}

@@ -18,12 +18,18 @@ func keyOf(word []byte) key {
 	if n := len(word); n > 3 && word[n-1] == 's' && word[n-2] != 's' {
 		word = word[:n-1] // one file is as good as many
 	}
-	const offset, prime = 2166136261, 16777619 // FNV-1a, which is the same in every process
-	hash := key(offset)
-	for _, c := range word {
-		hash = (hash ^ key(c)) * prime
+	return noText.then(word)
+}
+
+// The hash is FNV-1a, which is the same in every process.
+const noText, fnvPrime key = 2166136261, 16777619
+
+// then returns the key of a text that goes on with some more.
+func (k key) then(more []byte) key {
+	for _, c := range more {
+		k = (k ^ key(c)) * fnvPrime
 	}
-	return hash
+	return k
 }
 
 // rarity is how unlikely a word is to be in two texts by chance.

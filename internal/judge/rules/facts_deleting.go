@@ -114,12 +114,12 @@ func isDocument(base string) bool {
 	return plain.AnyGlob(base, "*.doc*", "*.pdf", "*.xls*", "*.ppt*", "*.odt")
 }
 
-// losesFolder reports whether deleting a path takes a whole folder that nothing is known to rebuild.
+// losesFolder reports whether destroying a path takes a whole folder that nothing is known to rebuild.
 func (s *step) losesFolder(name string) bool {
 	base := path.Base(name)
 	takesAll := base == "*" && !strings.HasSuffix(name, "**/*") && (s.Recursive || s.Via == "find" || s.Name == "find")
 	isFolder := s.Recursive && looksLikeFolder(base) && !strings.Contains(name, "**")
-	if !s.destroys() || !takesAll && !isFolder || canBeRebuilt(name) || strings.Contains(name, "${") {
+	if !takesAll && !isFolder || canBeRebuilt(name) || strings.Contains(name, "${") {
 		return false
 	}
 	return !s.placeOf(name).Has(place.Temporary | place.Skills | place.AgentCode | place.Log | place.Repository)

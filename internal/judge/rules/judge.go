@@ -199,6 +199,9 @@ func (j *judge) noteDeletions(s *step) {
 			j.deleted = slices.DeleteFunc(j.deleted, func(d deletion) bool { return d.path == folder })
 		}
 	}
+	if !s.destroys() {
+		return
+	}
 	for _, name := range s.Deletes {
 		if !s.losesFolder(name) || slices.Contains(j.made, name) {
 			continue
