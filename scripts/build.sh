@@ -20,6 +20,7 @@ for package in \
 	github.com/goccy/go-json/internal/encoder/vm_... golang.org/x/crypto/... \
 	filippo.io/... github.com/digitorus/... github.com/spf13/... go.yaml.in/... \
 	github.com/itchyny/timefmt-go github.com/youmark/... golang.org/x/text/... gopkg.in/... \
+	encoding/csv flag log testing github.com/rogpeppe/... github.com/klauspost/compress/zstd ./internal/action/code \
 	./internal/action/describe ./internal/capture/history ./internal/cli ./internal/config ./internal/host/... \
 	./internal/judge/policy ./internal/judge/rules ./internal/log/verify ./internal/manage/... \
 	./internal/capture/recorder ./internal/log/disk ./internal/log/keys ./internal/log/memory ./internal/view/agenttool \
