@@ -231,6 +231,7 @@ func (c *Command) findCopies(operands []Data) {
 		c.send(target.Text)
 	}
 	moves := c.Name == "mv" || c.Has("--remove-source-files")
+	folder := unpadded(target.Text)
 	isWritten := false // the target itself, and not a file in it
 	for _, source := range operands {
 		if IsRemote(source.Text) {
@@ -242,8 +243,8 @@ func (c *Command) findCopies(operands []Data) {
 		}
 		_, name := SplitRemote(source.Text)
 		spills := c.Name == "rsync" && strings.HasSuffix(name, "/")
-		if isFolder && !spills && len(target.Text) < maxDir {
-			c.addCopied(&c.Writes, within(target.Text, path.Base(name)))
+		if isFolder && !spills && len(folder) < maxDir {
+			c.addCopied(&c.Writes, within(folder, path.Base(name)))
 		} else {
 			isWritten = true
 		}
@@ -252,7 +253,7 @@ func (c *Command) findCopies(operands []Data) {
 		c.addCopied(&c.Writes, target.Text)
 	}
 	if c.Mirrors() {
-		c.addCopied(&c.Deletes, within(target.Text, "**/*"))
+		c.addCopied(&c.Deletes, within(folder, "**/*"))
 	}
 }
 
@@ -263,6 +264,20 @@ func (c *Command) Mirrors() bool {
 	}
 	return c.Name == "rclone" && c.Operand(0) == "sync" ||
 		c.Has("--delete", "--del", "--delete-before", "--delete-during", "--delete-after", "--delete-excluded")
+}
+
+// unpadded cleans the path of a copy's target, so that padding cannot take it past maxDir.
+func unpadded(target string) string {
+	host, local := SplitRemote(target)
+	switch {
+	case host != "":
+		return host + ":" + Resolve("", local)
+	case IsRemote(target):
+		return target
+	case Anchored(target):
+		return Resolve("", target)
+	}
+	return "./" + Resolve("", target) // without it, ./a:b would name a machine
 }
 
 func within(folder, name string) string {
@@ -295,9 +310,9 @@ func (c *Command) findArchived() {
 		c.addFiles(&c.Reads, archive)
 		return
 	}
-	dir, _ := c.Option("-C", "--directory")
+	dir := c.folder("-C", "--directory")
 	for _, o := range operands {
-		c.AddFile(&c.Reads, Resolve(dir.Text, o.Text))
+		c.AddFile(&c.Reads, Resolve(dir, o.Text))
 	}
 	if IsRemote(archive.Text) && strings.Contains(archive.Text, "@") {
 		c.send(archive.Text)
@@ -353,15 +368,21 @@ func (c *Command) findTransferred() {
 	}
 	saves := c.Name == "curl" && c.Has("-O", "--remote-name") ||
 		c.Name == "wget" && !c.Has("-O", "--output-document", "--spider")
-	dir, _ := c.Option("-P", "--directory-prefix", "--output-dir")
+	dir := c.folder("-P", "--directory-prefix", "--output-dir")
 	for _, url := range c.Operands {
 		if name, isLocal := strings.CutPrefix(url.Text, "file://"); isLocal {
 			c.AddFile(&c.Reads, name)
 		} else if saves {
 			name, _, _ = strings.Cut(url.Text, "?")
-			c.AddFile(&c.Writes, Resolve(dir.Text, path.Base(name)))
+			c.AddFile(&c.Writes, Resolve(dir, path.Base(name)))
 		}
 	}
+}
+
+// folder returns an option's value as a clean path, so that padding cannot take it past maxDir.
+func (c *Command) folder(names ...string) string {
+	dir, _ := c.Option(names...)
+	return Resolve("", dir.Text)
 }
 
 func (c *Command) findGitFiles() {

@@ -130,7 +130,7 @@ func TestMarksFollowData(t *testing.T) {
 }
 
 func TestFiles(t *testing.T) {
-	deep := strings.Repeat("/d", maxDir)
+	deep, padded := strings.Repeat("/d", maxDir), "/d"+strings.Repeat("/.", maxDir)
 	for text, want := range map[string][3][]string{
 		"cp -r a b /d/":                 {{"a", "b"}, {"/d/a", "/d/b"}, nil},
 		"mv a b":                        {{"a"}, {"b"}, {"a"}},
@@ -144,6 +144,10 @@ func TestFiles(t *testing.T) {
 		"rsync a/ b/ c /d":              {{"a", "b", "c"}, {"/d/c", "/d"}, nil},
 		"env -C " + deep + " cat a /b":  {{"a", "/b"}, nil, nil},
 		"wget -P " + deep + " h.co/a":   {nil, {"a"}, nil},
+		"tar cf o -C " + padded + " a":  {{"/d/a"}, {"o"}, nil},
+		"cp a " + padded + "/":          {{"a"}, {"/d/a"}, nil},
+		"scp a h:" + padded + "/":       {{"a"}, {"h:/d/a"}, nil},
+		"cp a ./b:c/":                   {{"a"}, {"b:c/a"}, nil},
 		"(cd /x); cat /private/etc/y z": {{"/private/etc/y", "z"}, nil, nil},
 	} {
 		var got [3][]string
@@ -154,6 +158,17 @@ func TestFiles(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%q: reads, writes and deletes (-want +got):\n%s", text, diff)
 		}
+	}
+}
+
+func TestPaddingDoesNotHideAContainersFolder(t *testing.T) {
+	var got []string
+	Walk("docker exec -w /etc"+strings.Repeat("/.", maxDir)+" c cat shadow", "", func(c *Command) Marks {
+		got = append(got, c.Reads...)
+		return 0
+	})
+	if len(got) != 1 || !strings.HasSuffix(got[0], "/etc/shadow") {
+		t.Errorf("reads %q, want /etc/shadow", got)
 	}
 }
 

@@ -94,8 +94,7 @@ func elsewhere(c *Command) (machine, dir string) {
 	case "ssh", "autossh":
 		return Host(c.Operand(0)), "~"
 	case "docker", "podman", "nerdctl", "kubectl", "oc":
-		folder, _ := c.Option("-w", "--workdir")
-		return Host(path.Base(c.Operand(len(c.Operands) - 1))), folder.Text
+		return Host(path.Base(c.Operand(len(c.Operands) - 1))), c.folder("-w", "--workdir")
 	}
 	return "", ""
 }
