@@ -168,8 +168,8 @@ func (c *Command) Inputs() Marks {
 	return marks
 }
 
-// Walk calls visit for each command of text, run from the folder dir ("" if
-// unknown). visit returns the marks of the command's output.
+// Walk calls visit for each command of text, run from the folder dir, as Resolve
+// gives it ("" if unknown). visit returns the marks of the command's output.
 //
 // Time and memory are linear in the length of text. Walk reports false if it
 // had to leave something unexamined to keep them so, which takes nesting or

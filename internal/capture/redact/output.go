@@ -81,7 +81,7 @@ func codeShows(code string) shell.Marks {
 // scriptShows returns the marks of all that a command line prints. What goes into a variable, a file
 // or another program's arguments is not printed, unless that program passes it on.
 func scriptShows(script action.Script) (shown shell.Marks) {
-	shell.Walk(script.Text, script.Dir, func(c *shell.Command) shell.Marks {
+	shell.Walk(script.Text, shell.Resolve("", script.Dir), func(c *shell.Command) shell.Marks {
 		printed := commandPrints(c)
 		if !c.Captured && !isSilent(c) {
 			shown |= printed

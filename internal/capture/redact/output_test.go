@@ -65,6 +65,12 @@ func TestOutputOfCommands(t *testing.T) {
 	}
 }
 
+func TestPaddingDoesNotHideTheWorkingFolder(t *testing.T) {
+	for _, dir := range []string{"/run/secrets", "/run/secrets" + strings.Repeat("/.", 1000)} {
+		checkOutput(t, "exec", map[string]any{"command": "cat db", "workdir": dir}, "«sunshine»")
+	}
+}
+
 func TestOutputOfTools(t *testing.T) {
 	checkOutput(t, "read", map[string]any{"path": "/run/secrets/db"}, "«sunshine»")
 	checkOutput(t, "read", map[string]any{"file_path": "/app/.env"}, "1	A=«⟨a24⟩»⏎2	B=on")
